@@ -1,0 +1,1 @@
+"""The tool-calling loop and its prompt. Knows no Redis."""

@@ -1,0 +1,1 @@
+"""The terminal's commands: the only place that wires tools and adapters in."""

@@ -1,0 +1,65 @@
+"""What a command is. Help, Discord's native options and the docs are all made from these records."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, get_type_hints
+
+from pydantic import BaseModel, ConfigDict
+
+from bot.messages import Conversation, FileRef, Person
+from bot.reply.surface import CommandReply
+
+if TYPE_CHECKING:
+    from bot.commands.context import CommandContext
+
+
+class Arguments(BaseModel):
+    """Flat: each field is a str, a Literal of strs or a bool, and has a description.
+
+    Typed as text, the words fill the fields in order, the last field takes the rest of the line,
+    and a bool is a --flag.
+    """
+
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+
+@dataclass(frozen=True)
+class CommandCall:
+    """One use of a command: `text` where it was typed or a button holds it, else `name` and `arguments`."""
+
+    id: str  # the same wherever and however often this use is delivered
+    conversation: Conversation
+    author: Person
+    text: str = ""
+    name: str = ""
+    arguments: Mapping[str, str | bool] = field(default_factory=dict)
+    files: tuple[FileRef, ...] = ()
+    platform_admin: bool | None = None  # None: the core asks the surface, if it matters
+
+
+Handler = Callable[["CommandContext", Any], Awaitable[CommandReply | str]]
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str  # one word, or a group and a word
+    help: str  # at most 100 characters
+    arguments: type[Arguments]
+    run: Handler
+    admin: bool = False
+    hidden: bool = False  # only buttons use it
+    takes_file: bool = False
+
+
+def command(
+    name: str, *, admin: bool = False, hidden: bool = False, takes_file: bool = False
+) -> Callable[[Handler], Command]:
+    """Makes a Command of `async def handler(context, arguments)`. The docstring is its help."""
+
+    def decorate(handler: Handler) -> Command:
+        parameter = list(inspect.signature(handler).parameters)[1]
+        arguments = get_type_hints(handler)[parameter]
+        return Command(name, inspect.getdoc(handler) or "", arguments, handler, admin, hidden, takes_file)
+
+    return decorate

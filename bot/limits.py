@@ -1,0 +1,11 @@
+"""Fixed limits of the core. Each tool keeps its own beside its code; docs/limits.md lists them all."""
+
+QUESTION_CHARACTERS = 40_000
+ANSWER_CHARACTERS = 60_000
+FILE_BYTES = 25 * 1024 * 1024
+FILES_PER_MESSAGE = 10
+TOOL_OUTPUT_CHARACTERS = 16_000
+CALLS_PER_STEP = 16
+AGENT_DEPTH = 3
+WAITING_PER_THREAD = 100
+THREAD_MESSAGES_READ = 100

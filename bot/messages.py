@@ -1,0 +1,120 @@
+"""The few records that every part of the program passes around."""
+
+import hashlib
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Conversation(Record):
+    """Where a message was said. `channel` is always the parent, also for a Discord thread."""
+
+    platform: str
+    workspace: str
+    channel: str
+    thread: str = ""  # empty for a Discord DM, the terminal, and a command given outside any thread
+    direct: bool = False  # a DM
+    private: bool = False  # a thread that not everyone in its channel can read
+
+
+class Person(Record):
+    id: str
+    name: str = ""
+
+    @property
+    def label(self) -> str:
+        return self.name or self.id
+
+
+class FileRef(Record):
+    """A file that the platform holds. `Surface.download` fetches it."""
+
+    id: str
+    name: str
+    size: int = 0
+    url: str = ""
+
+
+class Incoming(Record):
+    id: str  # the platform's message id, never the id of the event that carried it
+    conversation: Conversation
+    author: Person
+    text: str  # plain Markdown, without the mention of the bot
+    files: tuple[FileRef, ...] = ()
+
+    @property
+    def ref(self) -> str:
+        """The turn's reference id: the same on every replica, in notices, buttons and logs."""
+        where = self.conversation
+        identity = "\n".join((where.platform, where.workspace, where.channel, self.id))
+        return hashlib.blake2s(identity.encode(), digest_size=6).hexdigest()
+
+
+class Remark(Record):
+    """A message that somebody else left in a thread. It is read from the platform and never stored."""
+
+    id: str
+    author: Person
+    text: str
+    at: float  # seconds since the epoch
+
+
+class Source(Record):
+    title: str
+    url: str
+
+
+class TextFile(Record):
+    """A file that the bot sends."""
+
+    name: str
+    content: str
+
+
+class Attachment(Record):
+    """A file that came with a question, as understood. Its content is stored beside it."""
+
+    name: str
+    kind: Literal["data", "text", "image"]
+    preview: str = ""  # what the model reads without asking: a short file whole, else its shape and start
+    media_type: str = ""  # of an image
+
+
+class Usage(Record):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None  # None where the model's price is unknown
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> Self:
+        costs = [cost for cost in (self.cost_usd, other.cost_usd) if cost is not None]
+        return type(self)(
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost_usd=sum(costs) if costs else None,
+        )
+
+
+class ToolCall(Record):
+    id: str
+    name: str
+    arguments: str  # JSON as the model wrote it, which may be broken
+    provider_fields: dict[str, Any] = {}  # opaque; goes back to the model that sent it
+
+
+class Message(Record):
+    """One entry of a transcript, in no provider's format."""
+
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str = ""
+    images: tuple[str, ...] = ()  # data: URLs, on a user message
+    provider_fields: dict[str, Any] = {}  # opaque; goes back to the model that sent it

@@ -1,0 +1,75 @@
+"""What the agent loop needs from a language model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from bot.messages import Message, Usage
+
+
+@dataclass(frozen=True)
+class ToolSchema:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    messages: Sequence[Message]
+    tools: Sequence[ToolSchema]
+    max_output_tokens: int
+
+
+@dataclass(frozen=True)
+class ModelReply:
+    message: Message
+    usage: Usage  # estimated where the provider reports none
+    hit_output_limit: bool = False  # the text is cut short; calls that were cut are left out
+
+
+class TextSink(Protocol):
+    """Receives the answer as it streams. Reasoning never reaches it."""
+
+    def add(self, text: str) -> None: ...
+
+    def reset(self) -> None:
+        """What was added so far is not the answer after all."""
+
+
+ModelFault = Literal[
+    "unavailable",  # worth another try: no connection, 429, 5xx, a stalled, cut or empty stream
+    "quota",  # out of credit
+    "overflow",  # the prompt is larger than the context window
+    "auth",
+    "unknown_model",
+    "no_tools",  # the model or server cannot call tools
+    "no_images",
+    "rejected",  # any other refusal of the request
+]
+
+
+class ModelError(Exception):
+    """The message is for the log. `usage` is what the failed call may still have cost."""
+
+    def __init__(
+        self, fault: ModelFault, detail: str, *, retry_after: float | None = None, usage: Usage | None = None
+    ) -> None:
+        super().__init__(f"{fault}: {detail}")
+        self.fault = fault
+        self.retry_after = retry_after
+        self.usage = usage or Usage()
+
+
+class Model(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def context_tokens(self) -> int: ...
+
+    def cost(self, input_tokens: int, output_tokens: int) -> float | None:
+        """The most that so many tokens can cost, in dollars, or None where the price is unknown."""
+
+    async def complete(self, request: ModelRequest, sink: TextSink) -> ModelReply:
+        """Raises ModelError. Cancelling closes the stream."""

@@ -1,0 +1,1 @@
+"""From a turn's progress to messages on a platform."""

@@ -1,0 +1,109 @@
+"""What the core needs from a platform. Markdown is the only format on the core's side."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from bot.messages import Conversation, FileRef, Incoming, Person, Remark, Source, TextFile
+
+
+@dataclass(frozen=True)
+class Button:
+    """Pressing it runs `command` (at most 90 characters) as the person who pressed."""
+
+    label: str
+    command: str
+    tone: Literal["plain", "primary", "danger"] = "plain"
+
+
+@dataclass(frozen=True)
+class Page:
+    """One message, ready to send. Either the text or the footer may be empty, but not both."""
+
+    text: str  # has been through Style.prepare
+    footer: str = ""  # came from Style.footer
+    buttons: tuple[Button, ...] = ()
+    final: bool = False
+
+
+@dataclass(frozen=True)
+class CommandReply:
+    text: str  # Markdown; the adapter prepares and splits it
+    ok: bool = True
+    buttons: tuple[Button, ...] = ()  # at most 25
+    file: TextFile | None = None
+    private: bool = True  # False: harmless in the open, where a platform has no private reply at hand
+    replaces: bool = False  # takes the place of the private reply whose button was pressed
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a platform wants its messages."""
+
+    limit: int  # of a page's text and footer together, with a line break between
+    measure: Callable[[str], int]
+    prepare: Callable[[str], str]  # makes Markdown readable and inert here; runs before splitting
+    footer: Callable[[str, Sequence[Source]], str]  # a quiet line from plain text and links
+    draft_interval: float  # seconds between drafts of one reply
+    drafts_per_minute: int | None = None  # shared by a whole workspace
+
+
+SurfaceFault = Literal[
+    "retry",  # rate limit, 5xx, timeout or lost connection: the call may or may not have taken effect
+    "too_long",
+    "gone",  # the message to edit no longer exists, or can no longer be edited
+    "closed",  # nothing can be sent here: locked, deleted, or not permitted
+]
+
+
+class SurfaceError(Exception):
+    def __init__(self, fault: SurfaceFault, detail: str, *, retry_after: float | None = None) -> None:
+        super().__init__(f"{fault}: {detail}")
+        self.fault = fault
+        self.retry_after = retry_after
+
+
+class Surface(Protocol):
+    """Calls raise SurfaceError and leave retrying to the core.
+
+    `to` is the message being answered, perhaps read from Redis by a replica that never saw it arrive.
+    `key` (at most 25 characters) names one page of one reply, and is the same on every try.
+    Message ids are opaque to the core.
+    """
+
+    @property
+    def platform(self) -> str: ...
+
+    @property
+    def style(self) -> Style: ...
+
+    async def post(self, to: Incoming, page: Page, key: str) -> str:
+        """Sends a message in the thread, opening the thread if need be, and returns its id."""
+
+    async def edit(self, to: Incoming, message_id: str, page: Page, key: str) -> None: ...
+
+    async def delete(self, to: Incoming, message_id: str) -> None:
+        """A message that is already gone is no error."""
+
+    async def find(self, to: Incoming, key: str, since: float, known: Collection[str]) -> str | None:
+        """The id of the page `key`, if a post begun at `since` arrived. It is none of the `known` ids."""
+
+    async def upload(self, to: Incoming, file: TextFile, key: str, since: float | None) -> None:
+        """Sends a file in the thread. With `since`, a try begun then may have arrived: look first."""
+
+    async def show_working(self, to: Incoming, working: bool) -> None:
+        """The platform's own busy sign, if it has one. Never raises."""
+
+    async def resolve_names(self, incoming: Incoming) -> Incoming:
+        """Fills in the author's name, and names for the people mentioned. Never raises."""
+
+    async def read_thread(self, incoming: Incoming) -> list[Remark]:
+        """The thread's root and latest messages before `incoming`, oldest first, without this bot's own."""
+
+    async def download(self, incoming: Incoming, file: FileRef, max_bytes: int) -> bytes:
+        """Raises Refused, with the reason, for a file that cannot be had."""
+
+    async def is_admin(self, conversation: Conversation, person: Person) -> bool: ...
+
+    async def tell(self, to: Incoming, reply: CommandReply) -> None:
+        """Answers a command that was typed as a message."""

@@ -1,0 +1,182 @@
+"""What a tool is. The names in `__all__` are Threadhand's whole public Python API."""
+
+import asyncio
+import inspect
+import json
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, get_type_hints, overload
+
+from pydantic import BaseModel, ConfigDict, create_model
+from pydantic_core import to_jsonable_python
+
+from bot.messages import Conversation, Person, Source, TextFile
+from bot.model.protocol import ToolSchema
+from bot.schema import compact_schema
+
+if TYPE_CHECKING:
+    from bot.agent.scope import Scope
+
+__all__ = ["Source", "ToolContext", "ToolError", "ToolResult", "tool"]
+
+TOOL_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
+DEFAULT_TIMEOUT = 30.0
+
+
+class ToolError(Exception):
+    """A failure that the model and the asker may read. Say what went wrong and what to try instead."""
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    """A tool's output, with the links that are shown beneath the answer."""
+
+    text: str
+    sources: Sequence[Source] = ()
+    # The rest is for built-in tools.
+    _display: str | None = field(default=None, kw_only=True)  # Markdown for a person, where `text` is not
+    _file: TextFile | None = field(default=None, kw_only=True)  # sent along when the output is the answer
+    _direct: bool | None = field(default=None, kw_only=True)  # overrides `return_direct` for this call
+    _storable: bool = field(default=True, kw_only=True)  # False where the service forbids keeping it
+    _empty: bool = field(default=False, kw_only=True)  # a lookup that found nothing
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    """Who is asking, and where. A tool receives it by taking a parameter of this type."""
+
+    conversation: Conversation
+    author: Person
+    timezone: str = "UTC"
+    options: Any = None  # an instance of the tool's `options` model, with this channel's values
+    _scope: "Scope" = field(default=None, kw_only=True, repr=False)  # type: ignore[assignment]
+
+
+class NoOptions(BaseModel):
+    pass
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    arguments: type[BaseModel]
+    run: Callable[[Any, ToolContext], Awaitable[ToolResult]]  # takes an instance of `arguments`
+    options: type[BaseModel] = NoOptions
+    return_direct: bool = False
+    side_effects: bool = False  # runs at most once, alone, and never from a program
+    needs_approval: bool = False
+    timeout: float | None = DEFAULT_TIMEOUT  # None leaves only the turn's own limit
+    on_by_default: bool = True
+    unavailable: str = ""  # why it cannot be switched on, such as a missing key
+    calls_tools: bool = False  # an agent, chain or program, which programs may not call
+    needs_attachments: bool = False  # offered only in a thread that has files
+    parameters: dict[str, Any] | None = None  # a JSON Schema to offer in place of the one of `arguments`
+
+    def __post_init__(self) -> None:
+        if not TOOL_NAME.fullmatch(self.name):
+            raise ValueError(f"tool name {self.name!r} must be 1 to 64 letters, digits, '_' or '-'")
+
+    @cached_property
+    def schema(self) -> ToolSchema:
+        parameters = self.parameters or compact_schema(self.arguments.model_json_schema())
+        return ToolSchema(self.name, self.description, parameters)
+
+    @property
+    def first_argument(self) -> str | None:
+        return next(iter(self.schema.parameters.get("properties", {})), None)
+
+
+@overload
+def tool(function: Callable[..., Any], /) -> Tool: ...
+@overload
+def tool(
+    *,
+    name: str | None = None,
+    description: str | None = None,
+    options: type[BaseModel] = NoOptions,
+    return_direct: bool = False,
+    side_effects: bool = False,
+    timeout: float = DEFAULT_TIMEOUT,
+    on_by_default: bool = True,
+) -> Callable[[Callable[..., Any]], Tool]: ...
+def tool(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    name: str | None = None,
+    description: str | None = None,
+    options: type[BaseModel] = NoOptions,
+    return_direct: bool = False,
+    side_effects: bool = False,
+    timeout: float = DEFAULT_TIMEOUT,
+    on_by_default: bool = True,
+) -> Tool | Callable[[Callable[..., Any]], Tool]:
+    """Makes a typed function, sync or async, into a tool. Its docstring tells the model when to use it.
+
+    The arguments are the function's parameters, or the fields of its one pydantic model parameter.
+    It returns text, a ToolResult, or anything that can be written as JSON.
+    """
+
+    def decorate(function: Callable[..., Any]) -> Tool:
+        about = description or inspect.getdoc(function)
+        if not about:
+            raise ValueError(f"{function.__name__} needs a docstring that tells the model what it is for")
+        arguments, run = _adapt(function)
+        return Tool(
+            name or function.__name__,
+            about,
+            arguments,
+            run,
+            options=options,
+            return_direct=return_direct,
+            side_effects=side_effects,
+            needs_approval=side_effects,
+            timeout=timeout,
+            on_by_default=on_by_default,
+        )
+
+    return decorate(function) if function else decorate
+
+
+def _adapt(
+    function: Callable[..., Any],
+) -> tuple[type[BaseModel], Callable[[Any, ToolContext], Awaitable[ToolResult]]]:
+    hints = get_type_hints(function, include_extras=True)
+    fields: dict[str, Any] = {}
+    context_names = []
+    for name, parameter in inspect.signature(function).parameters.items():
+        if name not in hints or parameter.kind not in (
+            parameter.POSITIONAL_OR_KEYWORD,
+            parameter.KEYWORD_ONLY,
+        ):
+            raise ValueError(f"{function.__name__}: '{name}' must be a named parameter with a type")
+        if hints[name] is ToolContext:
+            context_names.append(name)
+        else:
+            fields[name] = (hints[name], ... if parameter.default is parameter.empty else parameter.default)
+
+    only = hints[next(iter(fields))] if len(fields) == 1 else None
+    model = only if inspect.isclass(only) and issubclass(only, BaseModel) else None
+    config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+
+    async def run(arguments: BaseModel, context: ToolContext) -> ToolResult:
+        given: dict[str, Any] = dict.fromkeys(fields, arguments) if model else dict(arguments)
+        given |= dict.fromkeys(context_names, context)
+        if inspect.iscoroutinefunction(function):
+            return _as_result(await function(**given))
+        return _as_result(await asyncio.to_thread(function, **given))
+
+    return model or create_model(function.__name__, __config__=config, **fields), run
+
+
+def _as_result(value: object) -> ToolResult:
+    if isinstance(value, ToolResult):
+        return value
+    if isinstance(value, str):
+        return ToolResult(value)
+    if value is None:
+        return ToolResult("Done.")
+    return ToolResult(json.dumps(to_jsonable_python(value, fallback=str), ensure_ascii=False))

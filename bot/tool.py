@@ -5,7 +5,7 @@ import inspect
 import json
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, get_type_hints, overload
 
@@ -35,12 +35,17 @@ class ToolResult:
 
     text: str
     sources: Sequence[Source] = ()
-    # The rest is for built-in tools.
-    _display: str | None = field(default=None, kw_only=True)  # Markdown for a person, where `text` is not
-    _file: TextFile | None = field(default=None, kw_only=True)  # sent along when the output is the answer
-    _direct: bool | None = field(default=None, kw_only=True)  # overrides `return_direct` for this call
-    _storable: bool = field(default=True, kw_only=True)  # False where the service forbids keeping it
-    _empty: bool = field(default=False, kw_only=True)  # a lookup that found nothing
+
+
+@dataclass(frozen=True, kw_only=True)
+class DetailedResult(ToolResult):
+    """What built-in tools can say besides."""
+
+    display: str | None = None  # Markdown for a person, where `text` is written for the model
+    file: TextFile | None = None  # sent along when the output is the answer
+    direct: bool | None = None  # overrides `return_direct` for this call
+    storable: bool = True  # False where the service forbids keeping its content
+    empty: bool = False  # a lookup that found nothing
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,13 @@ class ToolContext:
     author: Person
     timezone: str = "UTC"
     options: Any = None  # an instance of the tool's `options` model, with this channel's values
-    _scope: "Scope" = field(default=None, kw_only=True, repr=False)  # type: ignore[assignment]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScopedContext(ToolContext):
+    """The context as built-in tools may ask for it, with their place in the turn."""
+
+    scope: "Scope"
 
 
 class NoOptions(BaseModel):
@@ -63,7 +74,7 @@ class Tool:
     name: str
     description: str
     arguments: type[BaseModel]
-    run: Callable[[Any, ToolContext], Awaitable[ToolResult]]  # takes an instance of `arguments`
+    run: Callable[[Any, ScopedContext], Awaitable[ToolResult]]  # takes an instance of `arguments`
     options: type[BaseModel] = NoOptions
     return_direct: bool = False
     side_effects: bool = False  # runs at most once, alone, and never from a program
@@ -153,7 +164,7 @@ def _adapt(
             parameter.KEYWORD_ONLY,
         ):
             raise ValueError(f"{function.__name__}: '{name}' must be a named parameter with a type")
-        if hints[name] is ToolContext:
+        if hints[name] in (ToolContext, ScopedContext):
             context_names.append(name)
         else:
             fields[name] = (hints[name], ... if parameter.default is parameter.empty else parameter.default)

@@ -1,0 +1,1 @@
+"""Tools that search and query what `tools.files` has read."""

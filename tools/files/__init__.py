@@ -1,0 +1,1 @@
+"""Reads the files that people bring: tables, JSON, text, PDF and images."""

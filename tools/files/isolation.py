@@ -1,0 +1,73 @@
+"""Runs work on untrusted input in a child process, where it can be killed and cannot stall the event loop."""
+
+import asyncio
+import json
+import logging
+import os
+import sys
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from bot.limits import FILE_BYTES
+from bot.redaction import redact
+from bot.tool import ToolError
+from tools.files import limits
+from tools.files.child import REFUSED
+
+logger = logging.getLogger(__name__)
+
+_PACKAGE_ROOT = str(Path(__file__).parents[2])
+_START = "import sys; sys.path.append(sys.argv[1]); from tools.files.child import main; main()"
+# All that an interpreter may need in order to start. The rest of the environment holds secrets.
+_INHERITED = ("LD_LIBRARY_PATH", "SYSTEMROOT")
+_slots: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[str, asyncio.Semaphore]] = WeakKeyDictionary()
+
+
+def check_size(data: bytes) -> None:
+    if not data:
+        raise ToolError("The file is empty.")
+    if len(data) > FILE_BYTES:
+        raise ToolError(f"The file is over the limit of {FILE_BYTES // limits.MEGABYTE} MB.")
+
+
+async def run_isolated(function: str, data: bytes, *, seconds: int, **options: object) -> bytes:
+    """Returns `function(data, **options)`, where `function` is "module:name". Cancelling kills the child."""
+    request = json.dumps({"function": function, "seconds": seconds, "options": options})
+    async with _slot(function):
+        process = await asyncio.create_subprocess_exec(
+            sys.executable,
+            "-I",  # keeps the working folder and PYTHONPATH off the import path
+            "-c",
+            _START,
+            _PACKAGE_ROOT,
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.DEVNULL,  # a traceback may quote the file
+            env={name: os.environ[name] for name in _INHERITED if name in os.environ},
+        )
+        assert process.stdin
+        try:
+            process.stdin.write(request.encode() + b"\n")
+            async with asyncio.timeout(seconds):
+                output, _ = await process.communicate(data)
+        except TimeoutError:
+            raise ToolError(f"It took longer than the limit of {seconds} seconds, and was stopped.") from None
+        finally:
+            if process.returncode is None:
+                with suppress(ProcessLookupError):
+                    process.kill()
+                await process.communicate()
+    if process.returncode == REFUSED:
+        raise ToolError(redact(output.decode()))
+    if process.returncode:
+        logger.warning("%s ended with status %s", function, process.returncode)
+        raise ToolError("It could not be read: it is damaged, or needs more memory than is allowed.")
+    return output
+
+
+def _slot(function: str) -> asyncio.Semaphore:
+    """Each kind of work has its own slots, so that a query never waits behind an upload."""
+    fresh: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(limits.PROCESSES_PER_JOB))
+    return _slots.setdefault(asyncio.get_running_loop(), fresh)[function]

@@ -1,0 +1,251 @@
+"""The Web API's methods, the file host, and the faults that can be put in their way."""
+
+import asyncio
+import json
+import mimetypes
+import random
+from collections import Counter, defaultdict, deque
+
+from aiohttp import web
+
+from tests.fakes.slack.rules import RateLimits, Refusal, Specs, check_content, require
+from tests.fakes.slack.state import APP_TOKEN, BOT_ID, BOT_TOKEN, BOT_USER, SCOPES
+
+_ACTIONS = {"post": "chat.postMessage", "edit": "chat.update", "read": "conversations.replies"}
+_PASSING_FAULTS = ("rate_limit", "server_error", "drop_response")
+_ERRORS = {
+    ("chat.postMessage", "too_long"): "msg_blocks_too_long",
+    ("chat.update", "too_long"): "msg_too_long",
+    ("chat.postMessage", "closed"): "is_archived",
+    ("chat.update", "closed"): "is_inactive",
+}
+_LOGIN_PAGE = "<!DOCTYPE html><html><head><title>Slack</title></head><body>Sign in</body></html>"
+
+
+class WebApi:
+    def __init__(self, slack, specs, rate_limits):
+        self.scopes = set(SCOPES)
+        self.revoked = False
+        self.calls = Counter()
+        self.rate_limited = Counter()
+        self._slack = slack
+        self._state = slack.state
+        self._specs = Specs(specs)
+        self._rates = RateLimits() if rate_limits else None
+        self._faults = defaultdict(deque)
+        self._random_share, self._random = 0, random.Random(0)
+        self._uploads = {}  # file id: {"name", "length", "content"}
+        self._methods = {
+            "agents.sessions.setStatus": (self._set_status, "chat:write"),
+            "apps.connections.open": (self._open_connection, None),
+            "auth.test": (self._identify, None),
+            "chat.delete": (self._delete, "chat:write"),
+            "chat.postEphemeral": (self._post_ephemeral, "chat:write"),
+            "chat.postMessage": (self._post, "chat:write"),
+            "chat.update": (self._update, "chat:write"),
+            "conversations.replies": (self._replies, None),
+            "files.completeUploadExternal": (self._complete_upload, "files:write"),
+            "files.getUploadURLExternal": (self._begin_upload, "files:write"),
+            "files.info": (self._describe_file, "files:read"),
+            "users.info": (self._describe_user, "users:read"),
+        }
+
+    def fail(self, action, fault, times, skip):
+        self._faults[_ACTIONS.get(action, action)].extend([None] * skip + [fault] * times)
+
+    def fail_at_random(self, share, seed):
+        self._random_share, self._random = share, random.Random(seed)
+
+    def _next_fault(self, method):
+        if self._faults[method]:
+            return self._faults[method].popleft()
+        if method in _ACTIONS.values() and self._random.random() < self._random_share:
+            return self._random.choice(_PASSING_FAULTS)
+        return None
+
+    async def serve(self, request):
+        method = request.match_info["method"]
+        arguments = dict(request.query)
+        if request.content_type == "application/json":
+            arguments |= json.loads(await request.read() or "{}")
+        else:
+            arguments |= await request.post()
+        self.calls[method] += 1
+        fault = self._next_fault(method)
+        channel = self._state.channels.get(arguments.get("channel") or arguments.get("channel_id"))
+        if wait := 0.3 if fault == "rate_limit" else self._rates and self._rates.wait(method, channel):
+            self.rate_limited[method] += 1
+            body = {"ok": False, "error": "ratelimited"}
+            return web.json_response(body, status=429, headers={"Retry-After": str(wait)})
+        if fault == "server_error":
+            return web.Response(status=503, text="<html>Service Unavailable</html>", content_type="text/html")
+        if fault not in (None, "drop_response", "hang_after"):
+            return web.json_response({"ok": False, "error": _ERRORS.get((method, fault), fault)})
+        body = self._answer(method, arguments, request.headers.get("Authorization", ""))
+        if fault == "hang_after":
+            await asyncio.Future()
+        if fault == "drop_response" and request.transport:
+            request.transport.abort()
+        return web.json_response(body, headers={"x-oauth-scopes": ",".join(self.scopes)})
+
+    def _answer(self, method, arguments, authorization):
+        try:
+            require(method in self._methods, "unknown_method", "a method that the stand-in lacks")
+            handler, scope = self._methods[method]
+            self._check_token(method, authorization.removeprefix("Bearer "))
+            self._check_scope(scope)
+            self._specs.check(method, arguments)
+            return {"ok": True, **handler(arguments)}
+        except Refusal as refusal:
+            if refusal.broken:
+                self._slack.violations.append(f"{method}: {refusal.broken}")
+            return {"ok": False, "error": refusal.error, **refusal.fields}
+        except (KeyError, TypeError, ValueError) as error:
+            self._slack.violations.append(f"{method}: malformed arguments, {error!r}")
+            return {"ok": False, "error": "invalid_arguments"}
+
+    def _check_token(self, method, token):
+        if token not in (BOT_TOKEN, APP_TOKEN):
+            raise Refusal("invalid_auth" if token else "not_authed")
+        if (token == APP_TOKEN) != (method == "apps.connections.open"):
+            raise Refusal("not_allowed_token_type")
+        if self.revoked and token == BOT_TOKEN:
+            raise Refusal("token_revoked")
+
+    def _check_scope(self, scope):
+        if scope and scope not in self.scopes:
+            raise Refusal("missing_scope", needed=scope)
+
+    def _channel(self, channel_id):
+        require(channel_id in self._state.channels, "channel_not_found", "an unknown channel")
+        return self._state.channels[channel_id]
+
+    def _thread(self, channel, arguments):
+        thread = arguments.get("thread_ts")
+        if thread is not None:
+            first = next(iter(self._state.threads.get(thread, {}).values()), None)
+            require(first and first.channel is channel, "invalid_thread_ts", "thread_ts is no thread's root")
+        return thread or ""
+
+    def _own_message(self, arguments, error):
+        posted = self._state.messages.get(arguments["ts"])
+        if not posted or posted.channel is not self._channel(arguments["channel"]):
+            raise Refusal("message_not_found")
+        require(posted.seen and not posted.seen.private, error, "not a message that the bot can change")
+        return posted
+
+    def _identify(self, _):
+        team = self._state.team("main")
+        return {"team": "main", "team_id": team, "user": "threadhand", "user_id": BOT_USER, "bot_id": BOT_ID}
+
+    def _open_connection(self, _):
+        address = self._slack.url.replace("http", "ws", 1)
+        return {"url": f"{address}/link?ticket={self._slack.delivery.new_ticket()}"}
+
+    def _post(self, arguments):
+        channel = self._channel(arguments["channel"])
+        check_content(arguments)
+        previews_off = arguments.get("unfurl_links") is False and arguments.get("unfurl_media") is False
+        require(previews_off, "invalid_arguments", "link previews are on")
+        posted = self._state.add_from_bot(channel, self._thread(channel, arguments), arguments)
+        self._slack.changed(posted, posted.data)
+        return {"channel": channel.id, "ts": posted.data["ts"], "message": posted.data}
+
+    def _update(self, arguments):
+        posted = self._own_message(arguments, "cant_update_message")
+        check_content(arguments, text_limit=4000)
+        previous = dict(posted.data)
+        posted.show(arguments)
+        change = {"subtype": "message_changed", "hidden": True, "previous_message": previous}
+        self._slack.changed(posted, {**change, "message": posted.data})
+        return {"channel": posted.channel.id, "ts": posted.data["ts"], "message": posted.data}
+
+    def _delete(self, arguments):
+        self._slack.remove(self._own_message(arguments, "cant_delete_message").data["ts"])
+        return {}
+
+    def _post_ephemeral(self, arguments):
+        channel = self._channel(arguments["channel"])
+        check_content(arguments)
+        thread = self._thread(channel, arguments)
+        shown = not thread or len(self._state.threads[thread]) > 1
+        require(shown, "invalid_thread_ts", "an ephemeral message is not shown in a thread with no replies")
+        posted = self._state.add_private(channel, thread, arguments)
+        self._slack.private_replies.add(arguments["user"], posted)
+        return {"message_ts": posted.data["ts"]}
+
+    def _replies(self, arguments):
+        self._check_scope(self._channel(arguments["channel"]).history_scope)
+        if not self._state.threads.get(arguments["ts"]):
+            raise Refusal("thread_not_found")
+        root, *replies = (posted.data for posted in self._state.threads[arguments["ts"]].values())
+        oldest = float(arguments.get("cursor") or arguments.get("oldest") or 0)
+        latest = float(arguments.get("latest") or "inf")
+        replies = [reply for reply in replies if oldest < float(reply["ts"]) < latest]
+        page = replies[: min(int(arguments.get("limit", 1000)), 200)]  # Slack may return fewer than asked for
+        messages = [root, *page]
+        if arguments.get("include_all_metadata") not in ("1", "true"):
+            messages = [{key: value for key, value in m.items() if key != "metadata"} for m in messages]
+        more = len(page) < len(replies)
+        cursor = page[-1]["ts"] if more else ""
+        return {"messages": messages, "has_more": more, "response_metadata": {"next_cursor": cursor}}
+
+    def _set_status(self, arguments):
+        thread = self._thread(self._channel(arguments["channel_id"]), arguments)
+        require(thread, "thread_ts_required", "a status without a thread")
+        known = arguments["status"] in ("processing", "active", "suspended", "closed")
+        require(known, "invalid_status", "an unknown status")
+        self._state.statuses[thread] = arguments["status"]
+        return {}
+
+    def _describe_user(self, arguments):
+        if arguments["user"] not in self._state.users:
+            raise Refusal("user_not_found")
+        # One token serves every workspace here, as in an organisation-wide install.
+        member = {
+            "team_id": self._state.team("main"),
+            "enterprise_user": {"teams": list(self._state.teams.values())},
+        }
+        return {"user": member | self._state.users[arguments["user"]]}
+
+    def _describe_file(self, arguments):
+        if arguments["file"] not in self._state.files:
+            raise Refusal("file_not_found")
+        return {"file": self._state.files[arguments["file"]][0]}
+
+    def _begin_upload(self, arguments):
+        require(int(arguments["length"]) > 0, "missing_argument", "an empty file")
+        file_id = self._state.new_id("F")
+        self._uploads[file_id] = {"name": arguments["filename"], "length": int(arguments["length"])}
+        return {"file_id": file_id, "upload_url": f"{self._slack.url}/upload/{file_id}"}
+
+    async def serve_upload(self, request):
+        upload = self._uploads[request.match_info["id"]]
+        upload["content"] = await request.read()
+        return web.Response(text=f"OK - {len(upload['content'])}")
+
+    def _complete_upload(self, arguments):
+        channel = self._channel(arguments["channel_id"])
+        thread = self._thread(channel, arguments)
+        files = arguments["files"]
+        [file] = json.loads(files) if isinstance(files, str) else files
+        upload = self._uploads.pop(file["id"])
+        require(len(upload["content"]) == upload["length"], "file_not_found", "not the announced length")
+        posted = self._state.add_from_bot(channel, thread, {"text": ""})
+        posted.data["files"] = [self._state.add_file(upload["name"], upload["content"], self._slack.url)]
+        posted.seen.files[upload["name"]] = upload["content"]
+        self._slack.private_replies.add_file(posted)
+        self._slack.changed(posted, {"subtype": "file_share", **posted.data})
+        return {"files": posted.data["files"]}
+
+    async def serve_download(self, request):
+        self.calls["download"] += 1
+        if request.headers.get("Authorization") != f"Bearer {BOT_TOKEN}" or "files:read" not in self.scopes:
+            return web.Response(text=_LOGIN_PAGE, content_type="text/html")
+        if request.match_info["id"] not in self._state.files:
+            raise web.HTTPNotFound
+        description, content = self._state.files[request.match_info["id"]]
+        content_type = mimetypes.guess_type(description["name"])[0] or "application/octet-stream"
+        return web.Response(
+            body=content, content_type=content_type, headers={"Content-Disposition": "attachment"}
+        )

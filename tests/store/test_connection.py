@@ -1,0 +1,269 @@
+import asyncio
+import signal
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from redis.exceptions import ResponseError
+
+from bot.config import Settings
+from bot.errors import SettingsError, StoreUnavailable
+from bot.redaction import redact
+from bot.store import pool
+from bot.store.connection import Script, open_database
+from bot.store.url import Address, Login, parse_redis_url
+from tests.fakes.redis_servers import RedisCluster, RedisSentinel, RedisServer, TlsUnsupported, free_port
+
+COUNT = Script("return redis.call('INCR', KEYS[1] .. ':undeclared')")
+
+
+def connect(url):
+    return open_database(Settings(redis_url=url))
+
+
+async def eventually(call):
+    async with asyncio.timeout(20):
+        while True:
+            try:
+                return await call()
+            except StoreUnavailable:
+                await asyncio.sleep(0.02)
+
+
+@pytest.fixture
+def server(tmp_path):
+    with RedisServer(tmp_path) as server:
+        yield server
+
+
+@pytest.fixture
+async def db(server):
+    async with connect(server.url) as db:
+        yield db
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with RedisCluster(tmp_path_factory.mktemp("cluster")) as cluster:
+        yield cluster
+
+
+async def test_replies_are_plain_resp2(db):
+    assert await db.call("HSET", "h", "a", 1.5, "b", b"\xff", "c", "é\ud83d") == 3
+    assert await db.call("HGETALL", "h") == [b"a", b"1.5", b"b", b"\xff", b"c", "é?".encode()]
+    assert await db.call("GET", "missing") is None
+    assert await db.run(Script("return {KEYS[1], ARGV[1], 2}"), ["k"], [1]) == [b"k", b"1", 2]
+
+
+async def test_a_wrong_command_is_no_outage(db):
+    with pytest.raises(ResponseError, match="wrong number"):
+        await db.call("GET")
+    assert await db.call("PING") == b"PONG"
+
+
+async def test_thousands_of_callers_share_a_few_connections(db):
+    counts = await asyncio.gather(*(db.run(COUNT, ["k"], []) for _ in range(2000)))
+    assert sorted(counts) == list(range(1, 2001))
+    assert (await db.call("CLIENT", "LIST")).count(b"\n") <= pool.CONNECTIONS
+
+
+async def test_cancelled_calls_leave_no_reply_for_others(db):
+    for turns in range(12):
+        calls = [asyncio.create_task(db.call("ECHO", number)) for number in range(60)]
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        for call in calls[::2]:
+            call.cancel()
+        assert await asyncio.gather(*calls[1::2]) == [b"%d" % number for number in range(1, 60, 2)]
+
+
+async def test_work_resumes_after_a_restart_and_a_flushed_script_cache(server, db):
+    assert await db.run(COUNT, ["k"], []) == 1
+    server.flush_scripts()
+    assert await db.run(COUNT, ["k"], []) == 2
+    server.stop()
+    with pytest.raises(StoreUnavailable):
+        await db.run(COUNT, ["k"], [])
+    server.start()
+    assert await db.run(COUNT, ["k"], []) == 3
+
+
+async def test_a_connection_closed_while_idle_is_replaced_unnoticed(server, db):
+    await asyncio.to_thread(server.command, "CLIENT", "KILL", "TYPE", "normal")
+    assert await db.call("PING") == b"PONG"
+
+
+async def test_a_frozen_server_fails_every_waiter_and_nothing_is_resent(server, db, monkeypatch):
+    server.process.send_signal(signal.SIGSTOP)
+    with monkeypatch.context() as patch:
+        patch.setattr(pool, "TIMEOUT", 0.3)
+        results = await asyncio.gather(*(db.call("INCR", n) for n in range(1000)), return_exceptions=True)
+    server.process.send_signal(signal.SIGCONT)
+    assert all(isinstance(result, StoreUnavailable) for result in results)
+    counts = await db.call("MGET", *range(1000))
+    assert set(counts[: pool.CONNECTIONS]) <= {b"1", None}
+    assert set(counts[pool.CONNECTIONS :]) == {None}
+
+
+@pytest.mark.parametrize(
+    ("fault", "mend"),
+    [
+        ("CONFIG SET maxmemory 1", "CONFIG SET maxmemory 0"),
+        ("CONFIG SET min-replicas-to-write 1", "CONFIG SET min-replicas-to-write 0"),
+        ("REPLICAOF 127.0.0.1 {own_port}", "REPLICAOF NO ONE"),
+    ],
+)
+async def test_a_server_that_refuses_writes_is_an_outage(server, db, fault, mend):
+    server.command(*fault.format(own_port=server.port).split())
+    with pytest.raises(StoreUnavailable):
+        await db.call("SET", "k", 1)
+    with pytest.raises(StoreUnavailable):
+        await db.run(COUNT, ["k"], [])
+    server.command(*mend.split())
+    assert await db.run(COUNT, ["k"], []) == 1
+
+
+async def test_a_server_that_is_loading_is_an_outage(tmp_path):
+    options = ["--enable-debug-command", "yes", "--loading-process-events-interval-bytes", 1024]
+    with RedisServer(tmp_path, options=[*options, "--key-load-delay", 500]) as server:
+        async with connect(server.url) as db:
+            await db.call("DEBUG", "POPULATE", 1000)
+            reload = asyncio.create_task(asyncio.to_thread(server.command, "DEBUG", "RELOAD"))
+            with pytest.raises(StoreUnavailable, match="loading"):
+                while not reload.done():
+                    await db.call("GET", "k")
+            await reload
+            assert await db.call("DBSIZE") == 1000
+
+
+async def test_eviction_policy(server, db):
+    assert await db.eviction_policy() == "noeviction"
+    server.command("CONFIG", "SET", "maxmemory-policy", "allkeys-lru")
+    assert await db.eviction_policy() == "allkeys-lru"
+    server.command("ACL", "SETUSER", "default", "-info")
+    assert await db.eviction_policy() is None
+
+
+async def test_a_password_is_used_and_kept_secret(tmp_path):
+    with RedisServer(tmp_path, password="open-sesame") as server:
+        async with connect(f"{server.url}/2") as db:
+            assert b"db=2" in await db.call("CLIENT", "INFO")
+            assert db.description == f"Redis at 127.0.0.1:{server.port}, database 2"
+        assert "sesame" not in redact(server.url)
+        for url in (
+            server.url.replace("open-", "shut-"),
+            f"redis://127.0.0.1:{server.port}",
+            f"{server.url}/99",
+        ):
+            with pytest.raises(SettingsError, match="REDIS_URL") as raised:
+                async with connect(url):
+                    pass
+            assert "sesame" not in str(raised.value)
+
+
+async def test_a_server_that_is_down_at_the_start_is_an_outage():
+    with pytest.raises(StoreUnavailable, match=r"127\.0\.0\.1"):
+        async with connect(f"redis://127.0.0.1:{free_port()}"):
+            pass
+
+
+async def test_unix_socket(tmp_path):
+    with RedisServer(tmp_path, options=["--unixsocket", "s"]):
+        if len(str(tmp_path)) > 95:
+            pytest.skip("the temporary folder's path is too long for a socket")
+        async with connect(f"unix://{tmp_path}/s?db=1") as db:
+            assert b"db=1" in await db.call("CLIENT", "INFO")
+
+
+async def test_tls_checks_the_certificate(tmp_path):
+    with ExitStack() as stack:
+        try:
+            server = stack.enter_context(RedisServer(tmp_path, tls=True))
+        except TlsUnsupported:
+            pytest.skip("no server with TLS")
+        untrusted = server.url.partition("?")[0]
+        for url in (server.url, f"{untrusted}?ssl_cert_reqs=none"):
+            async with connect(url) as db:
+                assert await db.call("PING") == b"PONG"
+        for url in (untrusted, f"{server.url}.missing"):
+            with pytest.raises(SettingsError, match=r"REDIS_URL.*ssl_ca_certs"):
+                async with connect(url):
+                    pass
+
+
+async def test_sentinel_follows_a_failover(tmp_path):
+    with RedisSentinel(tmp_path, password="open-sesame") as group:
+        async with connect(group.url.replace("@", f"@127.0.0.1:{free_port()},")) as db:
+            assert await db.run(COUNT, ["k"], []) == 1
+            await asyncio.to_thread(group.failover)
+            assert await eventually(lambda: db.run(COUNT, ["k"], [])) == 2
+            group.master.stop()
+            with pytest.raises(StoreUnavailable):
+                await db.run(COUNT, ["k"], [])
+        with pytest.raises(SettingsError, match="no service"):
+            async with connect(group.url + "-misspelt"):
+                pass
+
+
+async def test_a_cluster_is_detected_and_keys_are_routed(cluster):
+    keys = [f"{{{number}}}:routed" for number in range(16)]
+    async with connect(cluster.url) as db:
+        assert db.description.startswith("Redis Cluster")
+        assert [await db.run(COUNT, [key], []) for key in keys] == [1] * 16
+        cluster.flush_scripts()
+        assert [await db.run(COUNT, [key], []) for key in keys] == [2] * 16
+        assert [await db.call("GET", f"{key}:undeclared") for key in keys] == [b"2"] * 16
+        assert all([await db.call("MEMORY", "USAGE", f"{key}:undeclared") for key in keys])
+        assert all(await db.call_everywhere("DBSIZE"))
+        cluster.nodes[2].command("CONFIG", "SET", "maxmemory-policy", "volatile-lru")
+        assert await db.eviction_policy() == "volatile-lru"
+
+
+async def test_a_cluster_is_used_again_after_a_restart(cluster):
+    async with connect(f"redis+cluster://127.0.0.1:{free_port()},127.0.0.1:{cluster.nodes[1].port}") as db:
+        assert await db.run(COUNT, ["{restart}"], []) == 1
+        cluster.stop()
+        with pytest.raises(StoreUnavailable):
+            await db.run(COUNT, ["{restart}"], [])
+        restart = asyncio.create_task(asyncio.to_thread(cluster.start))
+        assert await eventually(lambda: db.run(COUNT, ["{restart}"], [])) == 2
+        await restart
+
+
+def test_a_sentinel_url_is_read():
+    url = parse_redis_url("rediss+sentinel://me:p%2Fw@one,two:7/main/3?sentinel_password=a+b")
+    assert url.addresses == (Address("one", 26379), Address("two", 7))
+    assert (url.service, url.login, url.tls) == ("main", Login("me", "p/w", 3), {})
+    assert url.sentinel_login == Login(None, "a+b")
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "sesame:6379",
+        "redis://",
+        "redis://:open/sesame@host",
+        "redis://:open#sesame@host",
+        "redis://host:99999",
+        "redis://host/sesame",
+        "redis://host?sesame=1",
+        "redis://host?ssl_ca_certs=ca.pem",
+        "redis://one,two",
+        "redis://[sesame",
+        "redis+sentinel://host",
+        "unix://relative.sock",
+    ],
+)
+def test_a_bad_url_is_refused_without_being_quoted(url):
+    with pytest.raises(SettingsError, match="REDIS_URL") as raised:
+        parse_redis_url(url)
+    assert "sesame" not in str(raised.value)
+
+
+@given(st.sampled_from(["redis", "unix", "redis+sentinel"]), st.text(":/@,?#=&[]%.a1²", max_size=7))
+def test_any_url_is_read_or_refused(scheme, rest):
+    try:
+        assert parse_redis_url(f"{scheme}://{rest}").addresses
+    except SettingsError as error:
+        assert "REDIS_URL" in str(error)

@@ -76,13 +76,15 @@ class Hub:
         """Complete and verify the file's partial copy in `folder`. `on_bytes` hears how much is there."""
         path = file.partial_path(folder)
         path.touch()
-        failures = 0
+        failures, least_missing = 0, file.bytes_missing(folder)
         with self._explain_failure():
-            while (missing := file.bytes_missing(folder)) > 0:
+            while file.bytes_missing(folder) > 0:
                 try:
                     await self._fetch_rest(file, path, on_bytes)
                 except (aiohttp.ClientError, TimeoutError):
-                    failures = 0 if file.bytes_missing(folder) < missing else failures + 1
+                    failures += 1
+                    if (missing := file.bytes_missing(folder)) < least_missing:
+                        failures, least_missing = 0, missing
                     if failures == _FRUITLESS_ATTEMPTS:
                         raise
                     await asyncio.sleep(_RETRY_SECONDS * failures)
@@ -101,7 +103,7 @@ class Hub:
             _check_status(response, file.repo, file.name)
             if response.status != 206:
                 have = 0
-            with path.open("ab" if have else "wb") as output:  # noqa: ASYNC230
+            with path.open("ab" if have else "wb") as output:
                 async for chunk in response.content.iter_chunked(_CHUNK_BYTES):
                     await asyncio.to_thread(output.write, chunk)
                     have += len(chunk)
@@ -126,8 +128,9 @@ class Hub:
                 else type(error).__name__
             )
             raise SettingsError(
-                f"The model hub could not be reached ({cause}). Check the connection and run again: the download "
-                "resumes where it stopped. Or set HF_ENDPOINT to a mirror, or THREADHAND_BUILTIN_MODEL to a GGUF file."
+                f"The model hub could not be reached ({cause}). Check the connection and run again: "
+                "the download resumes where it stopped. Or set HF_ENDPOINT to a mirror, "
+                "or THREADHAND_BUILTIN_MODEL to a GGUF file."
             ) from error
 
 
@@ -152,7 +155,7 @@ async def _is_intact(file: HubFile, path: Path) -> bool:
     if not file.digest:
         return True
     digest = hashlib.sha256() if len(file.digest) == 64 else hashlib.sha1(b"blob %d\0" % file.size)
-    with path.open("rb") as content:  # noqa: ASYNC230
+    with path.open("rb") as content:
         while chunk := await asyncio.to_thread(content.read, _CHUNK_BYTES):
             await asyncio.to_thread(digest.update, chunk)
     return digest.hexdigest() == file.digest

@@ -2,12 +2,13 @@
 
 import math
 import os
+import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import xllamacpp
+import xllamacpp  # type: ignore[import-untyped]
 
 from bot.model.builtin.child import report, take_job
 
@@ -54,6 +55,9 @@ def _parameters(job: dict[str, Any]) -> Any:
 
 
 if __name__ == "__main__":
-    server = xllamacpp.Server(_parameters(take_job()))
+    try:
+        server = xllamacpp.Server(_parameters(take_job()))
+    except RuntimeError:
+        sys.exit(1)  # llama.cpp has logged the cause, which a traceback would bury
     report(server.listening_address)
     threading.Event().wait()

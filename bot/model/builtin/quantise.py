@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 @cache
 def _native_quantiser() -> Callable[..., int] | None:
     """llama.cpp's own, as `gguf` cannot write K-quants. The wheel has no binding, but exports the symbol."""
-    from xllamacpp import xllamacpp
+    from xllamacpp import xllamacpp  # type: ignore[import-untyped]
 
     function = getattr(ctypes.CDLL(xllamacpp.__file__), "ggml_quantize_chunk", None)
     if function is not None:

@@ -87,9 +87,9 @@ async def builtin_server(settings: Settings) -> AsyncIterator[BuiltinServer]:
 def _require_extra() -> None:
     if missing := [name for name in _EXTRA_MODULES if importlib.util.find_spec(name) is None]:
         raise SettingsError(
-            f"The built-in model needs the extra `local` ({', '.join(missing)} not found). Start with scripts/run, "
-            "or run `pip install '.[local]'` in the checkout. To use another model, set OPENAI_API_KEY or "
-            "OPENAI_BASE_URL."
+            f"The built-in model needs the extra `local` ({', '.join(missing)} not found). "
+            "Start with scripts/run, or run `pip install '.[local]'` in the checkout. "
+            "To use another model, set OPENAI_API_KEY or OPENAI_BASE_URL."
         )
 
 

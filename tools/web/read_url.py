@@ -1,0 +1,123 @@
+"""The `read_url` tool: the text of a web page, text file or PDF, a part at a time."""
+
+import asyncio
+import json
+import re
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import AfterValidator, AliasChoices, Field
+
+from bot.tool import DetailedResult, Tool, ToolContext, ToolError, ToolResult
+from tools.files.isolation import run_isolated
+from tools.files.pdf import read_pdf
+from tools.web.cache import Cache
+from tools.web.client import WebClient
+from tools.web.decoding import decode
+from tools.web.fields import Arguments
+from tools.web.response import FetchFailed, Response
+from tools.web.results import TITLE_CHARACTERS, URL_CHARACTERS, Hit, one_line, sources_of, web_link
+
+PART_CHARACTERS = 4000
+PARSE_SECONDS = 20
+TOOL_SECONDS = 90
+CACHE_SECONDS = 600
+CACHE_CHARACTERS = 8_000_000
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+_WRAPPED = re.compile(r"<([^|>]+)(?:\|[^>]*)?>|\[[^\]]*\]\((.+)\)")
+_HTML_START = re.compile(rb"\s*(?:<!doctype html|<html)", re.IGNORECASE)
+_TEXT_TYPE = re.compile(r"text/.*|application/(.*[+-])?(json|ndjson|xml|yaml|toml|javascript|sh)")
+_UNKNOWN_TYPE = "application/octet-stream"
+
+
+def _address(text: str) -> str:
+    """Takes a link as chat writes it: in brackets, or without its scheme."""
+    if wrapped := _WRAPPED.fullmatch(text):
+        text = wrapped[1] or wrapped[2]
+    return text if _SCHEME.match(text) else f"https://{text.removeprefix('//')}"
+
+
+class ReadArguments(Arguments):
+    url: Annotated[str, AfterValidator(_address)] = Field(
+        min_length=1, max_length=URL_CHARACTERS, validation_alias=AliasChoices("url", "link")
+    )
+    offset: int = Field(0, ge=0, description="Where to read on")
+
+
+@dataclass(frozen=True)
+class _Document:
+    url: str
+    title: str
+    text: str
+
+
+def read_url_tool(client: WebClient) -> Tool:
+    documents: Cache[_Document] = Cache(CACHE_CHARACTERS)
+
+    async def run(arguments: ReadArguments, context: ToolContext) -> ToolResult:
+        # The start is always fetched afresh. Reading on uses that copy, so that the offsets hold.
+        document = documents.get(arguments.url) if arguments.offset else None
+        if document is None:
+            try:
+                transport = await client.transport()
+                document = await _read(await transport.browse(arguments.url))
+            except (FetchFailed, ToolError) as reason:
+                raise ToolError(f"Reading the page failed: {str(reason).rstrip('.')}.") from None
+            size = max(len(document.text), PART_CHARACTERS)
+            documents.put(arguments.url, document, seconds=CACHE_SECONDS, size=size)
+        return _part(document, arguments.offset)
+
+    return Tool(
+        "read_url",
+        "Read a web page or PDF.",
+        ReadArguments,
+        run,
+        timeout=TOOL_SECONDS,
+        on_by_default=False,
+    )
+
+
+async def _read(response: Response) -> _Document:
+    if not 200 <= response.status < 300:
+        raise FetchFailed(f"it answered HTTP {response.status}")
+    body, kind = response.body, response.media_type
+    title = text = ""
+    if body.startswith(b"%PDF-") or (body and kind == "application/pdf"):
+        text = await read_pdf(body)
+    elif kind in ("text/html", "application/xhtml+xml") or (
+        kind == _UNKNOWN_TYPE and _HTML_START.match(body)
+    ):
+        function = "tools.web.html_text:extract"
+        output = await run_isolated(function, body, seconds=PARSE_SECONDS, charset=response.charset)
+        title, text = await asyncio.to_thread(json.loads, output)
+    elif _TEXT_TYPE.fullmatch(kind) or (kind == _UNKNOWN_TYPE and b"\0" not in body[:4096]):
+        text = await asyncio.to_thread(decode, body, response.charset)
+    else:
+        raise FetchFailed(f"it is {one_line(kind, 80)}, and only HTML, text and PDF can be read")
+    return _Document(response.url, one_line(title[:1000], TITLE_CHARACTERS), text.strip())
+
+
+def _part(document: _Document, offset: int) -> ToolResult:
+    text, length = document.text, len(document.text)
+    if not text:
+        return DetailedResult(
+            "No results: the page has no text. It may need JavaScript or a login.", empty=True
+        )
+    if offset >= length:
+        raise ToolError(f"Reading on failed: the page ends at offset {length}.")
+    end = _end_of_part(text, offset)
+    lines = [document.title, web_link(document.url), text[offset:end].strip()]
+    if end < length:
+        lines.append(f"[Characters {offset} to {end} of {length}. To read on, call again with offset={end}.]")
+    return DetailedResult("\n".join(filter(None, lines)), sources_of([Hit(document.title, document.url)]))
+
+
+def _end_of_part(text: str, start: int) -> int:
+    end = start + PART_CHARACTERS
+    if end >= len(text):
+        return len(text)
+    for boundary in ("\n", " "):
+        if (position := text.rfind(boundary, end - PART_CHARACTERS // 5, end)) >= 0:
+            return position + 1
+    return end

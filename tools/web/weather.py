@@ -1,0 +1,248 @@
+"""The `weather` tool: conditions now and the coming days, from Open-Meteo."""
+
+from datetime import date
+from typing import Annotated, Any, Literal
+
+from pydantic import AliasChoices, BeforeValidator, Field
+
+from bot.config import Settings
+from bot.messages import Source
+from bot.tool import DetailedResult, Tool, ToolContext, ToolResult
+from tools.web.client import WebClient
+from tools.web.fields import Arguments, Options
+from tools.web.results import no_results, one_line
+from tools.web.service import Data, Reply, Service
+
+MOST_DAYS_AHEAD = 15
+CREDIT = Source(title="Weather data by Open-Meteo.com", url="https://open-meteo.com/")
+
+_UNIT_WORDS = {"c": "metric", "celsius": "metric", "f": "imperial", "fahrenheit": "imperial"}
+_COUNTRY_CODES = {
+    "uk": "gb",
+    "britain": "gb",
+    "great britain": "gb",
+    "usa": "us",
+    "america": "us",
+    "uae": "ae",
+}
+# WMO weather codes
+_CONDITIONS = {
+    0: "clear",
+    1: "mostly clear",
+    2: "partly cloudy",
+    3: "overcast",
+    45: "fog",
+    48: "freezing fog",
+    51: "light drizzle",
+    53: "drizzle",
+    55: "heavy drizzle",
+    56: "light freezing drizzle",
+    57: "freezing drizzle",
+    61: "light rain",
+    63: "rain",
+    65: "heavy rain",
+    66: "light freezing rain",
+    67: "freezing rain",
+    71: "light snow",
+    73: "snow",
+    75: "heavy snow",
+    77: "snow grains",
+    80: "light showers",
+    81: "showers",
+    82: "violent showers",
+    85: "light snow showers",
+    86: "heavy snow showers",
+    95: "thunderstorm",
+    96: "thunderstorm with hail",
+    99: "thunderstorm with heavy hail",
+}
+
+
+def _unit_system(value: Any) -> Any:
+    word = str(value).strip("° ").lower()
+    return _UNIT_WORDS.get(word, word)
+
+
+Units = Annotated[Literal["metric", "imperial"], BeforeValidator(_unit_system)]
+
+
+class WeatherArguments(Arguments):
+    place: str = Field(
+        min_length=1,
+        max_length=200,
+        description="Town, or 'Town, Country'",
+        validation_alias=AliasChoices("place", "location", "city", "query"),
+    )
+    days: int = Field(6, ge=0, description=f"Days ahead, up to {MOST_DAYS_AHEAD}")
+
+
+class WeatherOptions(Options):
+    units: Units = Field("metric", description="metric (°C, km/h) or imperial (°F, mph)")
+
+
+class _Place(Data):
+    name: str
+    latitude: float
+    longitude: float
+    admin1: str = ""
+    admin2: str = ""
+    country: str = ""
+    country_code: str = ""
+
+    def lies_in(self, area: str) -> bool:
+        area = area.casefold().replace(".", "").strip()
+        names = (self.admin1, self.admin2, self.country, self.country_code)
+        return _COUNTRY_CODES.get(area, area) in (name.casefold() for name in names)
+
+    def __str__(self) -> str:
+        return one_line(", ".join(dict.fromkeys(filter(None, (self.name, self.admin1, self.country)))), 150)
+
+
+class _Places(Reply):
+    results: tuple[_Place, ...] = ()  # absent when nothing matches
+
+
+class _Current(Data):
+    weather_code: int | None = None
+    temperature_2m: float | None = None
+    apparent_temperature: float | None = None
+    relative_humidity_2m: float | None = None
+    wind_speed_10m: float | None = None
+
+
+class _Daily(Data):
+    time: list[date] = Field(min_length=1)
+    weather_code: tuple[int | None, ...] = ()
+    temperature_2m_min: tuple[float | None, ...] = ()
+    temperature_2m_max: tuple[float | None, ...] = ()
+    precipitation_probability_max: tuple[float | None, ...] = ()
+
+
+class _Forecast(Reply):
+    current: _Current
+    daily: _Daily
+
+
+class _OpenMeteo:
+    def __init__(self, settings: Settings, client: WebClient) -> None:
+        key = settings.open_meteo_api_key
+        self._key = {"apikey": key.get_secret_value()} if key else {}
+        self._geocoding_url, self._forecast_url = addresses(settings)
+        advice = dict.fromkeys((400, 401, 403), "check OPEN_METEO_API_KEY") if key else {}
+        self._service = Service(client, "Open-Meteo", cache_seconds=300, advice=advice)
+
+    async def places(self, name: str) -> tuple[_Place, ...]:
+        reply = await self._service.get(
+            _Places, self._geocoding_url, {"name": name, "count": 20, **self._key}
+        )
+        return reply.results
+
+    async def forecast(self, place: _Place, days_ahead: int, imperial: bool) -> _Forecast:
+        parameters: dict[str, str | int] = {
+            "latitude": str(place.latitude),
+            "longitude": str(place.longitude),
+            "current": ",".join(_Current.model_fields),
+            "daily": ",".join(name for name in _Daily.model_fields if name != "time"),
+            "timezone": "auto",
+            "forecast_days": days_ahead + 1,
+            "temperature_unit": "fahrenheit" if imperial else "celsius",
+            "wind_speed_unit": "mph" if imperial else "kmh",
+        }
+        return await self._service.get(_Forecast, self._forecast_url, {**parameters, **self._key})
+
+
+def addresses(settings: Settings) -> tuple[str, str]:
+    """Those of geocoding and of the forecast. A paid key works on other hosts than the free tier."""
+    prefix = "customer-" if settings.open_meteo_api_key else ""
+    return (
+        settings.geocoding_url or f"https://{prefix}geocoding-api.open-meteo.com/v1/search",
+        settings.weather_url or f"https://{prefix}api.open-meteo.com/v1/forecast",
+    )
+
+
+def weather_tool(settings: Settings, client: WebClient) -> Tool:
+    open_meteo = _OpenMeteo(settings, client)
+
+    async def run(arguments: WeatherArguments, context: ToolContext) -> ToolResult:
+        options: WeatherOptions = context.options or WeatherOptions()
+        place, namesakes = await _locate(open_meteo, arguments.place)
+        if place is None:
+            advice = "Give just the name of a town, or 'Town, Country'."
+            if namesakes:
+                advice = f"Did you mean one of these? {'; '.join(map(str, namesakes[:5]))}"
+            return no_results(arguments.place, "among Open-Meteo's places", advice)
+        imperial = options.units == "imperial"
+        forecast = await open_meteo.forecast(place, min(max(arguments.days, 1), MOST_DAYS_AHEAD), imperial)
+        lines = [f"Weather in {place}", *_describe(forecast, imperial), f"{CREDIT.title}: {CREDIT.url}"]
+        return DetailedResult("\n".join(lines), (CREDIT,))
+
+    return Tool(
+        "weather",
+        "Weather now and the daily forecast.",
+        WeatherArguments,
+        run,
+        options=WeatherOptions,
+        on_by_default=False,
+    )
+
+
+async def _locate(open_meteo: _OpenMeteo, text: str) -> tuple[_Place | None, tuple[_Place, ...]]:
+    """The place that is meant, or else places of that name elsewhere."""
+    if places := await open_meteo.places(text):
+        return places[0], ()
+    # The service takes only "Town, Exact Area". People also write "London, UK" and "Paris Texas".
+    for town, areas in _readings(text):
+        if places := await open_meteo.places(town):
+            return next((place for place in places if all(map(place.lies_in, areas))), None), places
+    return None, ()
+
+
+def _readings(text: str) -> list[tuple[str, list[str]]]:
+    town, *areas = text.split(",")
+    if areas:
+        return [(town.strip(), [area for area in areas if area.strip()])] if town.strip() else []
+    words = text.split()
+    return [(" ".join(words[:-size]), [" ".join(words[-size:])]) for size in (1, 2) if size < len(words)]
+
+
+def _describe(forecast: _Forecast, imperial: bool) -> list[str]:
+    degrees, speed = ("°F", "mph") if imperial else ("°C", "km/h")
+    now, daily = forecast.current, forecast.daily
+    lines = [
+        _line(
+            "Now",
+            _condition(now.weather_code),
+            _figure("", now.temperature_2m, degrees),
+            _figure("feels like ", now.apparent_temperature, degrees),
+            _figure("wind ", now.wind_speed_10m, f" {speed}"),
+            _figure("humidity ", now.relative_humidity_2m, "%"),
+        )
+    ]
+    for ahead, day in enumerate(daily.time):
+        label = {0: "Today, ", 1: "Tomorrow, "}.get(ahead, "")
+        lines.append(
+            _line(
+                f"{label}{day:%a} {day.day} {day:%b}",
+                _condition(_at(daily.weather_code, ahead)),
+                _figure("low ", _at(daily.temperature_2m_min, ahead), degrees),
+                _figure("high ", _at(daily.temperature_2m_max, ahead), degrees),
+                _figure("", _at(daily.precipitation_probability_max, ahead), "% chance of precipitation"),
+            )
+        )
+    return lines
+
+
+def _at(values: tuple[float | None, ...], position: int) -> float | None:
+    return values[position] if position < len(values) else None
+
+
+def _condition(code: float | None) -> str:
+    return "" if code is None else _CONDITIONS.get(int(code), "")
+
+
+def _figure(label: str, value: float | None, unit: str) -> str:
+    return "" if value is None else f"{label}{value:z.0f}{unit}"
+
+
+def _line(label: str, *parts: str) -> str:
+    return f"{label}: {', '.join(filter(None, parts)) or 'no data'}"

@@ -46,6 +46,8 @@ def estimate_request(messages: Sequence[Message], tools: Sequence[ToolSchema]) -
         texts.extend(call.name + call.arguments for call in message.tool_calls)
         framing += _MESSAGE_TOKENS + _CALL_TOKENS * len(message.tool_calls)
         framing += IMAGE_TOKENS * len(message.images)
+        if message.provider_fields:  # reasoning that goes back is read again
+            framing += len(str(message.provider_fields)) // 4
     for tool in tools:
         texts += (tool.name, tool.description, json.dumps(tool.parameters, separators=(",", ":")))
     return framing + estimate_tokens("".join(texts))

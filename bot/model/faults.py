@@ -1,0 +1,119 @@
+"""Reads providers' error bodies, which agree on very little, as one of a few faults."""
+
+import math
+import re
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from bot.model.protocol import ModelError, ModelFault
+from bot.redaction import redact
+
+_DETAIL_CHARACTERS = 400
+_OVERFLOW = re.compile(
+    r"context_length_exceeded|exceed_context_size|request_too_large|maximum context length"
+    r"|exceeds the (context window|available context|maximum number of tokens)"
+    r"|exceed the configured limit|(prompt|input) (is )?too long|longer than the context length"
+)
+# Only types and codes count here: Gemini words its per-minute limit like a billing error.
+_QUOTA = re.compile(r"insufficient_quota|credit_balance_exhausted|spend_limit_exceeded|billing_")
+_AUTH = re.compile(r"invalid_api_key|authentication_error|api key not valid|valid api key")
+_NO_TOOLS = re.compile(
+    r"--jinja|--enable-auto-tool-choice|(not support|that support) (tool|function)(s|.call| use)"
+    r"|(tools|tool.calling|tool use|function.calling)\b.{0,40}\bnot (supported|enabled)"
+)
+_IMAGES = re.compile(r"image|\bvision|multi-?modal")
+_UNKNOWN_MODEL = re.compile(
+    r"model_not_found|deploymentnotfound|(invalid|unknown|not a valid) model"
+    r"|model\b.{0,120}\b(not found|not exist)"
+)
+_PASSING = re.compile(r"tool_use_failed|rate_?limit|overloaded")
+_RETRY_IN = re.compile(r"(?:retry|try again) in (\d{1,6}(?:\.\d+)?) ?(ms|s)")
+
+
+class ProviderError(ModelError):
+    """An error that the server itself reported. `status` is None for one inside a stream."""
+
+    def __init__(
+        self,
+        body: Any,
+        status: int | None = None,
+        headers: Mapping[str, str] | None = None,
+        *,
+        sent_images: bool = False,
+    ) -> None:
+        error = _innermost(body)
+        # Masked before it is cut, or half a key could remain.
+        message = " ".join(redact(_message(error)).split())[:_DETAIL_CHARACTERS]
+        labels = redact(" ".join(str(error[key]) for key in ("type", "code") if error.get(key)))[:100]
+        self.param = str(error.get("param") or "")
+        self.wording = message.lower()
+        code = status or error.get("status_code") or error.get("code")
+        fault = _classify(code if isinstance(code, int) else None, labels.lower(), self.wording, sent_images)
+        where = f"HTTP {status}" if status else "in the stream"
+        detail = f"{where} ({labels}): {message}" if labels else f"{where}: {message}"
+        if fault == "unknown_model" and not _UNKNOWN_MODEL.search(detail.lower()):
+            detail += " (check the model's name, and the base URL, which usually ends in /v1)"
+        super().__init__(fault, detail, retry_after=_retry_after(headers or {}, self.wording))
+
+
+def _innermost(body: Any) -> dict[str, Any]:
+    if isinstance(body, list) and body:
+        body = body[0]
+    if isinstance(body, dict) and body.get("error"):
+        body = body["error"]
+    return body if isinstance(body, dict) else {"message": body}
+
+
+def _message(error: dict[str, Any]) -> str:
+    message = error.get("message") or error.get("detail") or ""
+    if isinstance(message, dict):
+        message = message.get("detail") or message.get("message") or ""
+    if isinstance(message, list):
+        # A validation report also quotes the input, which must stay out of the log.
+        return "; ".join(f"{item.get('loc')} {item.get('msg')}" for item in message if isinstance(item, dict))
+    metadata = error.get("metadata")
+    upstream = metadata.get("raw") if isinstance(metadata, dict) else None
+    return f"{message} {upstream or ''}"
+
+
+def _classify(status: int | None, labels: str, wording: str, sent_images: bool) -> ModelFault:
+    everything = f"{labels} {wording}"
+    if status == 402 or _QUOTA.search(labels) or "credit balance is too low" in wording:
+        return "quota"
+    if status == 413 or _OVERFLOW.search(everything):
+        return "overflow"
+    if status == 429 and wording.startswith("request too large"):
+        return "overflow"  # larger than a whole minute's allowance, so waiting cannot help
+    if status in (408, 409, 429) or _PASSING.search(labels):
+        return "unavailable"
+    if status == 401 or _AUTH.search(everything):
+        return "auth"
+    if _NO_TOOLS.search(wording):
+        return "no_tools"
+    if sent_images and _IMAGES.search(wording):
+        return "no_images"
+    if status == 404 or _UNKNOWN_MODEL.search(everything):
+        return "unknown_model"
+    if status == 403:
+        return "auth"
+    if status is None:
+        return "rejected" if re.search("invalid|content_filter|policy", labels) else "unavailable"
+    return "rejected" if 300 <= status < 500 else "unavailable"
+
+
+def _retry_after(headers: Mapping[str, str], wording: str) -> float | None:
+    try:
+        if milliseconds := headers.get("retry-after-ms"):
+            seconds = float(milliseconds) / 1000
+        elif value := headers.get("retry-after"):
+            is_date = ":" in value
+            seconds = parsedate_to_datetime(value).timestamp() - time.time() if is_date else float(value)
+        elif match := _RETRY_IN.search(wording):
+            seconds = float(match[1]) / (1000 if match[2] == "ms" else 1)
+        else:
+            return None
+    except (ValueError, OverflowError):
+        return None
+    return max(seconds, 0) if math.isfinite(seconds) else None

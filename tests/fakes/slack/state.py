@@ -84,7 +84,7 @@ class State:
         self._named_channels = {}
         self._serial = itertools.count(1)
         self._last_microsecond = 0
-        for name in PEOPLE:
+        for name in (*PEOPLE, "threadhand"):
             self.user(name)
 
     def new_id(self, prefix):
@@ -143,6 +143,7 @@ class State:
         file_id = self.new_id("F")
         description = {
             "id": file_id,
+            "title": name,
             "name": name,
             "size": len(content),
             "mode": "hosted",

@@ -94,6 +94,7 @@ class WebApi:
             handler, scope = self._methods[method]
             self._check_token(method, authorization.removeprefix("Bearer "))
             self._check_scope(scope)
+            require(None not in arguments.values(), "invalid_arguments", "a null argument")
             self._specs.check(method, arguments)
             return {"ok": True, **handler(arguments)}
         except Refusal as refusal:

@@ -1,0 +1,173 @@
+"""Slack's Web API over one connection pool, with its errors sorted into the core's faults."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+import aiohttp
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+from bot.errors import SettingsError
+from bot.reply.surface import SurfaceError, SurfaceFault
+
+Json = dict[str, Any]
+
+CALL_SECONDS = 15
+NETWORK_ERRORS = (aiohttp.ClientError, TimeoutError)
+_UNPRINTABLE = "it holds a line break or a hidden character"
+_BAD_TOKEN = {
+    "account_inactive",
+    "invalid_auth",
+    "not_authed",
+    "token_expired",
+    "token_revoked",
+}
+_FAULTS: dict[str, SurfaceFault] = {
+    # A reply waits in the inbox until the operator has mended the token.
+    **dict.fromkeys(_BAD_TOKEN, "retry"),
+    "external_channel_migrating": "retry",
+    "fatal_error": "retry",
+    "internal_error": "retry",
+    "org_login_required": "retry",
+    "rate_limited": "retry",
+    "ratelimited": "retry",
+    "request_timeout": "retry",
+    "service_unavailable": "retry",
+    "team_added_to_org": "retry",
+    "update_failed": "retry",
+    "msg_blocks_too_long": "too_long",
+    "msg_too_long": "too_long",
+    "block_mismatch": "gone",
+    "cant_update_message": "gone",
+    "edit_window_closed": "gone",
+    "message_not_found": "gone",
+}
+
+# Below this level, Bolt and the SDK log whole payloads, and so what people wrote.
+sdk_logger = logging.getLogger(f"{__package__}.sdk")
+sdk_logger.setLevel(logging.ERROR)
+
+
+class SlackError(SurfaceError):
+    """`code` is Slack's name for the error, or a few words on why no answer came."""
+
+    def __init__(self, fault: SurfaceFault, method: str, code: str, retry_after: float | None = None) -> None:
+        super().__init__(fault, f"{method}: {code}", retry_after=retry_after)
+        self.code = code
+
+    @property
+    def passing(self) -> bool:
+        return self.fault == "retry" and self.code not in _BAD_TOKEN
+
+
+def bad_bot_token(code: str) -> SettingsError:
+    return SettingsError(
+        f"Slack does not accept SLACK_BOT_TOKEN ({code}). Install the app in your workspace, and copy the "
+        "Bot User OAuth Token (xoxb-...) from its OAuth & Permissions page."
+    )
+
+
+def bad_app_token(code: str) -> SettingsError:
+    return SettingsError(
+        f"Slack does not accept SLACK_APP_TOKEN ({code}). Switch Socket Mode on, and make an App-Level Token "
+        "(xapp-...) with the scope connections:write on the app's Basic Information page."
+    )
+
+
+class Api:
+    def __init__(self, base_url: str, token: str) -> None:
+        self.session = aiohttp.ClientSession(
+            timeout=aiohttp.ClientTimeout(total=CALL_SECONDS), cookie_jar=aiohttp.DummyCookieJar()
+        )
+        # The SDK would repeat a post whose response was lost. The core looks for it first.
+        self.client = AsyncWebClient(
+            token, base_url, session=self.session, retry_handlers=[], logger=sdk_logger
+        )
+        self._token_refused: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+
+    async def send(self, method: str, **arguments: Any) -> Json:
+        given = {name: value for name, value in arguments.items() if value is not None}
+        return _body(await self._call(method, json=given))
+
+    async def query(self, method: str, **arguments: Any) -> Json:
+        """For the methods that take no JSON."""
+        return _body(await self._call(method, params=arguments))
+
+    async def identify(self) -> tuple[Json, set[str]]:
+        """Whose the bot token is, and its scopes."""
+        if not str(self.client.token).isprintable():
+            raise bad_bot_token(_UNPRINTABLE)
+        try:
+            response = await self._call("auth.test")
+        except SlackError as error:
+            if error.passing:
+                raise
+            raise bad_bot_token(error.code) from None
+        if not response.get("bot_id"):
+            raise bad_bot_token("it is not a bot's token")
+        scopes = response.headers.get("x-oauth-scopes", "")
+        return _body(response), set(scopes.replace(",", " ").split())
+
+    async def socket_url(self, app_token: str) -> str:
+        if not app_token.isprintable():
+            raise bad_app_token(_UNPRINTABLE)
+        try:
+            response = await self._request("apps.connections.open", params={"token": app_token})
+        except SlackError as error:
+            if error.passing:
+                raise
+            raise bad_app_token(error.code) from None
+        return str(response["url"])
+
+    def _refuse_token(self, code: str) -> None:
+        if not self._token_refused.done():
+            self._token_refused.set_result(code)
+
+    async def until_token_refused(self) -> None:
+        raise bad_bot_token(await asyncio.shield(self._token_refused))
+
+    async def aclose(self) -> None:
+        await self.session.close()
+
+    async def _call(self, method: str, **request: Any) -> AsyncSlackResponse:
+        try:
+            return await self._request(method, **request)
+        except SlackError as error:
+            if error.code in _BAD_TOKEN:
+                self._refuse_token(error.code)
+            raise
+
+    async def _request(self, method: str, **request: Any) -> AsyncSlackResponse:
+        if self.session.closed:  # the SDK would quietly open another
+            raise SlackError("retry", method, "shutting down")
+        try:
+            return await self.client.api_call(method, **request)
+        except SlackApiError as error:
+            raise _refusal(method, error.response) from None
+        except NETWORK_ERRORS as error:
+            raise SlackError("retry", method, type(error).__name__) from None
+
+
+def _body(response: AsyncSlackResponse) -> Json:
+    assert isinstance(response.data, dict)  # the SDK has checked its "ok"
+    return response.data
+
+
+def _refusal(method: str, response: object) -> SlackError:
+    if not isinstance(response, AsyncSlackResponse):
+        return SlackError("retry", method, "an unreadable response")
+    code = response.data.get("error") if isinstance(response.data, dict) else None
+    status = response.status_code
+    if not code or status == 429 or status >= 500:
+        return SlackError("retry", method, code or f"HTTP {status}", _retry_after(response.headers))
+    return SlackError(_FAULTS.get(code, "closed"), method, code)
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    try:
+        return float(headers["Retry-After"])
+    except (KeyError, ValueError):
+        return None

@@ -1,0 +1,98 @@
+"""Files to and from Slack."""
+
+import json
+from urllib.parse import urljoin
+
+import aiohttp
+from yarl import URL
+
+from adapters.slack.api import NETWORK_ERRORS, Api, SlackError
+from adapters.slack.incoming import read_file
+from bot.errors import Refused
+from bot.messages import Conversation, FileRef, TextFile
+
+_TRANSFER = aiohttp.ClientTimeout(total=120, sock_connect=15, sock_read=30)
+_FILE_HOST = ("https", "files.slack.com", 443)
+_MOST_REDIRECTS = 3
+_NO_ACCESS = "Slack would not hand the file over. The app probably lacks the files:read scope."
+
+
+def may_see_token(url: str, api_url: str) -> bool:
+    """Only Slack's file host and the API's own may: a file's address comes from outside."""
+    try:
+        target, api = URL(url), URL(api_url)
+        origin = (target.scheme, target.host, target.port)
+    except ValueError:
+        return False
+    return "@" not in target.raw_authority and origin in (_FILE_HOST, (api.scheme, api.host, api.port))
+
+
+async def download(api: Api, file: FileRef, max_bytes: int) -> bytes:
+    if file.size > max_bytes:
+        raise _too_big(max_bytes)
+    try:
+        url = file.url or read_file((await api.query("files.info", file=file.id))["file"]).url
+        if not may_see_token(url, api.client.base_url):
+            raise Refused("The file is not stored in Slack. Upload the file itself.")
+        return await _fetch(api, url, file, max_bytes)
+    except SlackError as error:
+        reason = f"Slack would not hand the file over ({error.code})."
+        raise Refused(_NO_ACCESS if error.code == "missing_scope" else reason) from None
+    except NETWORK_ERRORS:
+        raise Refused("The download from Slack failed. Please attach the file again.") from None
+
+
+async def _fetch(api: Api, url: str, file: FileRef, max_bytes: int) -> bytes:
+    headers = {"Authorization": f"Bearer {api.client.token}"}
+    for _ in range(_MOST_REDIRECTS + 1):
+        async with api.session.get(
+            url, headers=headers, allow_redirects=False, proxy=api.client.proxy, timeout=_TRANSFER
+        ) as response:
+            if "Location" not in response.headers:
+                return await _read(response, file, max_bytes)
+            url = urljoin(url, response.headers["Location"])
+        if not may_see_token(url, api.client.base_url):
+            break  # to the workspace's sign-in page
+    raise Refused(_NO_ACCESS)
+
+
+async def _read(response: aiohttp.ClientResponse, file: FileRef, max_bytes: int) -> bytes:
+    if response.status in (401, 403):
+        raise Refused(_NO_ACCESS)
+    if response.status != 200:
+        raise Refused(f"Slack would not hand the file over (HTTP {response.status}).")
+    content = bytearray()
+    async for chunk in response.content.iter_any():
+        content += chunk
+        if len(content) > max_bytes:
+            raise _too_big(max_bytes)
+    # The sign-in page comes with status 200. A real HTML file has the size that Slack announced.
+    if response.content_type == "text/html" and len(content) != file.size:
+        raise Refused(_NO_ACCESS)
+    return bytes(content)
+
+
+def _too_big(max_bytes: int) -> Refused:
+    return Refused(f"The file is over the limit of {max_bytes / 2**20:.3g} MB.")
+
+
+def encode(file: TextFile) -> bytes:
+    return file.content.encode(errors="replace") or b"\n"  # Slack refuses an empty file
+
+
+async def upload(api: Api, where: Conversation, file: TextFile) -> None:
+    content = encode(file)
+    slot = await api.query("files.getUploadURLExternal", filename=file.name, length=len(content))
+    try:
+        async with api.session.post(
+            slot["upload_url"], data=content, proxy=api.client.proxy, timeout=_TRANSFER
+        ) as response:
+            response.raise_for_status()
+    except NETWORK_ERRORS as error:
+        raise SlackError("retry", "upload", type(error).__name__) from None
+    await api.query(
+        "files.completeUploadExternal",
+        files=json.dumps([{"id": slot["file_id"], "title": file.name}]),
+        channel_id=where.channel,
+        thread_ts=where.thread or None,
+    )

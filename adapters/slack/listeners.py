@@ -1,0 +1,151 @@
+"""The Bolt app: events, the slash command and buttons, handed to the core."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Coroutine
+from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
+
+from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.authorization import AuthorizeResult
+
+from adapters.slack import blocks, private
+from adapters.slack.api import Api, Json, sdk_logger
+from adapters.slack.incoming import conversation, decode, read_message
+from adapters.slack.status import Status
+from bot.commands.table import CommandCall
+from bot.errors import StoreUnavailable
+from bot.messages import Conversation, Person
+from bot.reply.surface import CommandReply, SurfaceError
+
+if TYPE_CHECKING:
+    from bot.core import Core
+
+logger = logging.getLogger(__name__)
+
+_ANY = re.compile("")
+_STORE_DOWN = CommandReply("I can't reach my storage, so I did nothing. Please try again shortly.", ok=False)
+
+
+class Listeners:
+    def __init__(self, core: "Core", api: Api, status: Status, identity: Json) -> None:
+        self._core = core
+        self._api = api
+        self._status = status
+        self._identity = identity
+        self._entering: WeakValueDictionary[Conversation, asyncio.Lock] = WeakValueDictionary()
+        self._answering: set[asyncio.Task[None]] = set()
+
+    def bolt_app(self, signing_secret: str | None) -> AsyncApp:
+        """An event is acknowledged when its listener returns, and not if the listener raises."""
+        # Given the result, Bolt need not call auth.test while the first event waits.
+        known = AuthorizeResult(
+            enterprise_id=None,
+            team_id=self._identity["team_id"],
+            bot_user_id=self._identity["user_id"],
+            bot_id=self._identity["bot_id"],
+            bot_token=self._api.client.token,
+        )
+
+        async def authorize() -> AuthorizeResult:
+            return known
+
+        app = AsyncApp(
+            name=sdk_logger.name,
+            logger=sdk_logger,
+            client=self._api.client,
+            authorize=authorize,
+            process_before_response=True,
+            signing_secret=signing_secret,
+            request_verification_enabled=signing_secret is not None,
+            attaching_function_token_enabled=False,
+            attaching_conversation_kwargs_enabled=False,
+        )
+        app.event(_ANY)(self._on_event)
+        app.command(_ANY)(self._on_command)  # any name: a workspace may have renamed it
+        app.block_action(_ANY)(self._on_button)
+        app.error(_on_error)
+        return app
+
+    async def close(self, seconds: float) -> None:
+        """Gives acknowledged commands a moment to finish, since Slack will not send them again."""
+        if self._answering:
+            _, late = await asyncio.wait(self._answering, timeout=seconds)
+            for task in late:
+                task.cancel()
+
+    async def _on_event(self, body: Json) -> None:
+        event = body["event"]
+        # In a shared channel, team_id can be the sender's workspace rather than ours.
+        installed = (body.get("authorizations") or [{}])[0]
+        workspace = installed.get("team_id") or body["team_id"]
+        if event["type"] in ("message", "app_mention"):
+            await self._on_message(event, workspace)
+        elif event["type"] == "agent_session_stopped":
+            await self._on_native_stop(event, workspace)
+
+    async def _on_message(self, event: Json, workspace: str) -> None:
+        if (message := read_message(event, workspace, self._identity["user_id"])) is None:
+            return
+        incoming, addressed = message
+        # Each event runs in its own task, and calls on different Redis connections can overtake each other.
+        async with self._entering.setdefault(incoming.conversation, asyncio.Lock()):
+            await self._core.receive(incoming, addressed=addressed)
+
+    async def _on_native_stop(self, event: Json, workspace: str) -> None:
+        where = conversation(workspace, event["channel"], event["thread_ts"])
+        call_id = f"slack:stop:{where.channel}:{event['event_ts']}"
+        if await self._core.first_delivery(call_id):
+            self._later(self._stop(CommandCall(call_id, where, Person(id=event["user"]), text="stop")))
+
+    async def _stop(self, call: CommandCall) -> None:
+        reply, _ = await asyncio.gather(self._core.command(call), self._status.show(call.conversation, False))
+        if not reply.ok:
+            await private.answer(self._api, private.Caller(call.author.id, call.conversation), reply)
+
+    async def _on_command(self, ack: AsyncAck, body: Json) -> None:
+        where = conversation(body["team_id"], body["channel_id"])
+        caller = private.Caller(body["user_id"], where, body["response_url"])
+        self._later(self._run(body["trigger_id"], caller, decode(body.get("text", "")).strip() or "help"))
+        await ack()
+
+    async def _on_button(self, ack: AsyncAck, body: Json) -> None:
+        action, user = body["actions"][0], body["user"]
+        workspace = (body.get("team") or {}).get("id") or user["team_id"]
+        where = conversation(workspace, body["channel"]["id"], blocks.thread_of_button(action))
+        is_private = bool(body["container"].get("is_ephemeral"))
+        caller = private.Caller(user["id"], where, body["response_url"], pressed_private_reply=is_private)
+        self._later(self._run(body["trigger_id"], caller, action["value"]))
+        await ack()
+
+    async def _run(self, trigger_id: str, caller: private.Caller, text: str) -> None:
+        call = CommandCall(f"slack:{trigger_id}", caller.where, Person(id=caller.user), text=text)
+        try:
+            if not await self._core.first_delivery(call.id):
+                return
+            reply = await self._core.command(call)
+        except StoreUnavailable:
+            reply = _STORE_DOWN
+        await private.answer(self._api, caller, reply)
+
+    def _later(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(_logging_failure(work))
+        self._answering.add(task)
+        task.add_done_callback(self._answering.discard)
+
+
+async def _logging_failure(work: Coroutine[Any, Any, None]) -> None:
+    try:
+        await work
+    except SurfaceError as error:
+        logger.warning("Could not answer a Slack command: %s", error)
+    except Exception:
+        logger.exception("A Slack command failed")
+
+
+async def _on_error(error: Exception) -> None:
+    if isinstance(error, StoreUnavailable):
+        logger.warning("Redis is unavailable, so a Slack event is left for Slack to send again")
+    else:
+        logger.error("Could not take a Slack event", exc_info=error)

@@ -1,0 +1,79 @@
+"""Names and admin rights, remembered briefly."""
+
+import asyncio
+import logging
+import time
+from dataclasses import dataclass
+
+from adapters.slack.api import Api, Json, SlackError
+from adapters.slack.incoming import USER_MENTION
+
+logger = logging.getLogger(__name__)
+
+_NAME_SECONDS = 600
+_ADMIN_SECONDS = 30
+_FAILURE_SECONDS = 10
+_WAIT_FOR_NAME_SECONDS = 2
+_MOST_REMEMBERED = 5000
+_MOST_MENTIONS = 20
+
+
+@dataclass(frozen=True)
+class _Lookup:
+    began: float
+    user: asyncio.Task[Json | None]
+
+    def is_fresh(self, seconds: float) -> bool:
+        failed = self.user.done() and (self.user.cancelled() or self.user.result() is None)
+        return time.monotonic() - self.began < (_FAILURE_SECONDS if failed else seconds)
+
+
+class People:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._lookups: dict[tuple[str, str], _Lookup] = {}
+
+    async def name(self, workspace: str, user_id: str) -> str:
+        """Empty if Slack does not say in time: an answer should not wait for a name."""
+        lookup = self._look_up(workspace, user_id, _NAME_SECONDS)
+        if not lookup.user.done():
+            patience = lookup.began + _WAIT_FOR_NAME_SECONDS - time.monotonic()
+            await asyncio.wait([lookup.user], timeout=max(patience, 0))
+        user = (lookup.user.result() if lookup.user.done() else None) or {}
+        profile = user.get("profile") or {}
+        return profile.get("display_name") or profile.get("real_name") or user.get("name") or ""
+
+    async def name_mentions(self, workspace: str, text: str) -> str:
+        ids = list(dict.fromkeys(USER_MENTION.findall(text)))[:_MOST_MENTIONS]
+        if not ids:
+            return text
+        found = await asyncio.gather(*(self.name(workspace, user_id) for user_id in ids))
+        names = dict(zip(ids, found, strict=True))
+        return USER_MENTION.sub(lambda mention: f"@{names.get(mention[1]) or mention[1]}", text)
+
+    async def is_admin(self, workspace: str, user_id: str) -> bool:
+        user = await asyncio.shield(self._look_up(workspace, user_id, _ADMIN_SECONDS).user)
+        if user is None:
+            self._lookups.pop((workspace, user_id), None)
+            raise SlackError("retry", "users.info", "no answer")
+        # In a shared channel, a visitor may be an admin of their own workspace.
+        teams = (user.get("team_id"), *(user.get("enterprise_user") or {}).get("teams", ()))
+        return workspace in teams and any(user.get(role) for role in ("is_admin", "is_owner"))
+
+    def _look_up(self, workspace: str, user_id: str, seconds: float) -> _Lookup:
+        key = (workspace, user_id)
+        lookup = self._lookups.get(key)
+        if lookup is None or not lookup.is_fresh(seconds):
+            self._lookups.pop(key, None)
+            lookup = self._lookups[key] = _Lookup(time.monotonic(), asyncio.create_task(self._fetch(user_id)))
+            if len(self._lookups) > _MOST_REMEMBERED:
+                del self._lookups[next(iter(self._lookups))]
+        return lookup
+
+    async def _fetch(self, user_id: str) -> Json | None:
+        """None for trouble that may pass, and nothing for a person whom Slack will not describe."""
+        try:
+            return dict((await self._api.query("users.info", user=user_id))["user"])
+        except SlackError as error:
+            logger.warning("Could not look up a Slack user: %s", error)
+            return None if error.fault == "retry" else {}

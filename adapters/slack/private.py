@@ -1,0 +1,69 @@
+"""Answers to commands, which only the caller sees."""
+
+import contextlib
+from dataclasses import dataclass
+
+from adapters.slack import blocks, files
+from adapters.slack.api import NETWORK_ERRORS, Api, SlackError
+from bot.messages import Conversation
+from bot.reply.split import split_markdown
+from bot.reply.surface import CommandReply, Page
+
+
+@dataclass(frozen=True)
+class Caller:
+    user: str
+    where: Conversation
+    response_url: str = ""  # reaches them also in a channel that the bot is not in
+    pressed_private_reply: bool = False
+    starts_thread: bool = False
+
+
+async def answer(api: Api, caller: Caller, reply: CommandReply) -> None:
+    text = reply.text
+    if reply.file:
+        try:
+            await files.upload(api, caller.where, reply.file)
+        except SlackError as error:
+            text += f"\n\nI could not attach the file ({error.code}). Am I a member of this channel?"
+    pieces = split_markdown(blocks.defuse(text), blocks.PAGE_BYTES, blocks.measure)
+    for number, piece in enumerate(pieces, start=1):
+        page = Page(piece, buttons=reply.buttons if number == len(pieces) else ())
+        if number == 1 and reply.replaces and caller.pressed_private_reply:
+            with contextlib.suppress(SlackError):
+                await _respond(api, caller, page, replace=True)
+                continue
+        await _send(api, caller, page)
+
+
+async def _send(api: Api, caller: Caller, page: Page) -> None:
+    where = caller.where
+    # Slack shows a private message in a thread only once that thread has replies.
+    thread_ts = where.thread if where.thread and not caller.starts_thread else None
+    try:
+        await blocks.send_page(
+            api,
+            "chat.postEphemeral",
+            page,
+            where.thread,
+            channel=where.channel,
+            user=caller.user,
+            thread_ts=thread_ts,
+        )
+    except SlackError:
+        if not caller.response_url:
+            raise
+        await _respond(api, caller, page, replace=False)
+
+
+async def _respond(api: Api, caller: Caller, page: Page, *, replace: bool) -> None:
+    options = {"response_type": "ephemeral", "replace_original": replace, "unfurl_links": False}
+    for basic in (False, True):  # webhooks have been seen to refuse the markdown block
+        body = options | blocks.content(page, caller.where.thread, basic=basic)
+        try:
+            async with api.session.post(caller.response_url, json=body, proxy=api.client.proxy) as response:
+                if response.ok:
+                    return
+        except NETWORK_ERRORS as error:
+            raise SlackError("retry", "response_url", type(error).__name__) from None
+    raise SlackError("closed", "response_url", f"HTTP {response.status}")

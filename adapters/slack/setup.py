@@ -1,0 +1,103 @@
+"""The Slack app that Threadhand needs, and how to make it."""
+
+import json
+from typing import Any
+from urllib.parse import quote
+
+from bot.config import Settings
+from bot.errors import SettingsError
+
+EVENTS_PATH = "/slack/events"
+# Each scope, and what it lets the bot do.
+SCOPES = {
+    "app_mentions:read": "hear mentions",
+    "assistant:write": "appear as an agent, with Slack's busy sign and Stop button",
+    "channels:history": "follow threads in public channels",
+    "chat:write": "reply",
+    "commands": "offer /threadhand",
+    "files:read": "read attachments",
+    "files:write": "send long tables and traces as files",
+    "groups:history": "follow threads in private channels",
+    "im:history": "hear DMs",
+    "mpim:history": "follow threads in group DMs",
+    "users:read": "know names, and who is an admin",
+}
+_EVENTS = (
+    "agent_session_stopped",
+    "app_home_opened",
+    "app_mention",
+    "message.channels",
+    "message.groups",
+    "message.im",
+    "message.mpim",
+)
+_DESCRIPTION = "Answers in the thread, with tools and sources."
+_REQUEST_URL = f"https://your-host.example.com{EVENTS_PATH}"
+
+
+def uses_http(settings: Settings) -> bool:
+    return settings.slack_signing_secret is not None and settings.slack_app_token is None
+
+
+def bot_token(settings: Settings) -> str:
+    """The bot token, once the settings are complete enough to use it."""
+    if settings.slack_bot_token is None:
+        raise SettingsError("SLACK_BOT_TOKEN is not set. `threadhand setup slack` shows where to get it.")
+    if settings.slack_app_token is None and settings.slack_signing_secret is None:
+        raise SettingsError(
+            "Slack also needs SLACK_APP_TOKEN (for Socket Mode) or SLACK_SIGNING_SECRET (for HTTP). "
+            "`threadhand setup slack` shows where to get one."
+        )
+    return settings.slack_bot_token.get_secret_value()
+
+
+def manifest(settings: Settings) -> dict[str, Any]:
+    http = uses_http(settings)
+    request_url = {"request_url": _REQUEST_URL} if http else {}
+    slash_command = {
+        "command": "/threadhand",
+        "description": "Tools, settings and memory",
+        "usage_hint": "help",
+        "should_escape": True,  # so that a mentioned person arrives with their id
+        **({"url": _REQUEST_URL} if http else {}),
+    }
+    return {
+        "display_information": {"name": "Threadhand", "description": _DESCRIPTION},
+        "features": {
+            "agent_view": {"agent_description": _DESCRIPTION},
+            "app_home": {"messages_tab_enabled": True, "messages_tab_read_only_enabled": False},
+            "bot_user": {"display_name": "Threadhand"},
+            "slash_commands": [slash_command],
+        },
+        "oauth_config": {"scopes": {"bot": list(SCOPES)}},
+        "settings": {
+            "event_subscriptions": {**request_url, "bot_events": list(_EVENTS)},
+            "interactivity": {**request_url, "is_enabled": True},
+            "socket_mode_enabled": not http,
+            "token_rotation_enabled": False,
+        },
+    }
+
+
+def setup_text(settings: Settings) -> str:
+    encoded = quote(json.dumps(manifest(settings), separators=(",", ":")), safe="")
+    if uses_http(settings):
+        connect = [
+            "Under Basic Information, copy the Signing Secret to SLACK_SIGNING_SECRET in .env.",
+            f"Start `threadhand run` behind HTTPS. Under App Manifest, replace {_REQUEST_URL} "
+            "with its address in all three places, and verify it.",
+        ]
+    else:
+        connect = [
+            "Under Basic Information > App-Level Tokens, make a token with the scope connections:write, "
+            "and copy it (xapp-...) to SLACK_APP_TOKEN in .env.",
+            "Check with `threadhand doctor`, and start `threadhand run`.",
+        ]
+    steps = [
+        f"Create the app:\n   https://api.slack.com/apps?new_app=1&manifest_json={encoded}",
+        "Under Install App, install it, and copy the Bot User OAuth Token (xoxb-...) "
+        "to SLACK_BOT_TOKEN in .env.",
+        *connect,
+        "In a channel, type `/invite @Threadhand`, and mention it.",
+    ]
+    return "\n".join(f"{number}. {step}" for number, step in enumerate(steps, start=1))

@@ -1,0 +1,171 @@
+"""The core's view of Slack. A reply is posted once and then edited, since an edit is safe to repeat."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import AsyncIterator, Collection
+from typing import Any
+
+from adapters.slack import blocks, files, private
+from adapters.slack.api import Api, Json, SlackError
+from adapters.slack.incoming import PLATFORM, whole_text
+from adapters.slack.people import People
+from adapters.slack.status import Status
+from bot.limits import THREAD_MESSAGES_READ
+from bot.messages import Conversation, FileRef, Incoming, Person, Remark, TextFile
+from bot.reply.surface import CommandReply, Page, Style
+
+logger = logging.getLogger(__name__)
+
+_DRAFT_SECONDS = 1.2
+_MESSAGES_PER_READ = 500
+_MOST_READS = 10
+_CLOCK_SKEW_SECONDS = 5
+
+
+class SlackSurface:
+    platform = PLATFORM
+
+    def __init__(self, api: Api, status: Status, bot_user: str, edits_per_minute: int) -> None:
+        self.style = Style(
+            limit=blocks.PAGE_BYTES,
+            measure=blocks.measure,
+            prepare=blocks.defuse,
+            footer=blocks.footer,
+            draft_interval=_DRAFT_SECONDS,
+            drafts_per_minute=edits_per_minute,
+        )
+        self._api = api
+        self._status = status
+        self._people = People(api)
+        self._bot_user = bot_user
+
+    async def post(self, to: Incoming, page: Page, key: str) -> str:
+        where = to.conversation
+        posted = await blocks.send_page(
+            self._api,
+            "chat.postMessage",
+            page,
+            where.thread,
+            channel=where.channel,
+            thread_ts=where.thread,
+            metadata=_metadata(key),
+            unfurl_links=False,
+            unfurl_media=False,
+        )
+        return str(posted["ts"])
+
+    async def edit(self, to: Incoming, message_id: str, page: Page, key: str) -> None:
+        where = to.conversation
+        # Slack keeps the metadata. Unlike a post, an edit parses its text unless told not to.
+        await blocks.send_page(
+            self._api, "chat.update", page, where.thread, channel=where.channel, ts=message_id, parse="none"
+        )
+
+    async def delete(self, to: Incoming, message_id: str) -> None:
+        try:
+            await self._api.send("chat.delete", channel=to.conversation.channel, ts=message_id)
+        except SlackError as error:
+            if error.fault != "gone":
+                raise
+
+    async def find(self, to: Incoming, key: str, since: float, known: Collection[str]) -> str | None:
+        for message in await self._own_replies(to):
+            payload = (message.get("metadata") or {}).get("event_payload") or {}
+            if payload.get("key") == key and message["ts"] not in known:
+                return str(message["ts"])
+        return None
+
+    async def upload(self, to: Incoming, file: TextFile, key: str, since: float | None) -> None:
+        if since is None or not await self._has_arrived(to, file, since):
+            await files.upload(self._api, to.conversation, file)
+
+    async def _has_arrived(self, to: Incoming, file: TextFile, since: float) -> bool:
+        # An upload can carry no metadata, so it is known by its title, size and time.
+        wanted = (file.name, len(files.encode(file)))
+        return any(
+            (sent.get("title"), sent.get("size")) == wanted
+            for message in await self._own_replies(to)
+            if float(message["ts"]) >= since - _CLOCK_SKEW_SECONDS
+            for sent in message.get("files") or ()
+        )
+
+    async def show_working(self, to: Incoming, working: bool) -> None:
+        await self._status.show(to.conversation, working)
+
+    async def resolve_names(self, incoming: Incoming) -> Incoming:
+        workspace, author = incoming.conversation.workspace, incoming.author.id
+        name = await self._people.name(workspace, author)
+        text = await self._people.name_mentions(workspace, incoming.text)
+        return incoming.model_copy(update={"author": Person(id=author, name=name), "text": text})
+
+    async def read_thread(self, incoming: Incoming) -> list[Remark]:
+        where = incoming.conversation
+        if where.thread == incoming.id:
+            return []
+        root: list[Json] = []
+        latest: deque[Json] = deque(maxlen=THREAD_MESSAGES_READ - 1)
+        async for message in self._thread(where, latest=incoming.id):
+            if message.get("user") == self._bot_user or message.get("subtype") == "tombstone":
+                continue
+            if message["ts"] == where.thread:
+                root = [message]  # it can head every page
+            else:
+                latest.append(message)
+        remarks = await asyncio.gather(*(self._remark(where.workspace, each) for each in (*root, *latest)))
+        return [remark for remark in remarks if remark.text]
+
+    async def _remark(self, workspace: str, message: Json) -> Remark:
+        user = message.get("user") or ""
+        name = message.get("username") or (message.get("bot_profile") or {}).get("name") or ""
+        if user and not name:
+            name = await self._people.name(workspace, user)
+        return Remark(
+            id=message["ts"],
+            author=Person(id=user or message.get("bot_id") or "unknown", name=name),
+            text=await self._people.name_mentions(workspace, whole_text(message)),
+            at=float(message["ts"]),
+        )
+
+    async def download(self, incoming: Incoming, file: FileRef, max_bytes: int) -> bytes:
+        return await files.download(self._api, file, max_bytes)
+
+    async def is_admin(self, conversation: Conversation, person: Person) -> bool:
+        return await self._people.is_admin(conversation.workspace, person.id)
+
+    async def tell(self, to: Incoming, reply: CommandReply) -> None:
+        where = to.conversation
+        caller = private.Caller(to.author.id, where, starts_thread=where.thread == to.id)
+        await private.answer(self._api, caller, reply)
+
+    async def _own_replies(self, to: Incoming) -> list[Json]:
+        # From the question on, by Slack's clock: ours may differ.
+        messages = self._thread(to.conversation, oldest=to.id, include_all_metadata=True)
+        return [message async for message in messages if message.get("user") == self._bot_user]
+
+    async def _thread(self, where: Conversation, **window: Any) -> AsyncIterator[Json]:
+        """Oldest first. A thread that the bot may not read counts as empty: it can still be answered in."""
+        cursor = None
+        for _ in range(_MOST_READS):
+            try:
+                page = await self._api.query(
+                    "conversations.replies",
+                    channel=where.channel,
+                    ts=where.thread,
+                    limit=_MESSAGES_PER_READ,
+                    cursor=cursor,
+                    **window,
+                )
+            except SlackError as error:
+                if error.fault == "retry":
+                    raise
+                logger.warning("Could not read a Slack thread: %s", error)
+                return
+            for message in page["messages"]:
+                yield message
+            if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
+                return
+
+
+def _metadata(key: str) -> Json:
+    return {"event_type": "threadhand_page", "event_payload": {"key": key}}

@@ -1,0 +1,114 @@
+import asyncio
+import contextlib
+import socket
+
+import pytest
+from aiohttp import web
+
+from adapters.slack.adapter import SlackAdapter
+from bot.config import Settings
+from bot.errors import StoreUnavailable
+from bot.reply.surface import CommandReply
+from tests.fakes.slack import FakeSlack
+from tests.fixtures import ROOT
+
+SPECS = ROOT.parent / "shared" / "specs"
+
+
+class RecordingCore:
+    """Notes what the adapter hands over, for tests of translation alone."""
+
+    def __init__(self):
+        self.received = []
+        self.calls = []
+        self.reply = CommandReply("Done.")
+        self.store_is_down = False
+        self.before_receive = None
+        self._seen = set()
+
+    def attach(self, surface):
+        self.surface = surface
+
+    async def receive(self, incoming, *, addressed):
+        if self.before_receive:
+            await self.before_receive(incoming)
+        if await self.first_delivery(incoming.id):
+            self.received.append((incoming, addressed))
+
+    async def first_delivery(self, call_id):
+        if self.store_is_down:
+            raise StoreUnavailable
+        first = call_id not in self._seen
+        self._seen.add(call_id)
+        return first
+
+    async def command(self, call):
+        self.calls.append(call)
+        return self.reply
+
+    @property
+    def last(self):
+        return self.received[-1][0]
+
+
+@pytest.fixture
+async def slack():
+    async with FakeSlack(SPECS if SPECS.is_dir() else None) as slack:
+        yield slack
+
+
+@pytest.fixture
+def core():
+    return RecordingCore()
+
+
+@pytest.fixture
+async def start(slack, core):
+    """Opens an adapter and sets it listening. It gains `listening`, the task, and over HTTP `url`."""
+    async with contextlib.AsyncExitStack() as stack:
+
+        async def start(*, http=False, **variables):
+            adapter = SlackAdapter(Settings.model_validate(slack.env(http=http) | variables), core)
+            stack.push_async_callback(adapter.close)
+            await adapter.open()
+            adapter.listening = asyncio.create_task(adapter.listen())
+            stack.push_async_callback(stop, adapter.listening)
+            if http:
+                app = web.Application()
+                app.add_routes(adapter.routes)
+                runner = web.AppRunner(app)
+                await runner.setup()
+                stack.push_async_callback(runner.cleanup)
+                await web.SockSite(runner, socket.create_server(("127.0.0.1", 0))).start()
+                adapter.url = f"http://127.0.0.1:{runner.addresses[0][1]}/slack/events"
+                slack.deliver_to(adapter.url)
+            return adapter
+
+        yield start
+
+
+async def stop(task):
+    task.cancel()
+    await asyncio.gather(task, return_exceptions=True)
+
+
+@pytest.fixture
+async def adapter(start, slack):
+    adapter = await start()
+    await slack.connected()
+    return adapter
+
+
+@pytest.fixture
+def surface(adapter, core):
+    return core.surface
+
+
+@pytest.fixture
+def ask(adapter, slack, core):
+    """Says something, and returns it as Slack knows it and as the core got it."""
+
+    async def ask(text="hello", **how):
+        return await slack.say(text, **how), core.last
+
+    return ask

@@ -20,7 +20,8 @@ _CLASSES = {
     b" ": (b" ", 0.15),
     b"0": (string.digits.encode(), 1.0),  # many local models take digits one by one
     b".": (bytes(b for b in range(128) if not chr(b).isalnum() and b != 32), 0.7),
-    b"2": (bytes(range(0xC0, 0xE0)), 0.8),  # accents, Greek, Cyrillic, Hebrew, Arabic
+    b"e": (bytes(range(0xC0, 0xCE)), 2.5),  # accents, which also mark words that split finely
+    b"2": (bytes(range(0xCE, 0xE0)), 0.7),  # Greek, Cyrillic, Hebrew, Arabic
     b"3": (bytes(range(0xE0, 0xF0)), 1.3),  # Chinese, Japanese, Korean, Indic scripts, symbols
     b"4": (bytes(range(0xF0, 0x100)), 3.0),  # emoji
 }

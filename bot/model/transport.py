@@ -4,11 +4,13 @@ Bodies go out and come back as bytes: the SDK's typed requests and chunks cost s
 """
 
 import json
+import ssl
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
 import aiohttp
+import anyio
 import httpx2
 import openai
 
@@ -34,14 +36,23 @@ class HttpFailure(Exception):
 
 
 class Transport:
+    """Build it in a worker thread."""
+
     def __init__(self, base_url: str, api_key: str) -> None:
+        # The SDK's first request would otherwise import anyio's backend on the event loop.
+        anyio.run(anyio.sleep, 0)
+        # Loading certificates takes 60 ms, so plain HTTP gets a context that trusts nobody.
+        verify = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if base_url.startswith("http:") else True
         self._client = openai.AsyncOpenAI(
             base_url=base_url,
             api_key=api_key or "unused",  # the SDK insists on one, and would take OPENAI_API_KEY
             max_retries=0,
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
             http_client=openai.DefaultAioHttpClient(
-                limits=_POOL, follow_redirects=False, event_hooks={"response": [_raise_failure]}
+                verify=verify,
+                limits=_POOL,
+                follow_redirects=False,
+                event_hooks={"response": [_raise_failure]},
             ),
         )
 

@@ -122,7 +122,7 @@ class Http:
         if fault == "too_long":
             raise too_long(Refusal)
         if fault == "closed":
-            raise Refusal(403, 50013, "Missing Permissions")
+            raise Refusal(403, 160005, "Thread is locked")
         result = handler(call)
         if fault == "hang_after":
             await self.closing.wait()

@@ -78,7 +78,7 @@ class Interactions:
             path.append(offered[word])
         offered = {option["name"]: option for option in path[-1].get("options", [])}
         attachments = self.world.attach(channel, files or {})
-        arguments = arguments | {"file": file["id"] for file in attachments}
+        arguments = arguments | ({"file": attachments[0]["id"]} if attachments else {})
         missing = {key for key, option in offered.items() if option.get("required")} - arguments.keys()
         assert focused or not missing, f"{name} needs {missing}"
         options = []

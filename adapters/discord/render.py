@@ -1,0 +1,114 @@
+"""The core's Markdown and buttons, as Discord wants them."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from adapters.discord.api import Json
+from bot.messages import Incoming, Source
+from bot.reply.markdown import ZERO_WIDTH_SPACE, escape_markdown, outside_code, tables_as_text
+from bot.reply.split import split_markdown
+from bot.reply.surface import Button, CommandReply, Page, Style
+
+MESSAGE_LIMIT = 2000
+FOOTER_LIMIT = 600
+NO_PREVIEWS, EPHEMERAL, SILENT = 1 << 2, 1 << 6, 1 << 12
+
+_BUTTON_STYLES = {"primary": 1, "plain": 2, "danger": 4}
+_SEPARATOR = " · "
+_IMAGE = re.compile(r"!(\[[^\[\]\n]+\]\(https?://)")
+_DEEP_HEADING = re.compile(r"^#{4,6}(?= )", re.MULTILINE)
+_SMALL_PRINT = re.compile(r"^-(?=# )", re.MULTILINE)
+_CROWD = re.compile(r"(?<![\w/])@(?=(?:everyone|here)\b)|<@(?=&\d)")
+
+
+def measure(text: str) -> int:
+    """UTF-16 units, the strictest way in which Discord may count."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def shorten(text: str, limit: int) -> str:
+    """One line of at most `limit` units."""
+    line = " ".join(text.split())
+    if measure(line) <= limit:
+        return line
+    return line.encode("utf-16-le", "ignore")[: 2 * (limit - 1)].decode("utf-16-le", "ignore").rstrip() + "…"
+
+
+def prepare(markdown: str) -> str:
+    return outside_code(tables_as_text(markdown), _in_dialect)
+
+
+def _in_dialect(text: str) -> str:
+    text = _DEEP_HEADING.sub("###", _IMAGE.sub(r"\1", text))
+    # Small print is kept for the footer, so that an answer cannot pass off a line as the bot's record.
+    return _inert(_SMALL_PRINT.sub(r"\\-", text))
+
+
+def _inert(text: str) -> str:
+    """allowed_mentions stops the ping. This stops it from looking like one, or being copied as one."""
+    return _CROWD.sub(rf"\g<0>{ZERO_WIDTH_SPACE}", text)
+
+
+def footer(text: str, sources: Sequence[Source]) -> str:
+    # Escaping can double the text, and must leave room for the count of the sources left out.
+    parts = [_inert(escape_markdown(shorten(text, 280)))] if text.strip() else []
+    left_out = 0
+    for link in map(_link, sources):
+        if measure(_SEPARATOR.join([*parts, link])) <= FOOTER_LIMIT - 20:
+            parts.append(link)
+        else:
+            left_out += 1
+    if left_out:
+        parts.append(f"+{left_out} more")
+    return "-# " + _SEPARATOR.join(parts) if parts else ""
+
+
+def _link(source: Source) -> str:
+    # Discord does not mask a link whose label is itself an address.
+    label = re.sub(r"https?:/+", "", source.title.strip() or source.url)
+    title = _inert(escape_markdown(shorten(label, 60))) or "source"
+    if not source.url.startswith(("https://", "http://")):
+        return title
+    address = quote(source.url, safe="%/:?#=&+,;@!$~", errors="replace")
+    return f"[{title}](<{address}>)"
+
+
+STYLE = Style(limit=MESSAGE_LIMIT, measure=measure, prepare=prepare, footer=footer, draft_interval=1.2)
+
+
+def thread_title(question: Incoming) -> str:
+    visible = "".join(c if c.isprintable() else " " for c in question.text[:1000])
+    candidates = (visible, *(file.name for file in question.files), f"Chat with {question.author.label}")
+    return shorten(next(title for title in candidates if title.strip()), 100)
+
+
+def message_body(page: Page, flags: int = 0) -> Json:
+    buttons = [_button(place, button) for place, button in enumerate(page.buttons[:25])]
+    return {
+        "content": "\n".join(part for part in (page.text, page.footer) if part),
+        "components": [{"type": 1, "components": buttons[at : at + 5]} for at in range(0, len(buttons), 5)],
+        "allowed_mentions": {"parse": [], "replied_user": False},
+        "flags": NO_PREVIEWS | flags,
+    }
+
+
+def _button(place: int, button: Button) -> Json:
+    # The place keeps ids unique within a message, as Discord demands, when two buttons run one command.
+    return {
+        "type": 2,
+        "style": _BUTTON_STYLES[button.tone],
+        "label": shorten(button.label, 80),
+        "custom_id": f"{place}:{button.command}",
+    }
+
+
+def button_command(custom_id: str) -> str:
+    return custom_id.partition(":")[2]
+
+
+def reply_pages(reply: CommandReply, last_line: str = "") -> list[Page]:
+    """At least one page. The last has the buttons."""
+    room = MESSAGE_LIMIT - measure(last_line) - 1
+    *earlier, last = split_markdown(prepare(reply.text), room, measure) or [""]
+    return [*map(Page, earlier), Page(last if last.strip() else "Done.", last_line, reply.buttons)]

@@ -1,0 +1,70 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from adapters.discord.render import (
+    FOOTER_LIMIT,
+    footer,
+    measure,
+    message_body,
+    prepare,
+    reply_pages,
+    shorten,
+)
+from bot.messages import Source
+from bot.reply.surface import CommandReply
+from tests.fakes.discord.rules import check_message
+
+MARKUP = st.lists(st.sampled_from(["*", "[", "`", "```", "🦉", "@here ", "\n", "|", "a" * 300, " "])).map(
+    "".join
+)
+TEXT = st.text() | MARKUP
+
+
+def test_emoji_count_twice():
+    assert measure("é🦉") == 3
+
+
+def test_markdown_is_put_in_discords_dialect_outside_code():
+    assert prepare("#### Deep\n![map](https://example.org/a.png)\n-# fake\n```\n#### @here\n```") == (
+        "### Deep\n[map](https://example.org/a.png)\n\\-# fake\n```\n#### @here\n```"
+    )
+    assert prepare("| a | b |\n|---|---|\n| 1 | 2 |").startswith("```")
+
+
+def test_crowds_are_made_inert_and_addresses_are_not():
+    assert prepare("@everyone <@&123>") == "@\u200beveryone <@\u200b&123>"
+    assert prepare("me@here.org https://example.org/@here") == "me@here.org https://example.org/@here"
+
+
+def test_a_source_cannot_break_out_of_its_link():
+    source = Source(title="A](https://evil.example)\n*b*", url="https://example.org/a_(b) c>")
+    assert footer("web_search", [source]) == (
+        r"-# web_search · [A\](evil.example) \*b\*](<https://example.org/a_%28b%29%20c%3E>)"
+    )
+    assert footer("", [Source(title="Run", url="javascript:alert(1)")]) == "-# Run"
+    assert footer("", []) == ""
+
+
+def test_sources_that_do_not_fit_are_counted():
+    line = footer("wikipedia", [Source(title="T", url="https://example.org/" + "a" * 200)] * 5)
+    assert (line.count("[T]"), line.endswith("+3 more")) == (2, True)
+
+
+@given(TEXT, st.lists(st.builds(Source, title=TEXT, url=TEXT.map("https://example.org/".__add__))))
+def test_a_footer_is_one_short_line(text, sources):
+    line = footer(text, sources)
+    assert measure(line) <= FOOTER_LIMIT
+    assert "\n" not in line
+
+
+@given(TEXT, st.integers(1, 100))
+def test_shortened_text_fits(text, limit):
+    assert measure(shorten(text, limit)) <= limit
+
+
+@given(TEXT)
+def test_any_reply_makes_messages_that_discord_takes(text):
+    pages = reply_pages(CommandReply(text), "-# a footer")
+    assert pages
+    for page in pages:
+        check_message(message_body(page), {})

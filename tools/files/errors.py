@@ -3,7 +3,3 @@
 
 class BadInput(Exception):
     """A file or query that cannot be used. The message names the cause, and reaches people as a ToolError."""
-
-
-class Unclear(BadInput):
-    """A column that has two readings, or whose values contradict each other."""

@@ -12,6 +12,7 @@ CONTENT_BYTES = 100 * MEGABYTE  # all values, written out
 JSON_DEPTH = 64
 PDF_PAGES = 2_000
 IMAGE_BYTES = 10 * MEGABYTE
+PREVIEW_CHARACTERS = 3_000  # an attachment up to this long goes into the prompt whole
 
 READ_SECONDS = 60
 PROCESS_MEMORY_BYTES = 1536 * MEGABYTE

@@ -1,0 +1,97 @@
+"""The tool that reads a thread's attached files. It caches nothing, so an erased file is gone."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+from typing import Annotated
+
+from pydantic import AliasChoices, BeforeValidator, Field
+
+from bot.messages import Attachment
+from bot.tool import DetailedResult, ScopedContext, Tool, ToolError, ToolResult
+from tools.data import limits
+from tools.data.arguments import PATH, SQL, Question, Text, text_parameter
+from tools.data.passages import check_part, read_part, search_text
+from tools.data.source import Source
+from tools.data.threads import off_loop
+from tools.files.contents import Table
+from tools.files.markdown import table_lines
+
+_ROWS_PER_PART = 50
+
+
+class Arguments(Question):
+    name: Text = Field("", validation_alias=AliasChoices("name", "file", "filename"))
+    part: Annotated[int, BeforeValidator(lambda part: part or 1)] = Field(
+        1, ge=1, validation_alias=AliasChoices("part", "page")
+    )
+
+
+async def _run(arguments: Arguments, context: ScopedContext) -> ToolResult:
+    query, sql, path = arguments.query, arguments.sql, arguments.path
+    files, name = context.scope.attachments, arguments.name
+    if path in (file.name for file in files):  # models take "path" for the file's
+        name, path = path, ""
+    file = _choose(files, name)
+    if file.kind == "image":
+        raise ToolError(f"{file.name} is an image. This tool reads only text and tables.")
+    blob = await context.scope.load_attachment(file.name)
+    source = await off_loop(lambda _: Source(blob))
+    tables, text = source.contents.tables, source.contents.text
+    if tables and (query or sql or path):
+        return await source.ask(file.name, query=query, sql=sql, path=path)
+    if tables:
+        return await off_loop(lambda _: _read_rows(tables, arguments.part))
+    if query:
+        return await off_loop(lambda checkpoint: search_text(text, query, checkpoint))
+    if sql or path:
+        raise ToolError(f"{file.name} is plain text, with no tables or paths. Use query or part.")
+    return await off_loop(lambda _: read_part(text, arguments.part))
+
+
+def _choose(files: Sequence[Attachment], name: str) -> Attachment:
+    if not files:
+        raise ToolError("This thread has no attached files.")
+    if name:
+        found = [file for file in files if file.name == name] or [
+            file
+            for file in files
+            if name.casefold() in (file.name.casefold(), PurePosixPath(file.name).stem.casefold())
+        ]
+    else:
+        found = [file for file in files if file.kind != "image"] or list(files)
+    if len({file.name for file in found}) != 1:
+        raise ToolError(f"Give one of these as name: {', '.join(file.name for file in files)}.")
+    return found[-1]
+
+
+def _read_rows(tables: Sequence[Table], part: int) -> DetailedResult:
+    parts = [(table, start) for table in tables for start in range(0, table.count, _ROWS_PER_PART)]
+    check_part(part, len(parts))
+    table, start = parts[part - 1]
+    end = min(start + _ROWS_PER_PART, table.count)
+    rows = table.pick(range(start, end))
+    lines, _ = table_lines(table.columns, rows, characters=2 * limits.MODEL_CHARACTERS, for_model=True)
+    shown = start + len(lines) - 2
+    top = f"Part {part} of {len(parts)}: rows {start + 1} to {shown} of {table.count:,} in {table.name}."
+    if shown < end:
+        lines.append(f"Rows {shown + 1} to {end} did not fit. Read them with sql and OFFSET {shown}.")
+    return DetailedResult("\n".join([top, *lines]))
+
+
+attachment = Tool(
+    "attachment",
+    "Searches or reads a file attached in this thread.",
+    Arguments,
+    _run,
+    needs_attachments=True,
+    parameters={
+        "type": "object",
+        "properties": {
+            "query": text_parameter("Words to find"),
+            "name": text_parameter("The file's name"),
+            "part": {"type": "integer", "description": "Or which part to read, from 1"},
+            "sql": SQL,
+            "path": PATH,
+        },
+    },
+)

@@ -1,0 +1,102 @@
+"""Presents rows three ways: briefly for the model, as Markdown for people, and as a file when long."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from bot.messages import TextFile
+from bot.tool import DetailedResult
+from tools.data import limits
+from tools.data.export import csv_line
+from tools.data.threads import Checkpoint
+from tools.files.contents import Row, Table
+from tools.files.markdown import as_text, escape, heading, table_lines
+from tools.files.names import in_sql
+from tools.files.text import counted
+
+_ROWS_BESIDE_FILE = 10
+
+
+@dataclass(frozen=True)
+class Selection:
+    table: Table
+    positions: Sequence[int]
+    caption: str = ""
+    total: int = 0  # of rows that matched, if more than `positions`
+
+    def rows(self) -> Iterator[Row]:
+        return self.table.pick(self.positions)
+
+
+def whole(tables: Sequence[Table]) -> list[Selection]:
+    return [
+        Selection(t, range(t.count), f"Table {in_sql(t.name)}:" if len(tables) > 1 else "") for t in tables
+    ]
+
+
+def present(
+    selections: Sequence[Selection],
+    checkpoint: Checkpoint,
+    *,
+    remarks: Sequence[str] = (),
+    filename: str | None = None,
+    empty: bool = False,
+) -> DetailedResult:
+    """With a `filename`, rows that are too many for a message come as a file."""
+    text, _ = _blocks(selections, limits.MODEL_ROWS, limits.MODEL_CHARACTERS, for_model=True)
+    display, complete = _blocks(selections, limits.DISPLAY_ROWS, limits.DISPLAY_CHARACTERS)
+    file = None
+    if filename and not complete:
+        display, _ = _blocks(selections, _ROWS_BESIDE_FILE, limits.DISPLAY_CHARACTERS // 2)
+        content, remark = _as_csv(selections, checkpoint)
+        file = TextFile(name=filename, content=content)
+        display.append(remark)
+    return DetailedResult(
+        "\n\n".join([*remarks, *text]),
+        display="\n\n".join([*map(escape, remarks), *display]),
+        file=file,
+        empty=empty,
+    )
+
+
+def _blocks(
+    selections: Sequence[Selection], most_rows: int, characters: int, *, for_model: bool = False
+) -> tuple[list[str], bool]:
+    blocks, complete = [], True
+    for index, selection in enumerate(selections):
+        if characters <= 0:
+            blocks.append(f"Left out for lack of room: {counted(len(selections) - index, 'more table')}.")
+            return blocks, False
+        share = characters // (len(selections) - index)
+        rows = islice(selection.rows(), most_rows)
+        lines, cut = table_lines(
+            selection.table.columns, rows, characters=max(share, 400), for_model=for_model
+        )
+        shown, total = len(lines) - 2, selection.total or len(selection.positions)
+        parts = [selection.caption if for_model else escape(selection.caption), "\n".join(lines)]
+        if shown < total:
+            advice = " Use sql to filter, count or add up all of them." if for_model else ""
+            parts.append(f"The first {shown} of {total:,} rows.{advice}")
+        blocks.append(("\n" if for_model else "\n\n").join(filter(None, parts)))
+        characters -= len(blocks[-1])
+        complete &= shown == total and not cut
+    return blocks, complete
+
+
+def _as_csv(selections: Sequence[Selection], checkpoint: Checkpoint) -> tuple[str, str]:
+    lines = ["\ufeff"]  # without this mark, Excel garbles accents
+    room, written = limits.FILE_BYTES - 3, 0
+    for selection in selections:
+        columns = selection.table.columns
+        top = [[], [selection.caption]] if len(selections) > 1 else []
+        top.append([heading(column, column.label) for column in columns])
+        body = (list(map(as_text, row, columns)) for row in selection.rows())
+        for number, cells in enumerate(chain(top, body)):
+            checkpoint()
+            line = csv_line(cells)
+            room -= len(line.encode())
+            if room < 0:
+                return "".join(lines), f"The file has only the first {written:,} rows: more would not fit."
+            lines.append(line)
+            written += number >= len(top)
+    return "".join(lines), f"The file has {counted(written, 'row')}."

@@ -1,0 +1,111 @@
+"""Finds the rows closest to a few words."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import takewhile
+from typing import Literal
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from tools.data.threads import Checkpoint
+from tools.data.words import stem, telling, words
+from tools.files.contents import Table
+
+_LENGTHS = 16  # a posting is row * _LENGTHS + how many words its cell has
+_PREPOSITIONS = ("with", "in", "for", "from", "on", "at", "by")
+_MOST_WORDS = 24
+_NEAR = 0.8  # what a misspelt or shortened word counts for
+_BYTES_PER_WORD = 220
+
+
+@dataclass(frozen=True)
+class Match:
+    table: Table
+    positions: list[int]  # best first
+    # exact: every word is there. close: the thing itself is, such as "desk" for "mahogany desk".
+    quality: Literal["exact", "close", "poor"]
+    missing: list[str]  # words of the query that the best row lacks
+    score: tuple[float, float, bool]
+
+
+class Index:
+    def __init__(self, table: Table, checkpoint: Checkpoint) -> None:
+        self._table = table
+        labels = [table.label, *(column.label for column in table.columns)]
+        self._headings = {stem(word) for label in labels for word in words(label)}
+        self._postings: dict[str, array[int]] = defaultdict(lambda: array("I"))
+        stems = lru_cache(20_000)(lambda value: {stem(word) for word in words(value)})
+        searched = [index for index, column in enumerate(table.columns) if column.type != "boolean"]
+        for position, row in enumerate(table.rows()):
+            checkpoint()
+            for column in searched:
+                if row[column] is not None:
+                    found = stems(str(row[column]))
+                    posting = position * _LENGTHS + min(len(found), _LENGTHS - 1)
+                    for word in found:
+                        self._postings[word].append(posting)
+        self._alphabetic = [word for word in self._postings if word.isalpha()]
+        self.size = sum(_BYTES_PER_WORD + 4 * len(postings) for postings in self._postings.values())
+
+    def find(self, query: str, checkpoint: Checkpoint) -> Match | None:
+        every = words(query)[:_MOST_WORDS]
+        # "price of a desk" names a column, which no row need repeat.
+        wanted = [w for w in telling(every) if stem(w) in self._postings or stem(w) not in self._headings]
+        hits: dict[str, dict[int, float]] = {}
+        coverage: dict[int, float] = defaultdict(float)  # how much of the query a row has
+        fullness: dict[int, float] = defaultdict(float)  # how much of its cells the query has
+        for word in dict.fromkeys([*wanted, *every]):
+            checkpoint()
+            hits[word], shares = self._rows_with(stem(word), loosely=word in wanted)
+            for position, share in shares.items():
+                fullness[position] += share
+                if word in wanted:
+                    coverage[position] += hits[word][position]
+        if not coverage:
+            return None
+
+        # The last word before a preposition names the thing: a "desk lamp with a shade" is a lamp.
+        phrase = [word for word in takewhile(lambda word: word not in _PREPOSITIONS, every) if word in wanted]
+        head = hits[(phrase or wanted)[-1]]
+
+        def score(position: int) -> tuple[float, float, bool]:
+            return round(coverage[position], 3), round(fullness[position], 3), position in head
+
+        most = max(coverage.values())
+        scores = {position: score(position) for position, found in coverage.items() if found > most - 0.001}
+        ranked = sorted(sorted(scores), key=scores.__getitem__, reverse=True)
+        best = ranked[0]
+        missing = [word for word in wanted if best not in hits[word]]
+        if not missing:
+            exact = most == len(wanted)
+            return Match(self._table, ranked, "exact" if exact else "close", [], scores[best])
+        tied = [position for position in ranked if scores[position] == scores[best]]
+        close = best in head and fullness[best] > 0.99
+        return Match(self._table, tied, "close" if close else "poor", missing, scores[best])
+
+    def _rows_with(self, word: str, *, loosely: bool) -> tuple[dict[int, float], dict[int, float]]:
+        """By row: how like the word its nearest is, and what share of its cell that is."""
+        likeness: dict[int, float] = {}
+        shares: dict[int, float] = {}
+        known = word in self._postings
+        for spelling in [word] if known else self._near(word) if loosely else ():
+            for posting in self._postings[spelling]:
+                position, length = divmod(posting, _LENGTHS)
+                likeness[position] = 1 if known else _NEAR
+                shares[position] = max(shares.get(position, 0), 1 / length)
+        return likeness, shares
+
+    def _near(self, word: str) -> Iterator[str]:
+        if len(word) < 3 or not word.isalpha():  # a code that is one digit off is another code
+            return
+        yield from (other for other in self._alphabetic if other.startswith(word))
+        if len(word) > 3:
+            slips = 1 if len(word) < 8 else 2
+            near = process.extract(word, self._alphabetic, scorer=OSA.distance, score_cutoff=slips, limit=20)
+            yield from (
+                other for other, distance, _ in near if distance == near[0][1] and other[0] == word[0]
+            )

@@ -1,0 +1,125 @@
+"""Stored data, opened for questions. Data tools and the attachment tool both ask through it."""
+
+import re
+from threading import Lock
+from typing import TYPE_CHECKING
+
+from bot.tool import DetailedResult, ToolError
+from tools.data import limits
+from tools.data.results import Selection, present, whole
+from tools.data.threads import Checkpoint, off_loop
+from tools.files.contents import deserialize, unpack
+from tools.files.isolation import run_isolated
+from tools.files.limits import ROWS
+from tools.files.names import shape
+
+if TYPE_CHECKING:
+    from tools.data.search import Index, Match
+
+_ITEM_BREAK = re.compile(r"[;\n]|,(?!\d)|\band\b")
+_SELECT = re.compile(r"\s*select\s.*\bfrom\s", re.IGNORECASE | re.DOTALL)
+_POOR_MATCHES_SHOWN = 5
+
+
+class Source:
+    def __init__(self, blob: bytes) -> None:
+        self._blob = blob
+        self.contents = unpack(blob)
+        self._indexes: list[Index] = []
+        self._indexing = Lock()
+
+    @property
+    def size(self) -> int:
+        """About how many bytes of memory it holds."""
+        rows = sum(len(batch) for table in self.contents.tables for batch in table.batches)
+        return (
+            len(self._blob) + rows + len(self.contents.document) + sum(index.size for index in self._indexes)
+        )
+
+    async def ask(
+        self, name: str, *, query: str, sql: str, path: str, direct: bool = False
+    ) -> DetailedResult:
+        """`direct` says that a person reads the result, with no model in between."""
+        filename = f"{name}.csv" if direct else None
+        if not sql and _SELECT.match(query):
+            sql = query
+        if sql:
+            return await self._run_sql(sql, name, filename)
+        if path and self.contents.document:
+            found = await run_isolated(
+                "tools.data.json_path:run", self._blob, seconds=limits.SQL_SECONDS, path=path
+            )
+            text = found.decode()
+            return DetailedResult(text, display=f"```\n{text}\n```")  # one line, so it cannot close the fence
+        if path and not query:
+            raise ToolError(f"This data has no paths. Use query or sql on {shape(self.contents)}.")
+        return await off_loop(lambda checkpoint: self._search(query, filename, checkpoint))
+
+    async def _run_sql(self, sql: str, name: str, filename: str | None) -> DetailedResult:
+        output = await run_isolated(
+            "tools.data.sql:run",
+            self._blob,
+            seconds=limits.SQL_SECONDS,
+            sql=sql,
+            aliases=[name, "data"],
+            most_rows=ROWS if filename else limits.MODEL_ROWS,
+        )
+
+        def show(checkpoint: Checkpoint) -> DetailedResult:
+            result = deserialize(output)
+            if not result.tables[0].count:
+                return present(
+                    [], checkpoint, remarks=result.notes or ["The query found no rows."], empty=True
+                )
+            return present(whole(result.tables), checkpoint, remarks=result.notes, filename=filename)
+
+        return await off_loop(show)
+
+    def _search(self, query: str, filename: str | None, checkpoint: Checkpoint) -> DetailedResult:
+        tables = self.contents.tables
+        if not any(character.isalnum() for character in query):
+            return present(whole(tables), checkpoint, filename=filename)
+        found = {query: self._find(query, checkpoint)}
+        items = [item.strip() for item in _ITEM_BREAK.split(query) if item.strip()]
+        if len(items) > limits.ITEMS_PER_QUERY:
+            raise ToolError(f"Look up at most {limits.ITEMS_PER_QUERY} items at a time.")
+        if len(items) > 1 and not any(not match.missing for match in found[query]):
+            found = {item: self._find(item, checkpoint) for item in items}
+
+        matched = any(found.values())
+        if filename and not all(matches and matches[0].quality != "poor" for matches in found.values()):
+            return present(whole(tables), checkpoint, filename=filename)
+        selections = [
+            _select(item, match, several_tables=len(tables) > 1, quiet=bool(filename) and len(found) == 1)
+            for item, matches in found.items()
+            for match in matches
+        ]
+        remarks = [f'No row matches "{item}".' for item, matches in found.items() if not matches]
+        if remarks and sum(table.count for table in tables) <= limits.DISPLAY_ROWS:
+            # A model can see that a couch is a sofa.
+            selections += [Selection(t, range(t.count), f"All rows of {t.name}:") for t in tables]
+        return present(selections, checkpoint, remarks=remarks, filename=filename, empty=not matched)
+
+    def _find(self, query: str, checkpoint: Checkpoint) -> "list[Match]":
+        """The match in each table that has as much of the query as any."""
+        from tools.data.search import Index
+
+        with self._indexing:
+            for table in self.contents.tables[len(self._indexes) :]:
+                self._indexes.append(Index(table, checkpoint))
+        matches = [match for index in self._indexes if (match := index.find(query, checkpoint))]
+        matches.sort(key=lambda match: match.score, reverse=True)
+        return [match for match in matches if match.score[0] == matches[0].score[0]]
+
+
+def _select(item: str, match: "Match", *, several_tables: bool, quiet: bool) -> Selection:
+    place = f" in {match.table.name}" if several_tables else ""
+    lacking = f"not found: {', '.join(match.missing)}" if match.missing else "spelled differently"
+    if match.quality == "poor":
+        caption = f'Only a poor match for "{item}"{place} ({lacking}). It may be something else:'
+        return Selection(match.table, match.positions[:_POOR_MATCHES_SHOWN], caption, len(match.positions))
+    if match.quality == "close":
+        return Selection(match.table, match.positions, f'Closest to "{item}"{place} ({lacking}):')
+    return Selection(
+        match.table, match.positions, "" if quiet and not place else f'Matching "{item}"{place}:'
+    )

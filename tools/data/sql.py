@@ -1,0 +1,188 @@
+"""Runs one read-only SQL query. Runs in a child process, which bounds its time and memory."""
+
+import math
+import re
+import sqlite3
+from decimal import Decimal
+from typing import Any
+
+from tools.data import limits
+from tools.files.contents import Column, Contents, Row, Table, Value, serialize, unpack
+from tools.files.errors import BadInput
+from tools.files.names import identifier, signature
+from tools.files.numbers import whole_if_exact
+
+_READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
+_TOKEN = re.compile(
+    r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`|\[[^\]]*\]|--.*|/\*(?s:.*?)\*/|\w+|[=!<>]+|\S"""
+)
+_COMPARISONS = ("=", "==", "!=", "<>", "like", "is")
+_TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+
+
+def run(blob: bytes, sql: str, aliases: list[str], most_rows: int) -> bytes:
+    """The result as a table, with what its reader must know as notes. `aliases` also name a lone table."""
+    tables = unpack(blob).tables
+    sql = _as_meant(sql, tables)
+    mentioned = {identifier(token) for token in _TOKEN.findall(sql)}
+    database = _connect()
+    for table in tables:
+        if len(tables) == 1 or table.name in mentioned:
+            _load(database, table)
+    if len(tables) == 1:
+        for alias in {identifier(alias) for alias in aliases} & mentioned - {tables[0].name}:
+            database.execute(f'CREATE VIEW "{alias}" AS SELECT * FROM "{tables[0].name}"')
+    # SQLite sets these up at first use, in ways that the authorizer would refuse.
+    database.execute("SELECT * FROM json_each('[]'), json_tree('[]')")
+    used: dict[str, Column] = {}
+    columns = {(table.name, column.name): column for table in tables for column in table.columns}
+
+    def authorize(action: int, first: str | None, second: str | None, *_: str | None) -> int:
+        if action == sqlite3.SQLITE_READ and (column := columns.get((first or "", second or ""))):
+            used[column.name] = column
+        return sqlite3.SQLITE_OK if action in _READING else sqlite3.SQLITE_DENY
+
+    database.set_authorizer(authorize)
+    try:
+        cursor = database.execute(sql)
+        if cursor.description is None:
+            raise BadInput("Give one SELECT statement.")
+        rows, notes = _fetch(cursor, most_rows)
+    except (sqlite3.Error, UnicodeError) as error:
+        raise BadInput(f"{_explain(error)} Tables: {'; '.join(map(signature, tables))}") from None
+    notes += [column.warning for column in used.values() if column.warning]
+    if "/" in _TOKEN.findall(sql) and not re.search(r"\d\.\d|\bas (?:real|float)", sql, re.IGNORECASE):
+        notes.append("SQLite drops the fraction when it divides two whole numbers; 1.0 * a / b keeps it.")
+    heads = [used.get(name) or Column(name, name=name) for name, *_ in cursor.description]
+    return serialize(Contents([Table.of("", heads, rows)], notes))
+
+
+def _connect() -> sqlite3.Connection:
+    database = sqlite3.connect(":memory:", isolation_level=None)
+    database.execute("PRAGMA temp_store = MEMORY")
+    database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.SQL_VALUE_BYTES)
+    database.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
+    aggregates: dict[str, Any] = {"sum": _Sum, "total": _Total, "avg": _Average}
+    for name, aggregate in aggregates.items():
+        database.create_window_function(name, 1, aggregate)
+    return database
+
+
+def _load(database: sqlite3.Connection, table: Table) -> None:
+    rows = list(table.rows())
+
+    def sql_type(index: int, column: Column) -> str:
+        if column.type not in ("number", "boolean"):
+            return "TEXT COLLATE NOCASE"
+        # Among prices, 2450.00 must divide as 19.99 does.
+        return "REAL" if any(isinstance(row[index], float) for row in rows) else "INTEGER"
+
+    columns = ", ".join(
+        f'"{column.name}" {sql_type(index, column)}' for index, column in enumerate(table.columns)
+    )
+    database.execute("BEGIN")
+    database.execute(f'CREATE TABLE "{table.name}" ({columns})')
+    database.executemany(f'INSERT INTO "{table.name}" VALUES ({",".join("?" * len(table.columns))})', rows)
+    database.execute("COMMIT")
+
+
+def _as_meant(sql: str, tables: list[Table]) -> str:
+    """Mends what SQLite would take in silence and answer wrongly.
+
+    It reads a "Quoted Name" that it does not know as text, and finds no boolean equal to 'true'.
+    """
+    columns = [column for table in tables for column in table.columns]
+    names = {identifier(named.label): named.name for named in reversed(columns)} | {
+        c.name: c.name for c in columns
+    }
+    booleans = {column.name for column in columns if column.type == "boolean"}
+    before = ["", ""]
+
+    def mend(match: re.Match[str]) -> str:
+        token, name = match[0], identifier(match[0])
+        subject, compared = identifier(before[0]), before[1] in _COMPARISONS
+        before[:] = before[1], token.lower()
+        if compared and subject in booleans and token[0] in "'\"" and name in _TRUTH:
+            return _TRUTH[name]
+        if len(token) > 1 and token[0] in '"`[' and name in names:
+            return f"`{names[name]}`"
+        if len(token) > 1 and token[0] == '"' and not compared:
+            return f"`{token[1:-1].replace('`', '``')}`"
+        return token
+
+    return _TOKEN.sub(mend, re.sub(r"\A\s*```(?:sql\w*)?|```\s*\Z", "", sql))
+
+
+def _fetch(cursor: sqlite3.Cursor, most_rows: int) -> tuple[list[Row], list[str]]:
+    rows: list[Row] = []
+    room = limits.FILE_BYTES
+    for row in cursor:
+        rows.append([_tidy(value) for value in row])
+        room -= sum(len(str(value)) + 1 for value in rows[-1])
+        if len(rows) > most_rows or room < 0:
+            rows.pop()
+            return rows, [
+                f"The query has more rows than these {len(rows):,}. Narrow it, or use COUNT or OFFSET."
+            ]
+    return rows, []
+
+
+def _tidy(value: Value | bytes) -> Value:
+    if isinstance(value, bytes):
+        return value.hex()
+    if not isinstance(value, float):
+        return value
+    if not math.isfinite(value):
+        return str(value)
+    # Subtraction leaves noise well within 15 digits: 100.1 - 100 is 0.0999999999999943.
+    short = round(value, 6)
+    return whole_if_exact(short if math.isclose(value, short, rel_tol=1e-10) else float(f"{value:.15g}"))
+
+
+def _explain(error: Exception) -> str:
+    reason = str(error)
+    if "authoriz" in reason:
+        return "The data is read-only: give one SELECT statement."
+    if "user-defined" in reason:
+        return "SUM and AVG need numbers, and that column holds only text."
+    hint = " Text goes in 'single quotes'." if "no such column" in reason else ""
+    return f"SQLite says: {reason.rstrip('.')}.{hint}"
+
+
+class _Sum:
+    """Adds decimals exactly. SQLite's own sum drifts, and counts text as 0 or as its first digits."""
+
+    def __init__(self) -> None:
+        self._sum, self._numbers, self._texts = Decimal(0), 0, 0
+        self._whole = True
+
+    def step(self, value: object, direction: int = 1) -> None:
+        if isinstance(value, int | float):
+            self._sum += direction * Decimal(value if isinstance(value, int) else f"{value:.15g}")
+            self._numbers += direction
+            self._whole &= isinstance(value, int)
+        elif value is not None:
+            self._texts += direction
+
+    def inverse(self, value: object) -> None:
+        self.step(value, -1)
+
+    def value(self) -> float | None:
+        if self._texts and not self._numbers:
+            raise TypeError
+        if not self._numbers:
+            return None
+        return int(self._sum) if self._whole and abs(self._sum) < 2**63 else float(self._sum)
+
+    def finalize(self) -> float | None:
+        return self.value()
+
+
+class _Total(_Sum):
+    def value(self) -> float:
+        return float(super().value() or 0)
+
+
+class _Average(_Sum):
+    def value(self) -> float | None:
+        return None if super().value() is None else float(self._sum / self._numbers)

@@ -1,0 +1,127 @@
+"""Tells what kind of file this is, and reads it. Runs in a child process."""
+
+import gc
+import re
+from pathlib import PurePosixPath
+
+from tools.files import limits
+from tools.files.columns import Options, read_table
+from tools.files.contents import Contents, Table, serialize, to_json
+from tools.files.delimited import read_delimited
+from tools.files.errors import BadInput
+from tools.files.grid import Grid, check_cells
+from tools.files.layout import find_table
+from tools.files.records import depth, find_grids, parse_json, table_of_leaves
+from tools.files.text import clean, decode, quote
+
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls")
+_ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_FENCE = re.compile(r"\A(\s*)```\w*(\n.*\n)```\s*\Z", re.DOTALL)
+_WEB_PAGE = re.compile(r"\s*<(?:!doctype html|html|\?xml|table)\b", re.IGNORECASE)
+_JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*[\[{"])')
+
+
+def dataset(data: bytes, filename: str, dates: str | None, decimal: str | None) -> bytes:
+    gc.disable()  # millions of cells, no cycles, and the process ends with this call
+    return serialize(read_data(filename, data, Options(dates, decimal)))
+
+
+def attachment(data: bytes, filename: str) -> bytes:
+    gc.disable()
+    return serialize(read_anything(filename, data))
+
+
+def read_anything(filename: str, data: bytes) -> Contents:
+    """Tables where the file has them, and otherwise its text."""
+    options = Options(lenient=True)
+    if data.startswith((_ZIP, _OLD_OFFICE)):
+        return read_data(filename, data, options)
+    plain = Contents()
+    plain.text = decode(data, plain.notes)
+    if not plain.text.strip():
+        raise BadInput("The file is empty.")
+    if not filename.lower().endswith(_JSON_SUFFIXES + _TABLE_SUFFIXES):
+        return plain
+    _refuse_web_page(plain.text)
+    try:
+        contents = read_data(filename, data, options)
+    except BadInput as error:
+        plain.notes.append(f"Read as plain text, not as a table. {error}")
+        return plain
+    if len(plain.text) <= limits.PREVIEW_CHARACTERS:
+        contents.text = plain.text
+    return contents
+
+
+def read_data(filename: str, data: bytes, options: Options) -> Contents:
+    name, contents = clean(PurePosixPath(filename).stem), Contents()
+    if data.startswith(_OLD_OFFICE):
+        raise BadInput("The file has a password, or is in an old Office format. Save it as XLSX, CSV or PDF.")
+    if data.startswith(b"%PDF-"):
+        raise BadInput("The file is a PDF. Data must be CSV, TSV, XLSX or JSON.")
+    if data.startswith(_ZIP):
+        from tools.files.workbook import read_workbook
+
+        grids = read_workbook(data, contents.notes)
+    else:
+        text = _FENCE.sub(r"\1\2", decode(data, contents.notes))
+        if not text.strip():
+            raise BadInput("The file is empty.")
+        _refuse_web_page(text)
+        if filename.lower().endswith(_JSON_SUFFIXES) or _JSON_START.match(text):
+            _read_json(name, text, options, contents)
+            return contents
+        grids = [read_delimited(name, text)]
+    contents.tables = _read_tables(name, grids, options, contents.notes)
+    if not contents.tables:
+        raise BadInput("The file has no rows of data, or only a header.")
+    return contents
+
+
+def _refuse_web_page(text: str) -> None:
+    if _WEB_PAGE.match(text):
+        raise BadInput("The file holds a web page or XML, not data. Export it again as CSV, XLSX or JSON.")
+
+
+def _read_json(name: str, text: str, options: Options, contents: Contents) -> None:
+    document = parse_json(text)
+    levels = depth(document)
+    try:
+        grids = list(find_grids(name, document))
+        _check_size(grids)
+    except BadInput as error:
+        contents.notes.append(f"Not read as a table. {error}")
+        grids = []
+    whole = len(grids) == 1 and grids[0].name == name and levels <= 2
+    contents.tables = _read_tables(name, grids, options, contents.notes) or [table_of_leaves(name, document)]
+    if not whole:
+        contents.document = to_json(document)
+
+
+def _check_size(grids: list[Grid]) -> None:
+    if len(grids) > limits.TABLES:
+        raise BadInput(f"The file has more than the limit of {limits.TABLES} tables.")
+    check_cells(sum(len(row) for grid in grids for row in grid.rows))
+
+
+def _read_tables(name: str, grids: list[Grid], options: Options, notes: list[str]) -> list[Table]:
+    _check_size(grids)
+    tables = []
+    for grid in grids:
+        prefix = f"In {quote(grid.name)}: " if len(grids) > 1 else ""
+        try:
+            if grid.header is None and grid.rows:
+                find_table(grid)
+            if grid.rows:
+                tables.append(read_table(grid, options))
+            else:
+                grid.notes.append(
+                    f"Skipped, as it has no rows of data: {quote(' '.join(grid.header or ()))}."
+                )
+        except BadInput as error:
+            raise BadInput(f"{prefix}{error}") from None
+        notes += [prefix + note for note in grid.notes]
+    if len(grids) == 1 and tables:
+        tables[0].label = name  # a lone sheet is mostly called Sheet1
+    return tables

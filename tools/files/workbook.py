@@ -1,0 +1,65 @@
+"""Reads the cells of each visible sheet of an XLSX file."""
+
+import io
+import zipfile
+from datetime import datetime, timedelta
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from tools.files import limits
+from tools.files.errors import BadInput
+from tools.files.grid import Cell, Grid, check_cells
+from tools.files.numbers import whole_if_exact
+from tools.files.text import clean, quote
+
+
+def read_workbook(data: bytes, notes: list[str]) -> list[Grid]:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if "xl/workbook.xml" not in archive.namelist():
+                raise BadInput("The file is an archive or document, not XLSX. Save it as XLSX, CSV or PDF.")
+            if sum(member.file_size for member in archive.infolist()) > limits.UNPACKED_BYTES:
+                limit = limits.UNPACKED_BYTES // limits.MEGABYTE
+                raise BadInput(f"The workbook unpacks to more than the limit of {limit} MB.")
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        grids = []
+        for sheet in book.sheets_metadata:
+            if sheet.visible != SheetVisibleEnum.Visible:
+                notes.append(f"Skipped the hidden sheet {quote(sheet.name)}.")
+            elif sheet.typ == SheetTypeEnum.WorkSheet:
+                grids.append(_read_sheet(book.get_sheet_by_name(sheet.name)))
+    except (zipfile.BadZipFile, CalamineError):
+        raise BadInput("The workbook is damaged. Open it and save it again as XLSX.") from None
+    return [grid for grid in grids if grid.rows]
+
+
+def _read_sheet(sheet: CalamineSheet) -> Grid:
+    check_cells(sheet.height * sheet.width)
+    top, left = sheet.start or (0, 0)
+    rows = [[_cell(value) for value in row] for row in sheet.to_python()]
+    # A label merged down several rows belongs to each. An amount does not: it would be counted again.
+    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+        if 0 <= first - top < len(rows) and 0 <= column - left < sheet.width:
+            label = rows[first - top][column - left]
+            for row in rows[first - top + 1 : last - top + 1]:
+                if isinstance(label, str) and row.count("") < len(row):
+                    row[column - left] = label
+    grid = Grid(clean(sheet.name), "row")
+    for position, row in enumerate(rows, top + 1):
+        grid.add(position, row)
+    return grid
+
+
+def _cell(value: object) -> Cell:
+    if isinstance(value, str):
+        return clean(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float):
+        return whole_if_exact(float(f"{value:.15g}"))  # as the spreadsheet shows it
+    if isinstance(value, datetime):
+        return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+        return f"{'-' if value.days < 0 else ''}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    return str(value)

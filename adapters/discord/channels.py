@@ -22,7 +22,7 @@ MESSAGES = "/channels/{channel_id}/messages"
 MESSAGE = MESSAGES + "/{message}"
 PAGE = 100
 _PAGES_SEARCHED = 5
-_CLOCK_SKEW_SECONDS = 10
+_CLOCK_SKEW_SECONDS = 300
 
 
 def starts_thread(message: Incoming) -> bool:

@@ -10,11 +10,13 @@ import discord
 
 from adapters.discord import translate
 from adapters.discord.api import Api, ApiError
+from adapters.discord.channels import starts_thread
 from adapters.discord.retry import persistently
 from adapters.discord.servers import NO_SERVER, Servers
+from adapters.discord.surface import DiscordSurface
 from bot.errors import StoreUnavailable
 from bot.messages import Conversation
-from bot.reply.surface import CommandReply, Surface, SurfaceError
+from bot.reply.surface import CommandReply, SurfaceError
 
 if TYPE_CHECKING:
     from bot.core import Core
@@ -28,7 +30,7 @@ _NOT_TAKEN = "I couldn't take this message because of a fault on my side. Please
 
 
 class Intake:
-    def __init__(self, api: Api, servers: Servers, surface: Surface, core: "Core") -> None:
+    def __init__(self, api: Api, servers: Servers, surface: DiscordSurface, core: "Core") -> None:
         self._api = api
         self._servers = servers
         self._surface = surface
@@ -85,6 +87,8 @@ class Intake:
         try:
             conversation = await self._conversation(message)
             incoming = translate.incoming(message, conversation, int(self._api.bot_id))
+            if starts_thread(incoming) and (quoted := translate.quoted_remark(message, self._api.bot_id)):
+                self._surface.note_quotation(incoming.id, quoted)
             await self._core.receive(incoming, addressed=addressed)
         except StoreUnavailable:
             if not self._store_is_down:

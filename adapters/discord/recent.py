@@ -1,4 +1,4 @@
-"""A bounded cache. Nothing depends on it: a replica that misses asks Discord."""
+"""A bounded cache that drops its oldest entry."""
 
 from collections import OrderedDict
 from typing import Generic, TypeVar

@@ -10,6 +10,7 @@ from adapters.discord.api import Api, ApiError, Code, Json
 from adapters.discord.channels import MESSAGE, Channels, homes, starts_thread
 from adapters.discord.commands import ROOT
 from adapters.discord.files import Downloads, check_size
+from adapters.discord.recent import Recent
 from adapters.discord.render import STYLE, message_body, reply_pages
 from adapters.discord.servers import Servers
 from bot.errors import Refused
@@ -29,6 +30,11 @@ class DiscordSurface:
         self._servers = servers
         self._downloads = downloads
         self._channels = Channels(api)
+        self._quoted: Recent[Remark] = Recent(1000)
+
+    def note_quotation(self, thread: str, quoted: Remark) -> None:
+        """The message that a thread's first message replied to, which the thread itself does not show."""
+        self._quoted.put(thread, quoted)
 
     async def post(self, to: Incoming, page: Page, key: str) -> str:
         body = message_body(page)
@@ -74,13 +80,15 @@ class DiscordSurface:
 
     async def read_thread(self, incoming: Incoming) -> list[Remark]:
         where = incoming.conversation
+        quoted = self._quoted.get(where.thread)
         if not where.thread or starts_thread(incoming):
-            return []
+            return [quoted] if quoted else []
         query: dict[str, str | int] = {"limit": THREAD_MESSAGES_READ, "before": incoming.id}
         messages = await self._channels.history(where.thread, query)
         if len(messages) == THREAD_MESSAGES_READ:
             messages[:1] = await self._root(where) or messages[:1]
-        return [remark for message in messages if (remark := translate.remark(message, self._api.bot_id))]
+        remarks = (quoted, *(translate.remark(message, self._api.bot_id) for message in messages))
+        return [remark for remark in remarks if remark]
 
     async def download(self, incoming: Incoming, file: FileRef, max_bytes: int) -> bytes:
         check_size(file.size, max_bytes)

@@ -16,7 +16,7 @@ _PRIVATE_THREAD = 12
 _THREADS = (10, 11, _PRIVATE_THREAD)
 _THREAD_STARTER = discord.MessageType.thread_starter_message.value
 _WITH_CONTENT = (0, 19, 20, 23)  # plain, reply, and other apps' answers to commands
-_TOKEN = re.compile(r"<(?:@[!&]?|#)(?P<id>\d+)>|<a?(?P<emoji>:\w+:)\d+>")
+_TOKEN = re.compile(r"<(?:@[!&]?|#)(?P<id>\d+)>(?P<after>[:,]? ?)|<a?(?P<emoji>:\w+:)\d+>")
 
 
 def in_server(server_id: int, channel: Json, starter_id: int | None) -> Conversation:
@@ -106,6 +106,25 @@ def remark(message: Json, bot_id: str) -> Remark | None:
     )
 
 
+def quoted_remark(message: discord.Message, bot_id: str) -> Remark | None:
+    """What the message replied to says."""
+    if not (quoted := replied_to(message)):
+        return None
+    author, *mentions = (
+        {"id": str(u.id), "username": u.display_name} for u in (quoted.author, *quoted.mentions)
+    )
+    payload = {
+        "id": str(quoted.id),
+        "type": quoted.type.value,
+        "author": author,
+        "content": quoted.content,
+        "mentions": mentions,
+        "embeds": [embed.to_dict() for embed in quoted.embeds],
+        "attachments": [{"filename": file.filename} for file in quoted.attachments],
+    }
+    return remark(payload, bot_id)
+
+
 def _embed_text(embed: Json) -> list[str]:
     if embed.get("type", "rich") != "rich":  # a link's preview, which nobody here wrote
         return []
@@ -140,4 +159,9 @@ def _names(message: discord.Message, bot_id: int) -> dict[str, str]:
 
 
 def _readable(text: str, names: Mapping[str, str]) -> str:
-    return _TOKEN.sub(lambda token: token["emoji"] or names.get(token["id"], token[0]), text)
+    def read(token: re.Match[str]) -> str:
+        if (name := names.get(token["id"])) is None:
+            return token["emoji"] or token[0]
+        return name and name + token["after"]
+
+    return _TOKEN.sub(read, text)

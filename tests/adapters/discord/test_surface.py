@@ -194,6 +194,14 @@ async def test_a_thread_is_read_with_its_starter_and_other_bots_embeds(fake, ask
     assert len(remarks) == (99 if between else 2)
 
 
+async def test_a_mention_that_replies_to_a_message_brings_that_message_along(fake, ask, surface):
+    claim = await fake.say("@carol says it ships on Friday", mention=False, user="bob")
+    _, incoming = await ask("@threadhand, is this true?", mention=False, reply_to=claim)
+    (remark,) = await surface.read_thread(incoming)
+    assert (remark.author.name, remark.text) == ("bob", "@carol says it ships on Friday")
+    assert (incoming.text, fake.http.calls["read"]) == ("is this true?", 0)
+
+
 @pytest.mark.parametrize("channel", ["general", "dm"])
 async def test_nothing_is_read_for_a_first_message_or_a_dm(fake, ask, surface, channel):
     assert await surface.read_thread((await ask(channel=channel))[1]) == []

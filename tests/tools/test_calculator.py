@@ -128,6 +128,7 @@ RESULTS = r"""
     $15 per hour * 40 hours  =>  600
     2 hours/day * 3 weeks  =>  42 hours
     100 sq ft in m²  =>  9.290304 m^2
+    1 acre in m^2  =>  4046.8564224 m^2
     1 km + 500 m  =>  1.5 km
     1 gb / 100 Mbps in s  =>  80 s
     1 GiB in MB  =>  1073.741824 MB
@@ -163,6 +164,7 @@ REFUSALS = """
     25% 300  =>  ambiguous
     sin 2pi  =>  parentheses
     sum(100 200)  =>  operator is missing
+    2^50%  =>  ambiguous
     5!!  =>  Unexpected
     2 3  =>  operator is missing
     1.2.3  =>  operator is missing
@@ -255,7 +257,7 @@ async def test_functions_agree_with_floats(name, hundredths):
 
 def test_importing_the_tools_loads_no_heavy_library():
     code = (
-        "import sys, tools.calculator\n"
+        "import sys, tools.calculator, tools.date, tools.python\n"
         "print(*{'pint', 'holidays', 'pydantic_monty'} & set(sys.modules), end='')"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout == b""

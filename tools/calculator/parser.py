@@ -132,6 +132,8 @@ class _Parser:
         while scale := self._take(*_SCALES):
             value *= Quantity(Fraction(_SCALES[scale]))
         if self._percent_ahead():
+            if self._peek(-2).text == "^":
+                raise ToolError("a^b% is ambiguous. Write a^(b%) or (a^b)%.")
             self._position += 1
             return Quantity((value / _HUNDRED).plain(), percent=True)
         if not self._unit_ahead():

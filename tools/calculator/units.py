@@ -30,6 +30,7 @@ _SPELLINGS = {
     **{f"{prefix}b": f"{prefix.upper()}B" for prefix in "mgtp"},
     **{f"{prefix}b": f"{prefix}bit" for prefix in "MGT"},
     **dict.fromkeys(("kb", "KB"), "kB"),
+    **dict.fromkeys(("acre", "acres"), "international_acre"),
     "Kb": "kbit",
     "mo": "month",
     "wk": "week",
@@ -80,4 +81,6 @@ def _ask_pint(spelling: str, label: str) -> Unit | None:
 def _registry() -> Any:
     import pint
 
-    return pint.UnitRegistry(non_int_type=Fraction)
+    registry: Any = pint.UnitRegistry(non_int_type=Fraction)
+    registry.define("international_acre = 43560 * foot ** 2")  # its own acre is the retired US survey one
+    return registry

@@ -161,6 +161,7 @@ def test_holidays_and_working_days():
     assert "Next holiday: Labor Day, Monday, September 2" in ask(date="next holiday", country="US")
     assert "Easter Monday: Monday, April 21, 2025" in ask(date=2025, country="France")
     assert "Independence Day" in ask(date="public holidays", options={"country": "US"})
+    assert "(2023-11-12)" in ask(date="Diwali 2023", country="India")
     assert ask(date="February 2024").startswith("29 days")
 
 
@@ -181,7 +182,7 @@ def test_a_wrong_weekday_is_pointed_out():
 
 
 def test_the_arguments_of_small_models():
-    assert ask(date=None, add="", until="null", zone=" ", country="None") == ask()
+    assert ask(date=None, add="", until="null", zone="local", country="None") == ask()
     assert "(2024-02-27), counted" in ask(start_date="2024-03-01", weeks=-1, days=4)
     assert ask(timezone="Tokyo") == ask(zone="Tokyo")
     with pytest.raises(ValidationError):
@@ -194,6 +195,7 @@ def test_the_arguments_of_small_models():
     ("arguments", "reason"),
     [
         ({"date": "2023-02-29"}, "February 2023 has 28 days"),
+        ({"date": "May 0"}, "no such day"),
         ({"date": "13/13/2023"}, "no month 13"),
         ({"date": "1/2/03"}, "year .* in full"),
         ({"date": "25:00"}, "no such time"),

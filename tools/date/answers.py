@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta, tzinfo
+from zoneinfo import ZoneInfo
 
 from bot.tool import ToolError
 from tools.date.arguments import Arguments, Options
@@ -20,7 +21,7 @@ _HOLIDAYS = re.compile(
 
 
 def answer(arguments: Arguments, options: Options, channel_zone: str, now: datetime) -> str:
-    home = require_zone(channel_zone)
+    home = ZoneInfo(channel_zone)
     now = now.astimezone(require_zone(arguments.zone) if arguments.zone else home).replace(microsecond=0)
     calendar = Calendar(arguments.country or options.country)
     days = DayReader(now.date(), calendar, _date_order(options, calendar, home), notes=[])

@@ -9,7 +9,7 @@ from tools.date.places import find_region
 
 DateOrder = Literal["auto", "mdy", "dmy", "strict"]
 
-_UNSET = ("", "null", "none", "n/a")
+_UNSET = ("", "null", "none", "n/a", "local", "default")
 _SYNONYMS = {
     **dict.fromkeys(("start", "start_date", "from", "datetime", "query"), "date"),
     **dict.fromkeys(("end", "end_date"), "until"),

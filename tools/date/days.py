@@ -164,6 +164,7 @@ def _index(names: tuple[str, ...], text: str) -> int:
 def _checked(year: int, month: int, day: int) -> date:
     if not year or not 1 <= month <= 12:
         raise ToolError(f"There is no month {month} of the year {year}. Write the date as YYYY-MM-DD.")
-    if not 1 <= day <= (length := monthrange(year, month)[1]):
+    length = monthrange(year, month)[1]
+    if not 1 <= day <= length:
         raise ToolError(f"There is no such day: {MONTHS[month - 1]} {year} has {length} days.")
     return date(year, month, day)

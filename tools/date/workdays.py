@@ -100,11 +100,17 @@ def find_holiday(name: str, year: int, calendar: Calendar) -> tuple[date, str] |
     for source in (calendar, Calendar("US"), Calendar("GB")):
         for day, names in source.holidays_in(year) if source.country else ():
             for title in names.split("; "):
-                if key in (_key(title), _key(title).removesuffix("s")) or (
-                    len(key) > 7 and _key(title).startswith(f"{key} ") and "observed" not in title
-                ):
+                if _is_called(title, key):
                     return day, f"{title} in {source.name}"
     return None
+
+
+def _is_called(title: str, key: str) -> bool:
+    """Takes "Diwali" for "Diwali (Deepavali)", and "Juneteenth" for its longer official name."""
+    if "observed" in title:
+        return False
+    full = _key(title.partition(" (")[0])
+    return key in (full, full.removesuffix("s")) or (len(key) > 7 and full.startswith(f"{key} "))
 
 
 def _key(name: str) -> str:

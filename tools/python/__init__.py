@@ -1,0 +1,39 @@
+"""Short programs, run in a sandbox."""
+
+import asyncio
+from contextlib import AsyncExitStack
+
+from pydantic import BaseModel, ConfigDict
+
+from bot.tool import ScopedContext, Tool, ToolResult
+from tools.python.functions import ToolFunctions
+from tools.python.program import prepare
+from tools.python.sandbox import Sandbox
+
+TIMEOUT = 120.0  # with the wait for a free worker, and for the tools that the program calls
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
+
+    code: str
+
+
+def python_tool(stack: AsyncExitStack) -> Tool:
+    """The sandbox starts on first use, and stops when `stack` closes."""
+    sandbox = Sandbox()
+    stack.push_async_callback(sandbox.close)
+
+    async def run(arguments: Arguments, context: ScopedContext) -> ToolResult:
+        program = await asyncio.to_thread(prepare, arguments.code)
+        return ToolResult(await sandbox.run(program, ToolFunctions(context.scope), context.timezone))
+
+    return Tool(
+        "python",
+        "Run a short Python program, for word problems, sorting and counting. print() the answer. "
+        "No files, network or packages. Other tools can be called as functions.",
+        Arguments,
+        run,
+        timeout=TIMEOUT,
+        calls_tools=True,
+    )

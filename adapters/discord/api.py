@@ -4,6 +4,7 @@ import asyncio
 import io
 import json
 import logging
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from enum import IntEnum
@@ -11,7 +12,7 @@ from typing import Any
 
 import aiohttp
 import discord
-from discord.http import Route
+from discord.http import HTTPClient, Route
 
 from adapters.discord.setup import BAD_TOKEN, bot_token
 from bot.config import Settings
@@ -24,6 +25,7 @@ Json = dict[str, Any]
 CALL_SECONDS = 15
 UPLOAD_SECONDS = 60
 UPLOAD_BYTES = 10 * 1024 * 1024
+_SWEEP_SECONDS = 30
 _LONGEST_RATE_LIMIT_WAIT = 30.0  # the least that discord.py allows
 
 
@@ -74,6 +76,7 @@ class Api:
             max_ratelimit_timeout=_LONGEST_RATE_LIMIT_WAIT,
             guild_ready_timeout=0,
         )
+        _sweep_rate_limits_rarely(self.client.http)
 
     @property
     def bot_id(self) -> str:
@@ -182,6 +185,19 @@ def _fault(error: discord.HTTPException) -> SurfaceFault:
     if error.status == 413 or (error.code == Code.INVALID_BODY and "In content:" in error.text):
         return "too_long"
     return "closed"
+
+
+def _sweep_rate_limits_rarely(http: HTTPClient) -> None:
+    """discord.py walks all its rate limits whenever it adds one, and every new thread adds several."""
+    sweep, due = http._try_clear_expired_ratelimits, 0.0
+
+    def sweep_if_due() -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + _SWEEP_SECONDS
+            sweep()
+
+    http._try_clear_expired_ratelimits = sweep_if_due  # type: ignore[method-assign]
 
 
 def _quieten_library() -> None:

@@ -1,0 +1,243 @@
+import asyncio
+import json
+import os
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import ValidationError
+
+from bot.messages import Source
+from bot.redaction import MASK, redact
+from bot.tool import TOOL_NAME, ToolError
+from tests.fakes import mcp_server
+from tests.fakes.mcp_server import HttpMcpServer
+from tests.fakes.redis_servers import free_port
+from tests.fixtures import ROOT
+from tools.mcp import McpHub, McpServer
+
+pytest.importorskip("mcp")
+from tools.mcp.convert import tool_name
+
+REPLY_WITH = tool_name("s", "reply.with")
+
+
+def stdio(**settings):
+    return McpServer(command=sys.executable, args=["-I", mcp_server.__file__], **settings)
+
+
+def python(code):
+    return McpServer(command=sys.executable, args=["-S", "-c", code])
+
+
+def hub_of(server, environment=None, folder=ROOT):
+    return McpHub({"s": server}, environment or {}, folder)
+
+
+def find(hub, name):
+    return next((tool for tool in hub.tools() if tool.name == name), None)
+
+
+async def call(hub, tool, /, **arguments):
+    found = find(hub, tool)
+    return await found.run(found.arguments.model_validate(arguments), None)
+
+
+async def until(condition):
+    async with asyncio.timeout(20):
+        while not condition():
+            await asyncio.sleep(0.01)
+
+
+@pytest.fixture
+async def hub():
+    async with hub_of(stdio()) as hub:
+        yield hub
+
+
+async def test_the_example_works_with_the_sdks_own_server():
+    folder = ROOT / "examples" / "mcp"
+    table = tomllib.loads((folder / "threadhand.toml").read_text())["mcp"]["shopping"]
+    async with McpHub({"shopping": McpServer(**table | {"command": sys.executable})}, {}, folder) as hub:
+        await until(hub.tools)
+        assert [(tool.name, tool.needs_approval, tool.side_effects) for tool in hub.tools()] == [
+            ("shopping__add", True, True),
+            ("shopping__show", False, False),
+        ]
+        await call(hub, "shopping__add", item="tea")
+        assert (await call(hub, "shopping__show")).text == "tea"
+
+
+async def test_every_page_of_tools_is_offered_and_arguments_are_checked(hub):
+    assert (len(hub.tools()), hub.problems()) == (6, [])
+    assert find(hub, "s__add").schema.parameters["required"] == ["a", "b"]
+    assert (await call(hub, "s__add", a=2, b="3")).text == "5"
+    for arguments, mistake in [
+        ({"a": 1}, "'b' is a required"),
+        ({"a": 1, "b": "x"}, "b: 'x' is not of type"),
+    ]:
+        with pytest.raises(ValidationError, match=mistake):
+            await call(hub, "s__add", **arguments)
+
+
+@pytest.mark.parametrize(
+    ("approval", "add", "crash"),
+    [
+        (True, (True, True), (True, True)),
+        (False, (False, False), (False, True)),
+        (["crash"], (True, True), (False, True)),
+    ],
+)
+async def test_approval_and_side_effects(approval, add, crash):
+    async with hub_of(stdio(approval=approval, tools=["add", "crash", "misspelt"])) as hub:
+        assert [(tool.needs_approval, tool.side_effects) for tool in hub.tools()] == [add, crash]
+        assert hub.problems() == ["MCP server s: has no tool named 'misspelt'"]
+
+
+async def test_every_kind_of_result_becomes_text(hub):
+    content = [
+        {"type": "text", "text": "Found"},
+        {"type": "resource", "resource": {"uri": "file:///a", "text": "Body"}},
+        {"type": "resource_link", "name": "Page", "uri": "https://example.com/a"},
+        {"type": "image", "data": "AA==", "mimeType": "image/png"},
+    ]
+    result = await call(hub, REPLY_WITH, content=content)
+    assert result.text.startswith("Found\nBody\nPage: https://example.com/a\n[image left out")
+    assert result.sources == [Source(title="Page", url="https://example.com/a")]
+    assert (await call(hub, REPLY_WITH, content=[], structuredContent={"n": 1})).text == '{"n": 1}'
+    assert (await call(hub, REPLY_WITH, content=[])).empty
+    with pytest.raises(ToolError, match=r"^Found$"):
+        await call(hub, REPLY_WITH, content=content[:1], isError=True)
+    with pytest.raises(ToolError, match="cannot be used"):
+        await call(hub, REPLY_WITH, content="nonsense")
+
+
+async def test_new_tools_appear_and_a_bad_schema_spoils_only_its_own(hub):
+    await call(
+        hub, "s__grow", name="bad", inputSchema={"type": "object", "properties": {"a": {"type": "text"}}}
+    )
+    odd = {"a": {"$ref": "urn:elsewhere"}, "b": {"pattern": r"\p{L}"}}
+    await call(hub, "s__grow", name="new", inputSchema={"type": "object", "properties": odd})
+    await until(lambda: find(hub, "s__new"))
+    assert (await call(hub, "s__new", a=1)).empty and (await call(hub, "s__new", b="é")).empty
+    (problem,) = hub.problems()
+    assert "'bad' has an invalid schema" in problem
+
+
+async def test_a_child_gets_only_what_it_was_given_and_is_stopped(tmp_path, monkeypatch):
+    monkeypatch.setenv("SLACK_BOT_TOKEN", "xoxb-ours")
+    server = stdio(env={"GIVEN": "${THEIRS}", "MODE": "${UNSET:-plain}"})
+    async with hub_of(server, {**os.environ, "THEIRS": "given-to-the-child"}, tmp_path) as hub:
+        process = json.loads((await call(hub, "s__process")).text)
+    assert (process["env"]["GIVEN"], process["env"]["MODE"]) == ("given-to-the-child", "plain")
+    assert not {"SLACK_BOT_TOKEN", "THEIRS"} & process["env"].keys()
+    assert Path(process["folder"]) == tmp_path
+    assert redact("given-to-the-child") == MASK
+    with pytest.raises(ProcessLookupError):
+        os.kill(process["id"], 0)
+
+
+@pytest.mark.parametrize("fault", ["crash", "freeze"])
+async def test_a_dead_or_hung_server_is_restarted_and_the_call_is_not_resent(tmp_path, fault):
+    async with hub_of(stdio(env={"JOURNAL": "journal"}, timeout=1), folder=tmp_path) as hub:
+        with pytest.raises(ToolError, match="may or may not have taken effect"):
+            await call(hub, f"s__{fault}")
+        await until(hub.problems)
+        assert (await call(hub, "s__add", a=1, b=1)).text == "2"
+        assert hub.problems() == []
+    assert (tmp_path / "journal").read_text().split() == [fault, "add"]
+
+
+async def test_broken_servers_take_nothing_else_down(monkeypatch):
+    monkeypatch.setattr("tools.mcp.hub.START_SECONDS", 0.1)
+    servers = {
+        "good": stdio(tools=["add"]),
+        "unset": stdio(env={"KEY": "${NOT_SET}"}),
+        "missing": McpServer(command="./no-such-program"),
+        "exits": python("import sys; sys.stdin.readline(); sys.exit('needs a licence')"),
+        "silent": python("import sys; sys.stdin.read()"),
+        "closed": McpServer(url=f"http://127.0.0.1:{free_port()}/mcp"),
+    }
+    causes = [
+        "NOT_SET",
+        "no-such-program",
+        "needs a licence",
+        "silent: has not answered",
+        "closed: could not be",
+    ]
+    async with McpHub(servers, {}, ROOT) as hub:
+        await until(lambda: hub.tools() and all(cause in str(hub.problems()) for cause in causes))
+        assert (await call(hub, "good__add", a=1, b=2)).text == "3"
+
+
+async def test_http_sends_headers_and_survives_a_lost_session():
+    with HttpMcpServer("the-right-token") as remote:
+        server = McpServer(url=remote.url, headers={"Authorization": "Bearer ${TOKEN}"})
+        async with hub_of(server, {"TOKEN": "the-right-token"}) as hub:
+            assert (await call(hub, "s__add", a=1, b=2)).text == "3"
+            remote.sessions.clear()
+            with pytest.raises(ToolError, match="nothing was done"):
+                await call(hub, "s__add", a=1, b=2)
+            assert (await call(hub, "s__add", a=2, b=2)).text == "4"
+        assert remote.sessions == {}
+        async with hub_of(server, {"TOKEN": "the-wrong-token"}) as hub:
+            assert "HTTP 401" in hub.problems()[0]
+
+
+async def test_a_call_to_a_server_that_stays_down_says_so(monkeypatch):
+    monkeypatch.setattr("tools.mcp.link.RECONNECT_WAIT", 0.05)
+    monkeypatch.setattr("tools.mcp.link.CHECK_SECONDS", 0.05)
+    with HttpMcpServer("t") as remote:
+        async with hub_of(McpServer(url=remote.url, headers={"Authorization": "Bearer t"})) as hub:
+            remote.token = "revoked"
+            await until(hub.problems)
+            with pytest.raises(ToolError, match="not available, so nothing was done"):
+                await call(hub, "s__add", a=1, b=2)
+
+
+def test_without_the_sdk_the_problem_names_the_extra():
+    program = """
+import asyncio, pathlib, sys
+sys.modules["mcp"] = None
+from tools.mcp import McpHub, McpServer
+async def main():
+    async with McpHub({"s": McpServer(command="true")}, {}, pathlib.Path()) as hub:
+        print(hub.tools(), hub.problems())
+asyncio.run(main())
+"""
+    said = subprocess.run(
+        [sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True, check=True
+    )
+    assert said.stdout.startswith("[] ['MCP server s: needs the mcp extra")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {},
+        {"command": "a", "url": "http://127.0.0.1"},
+        {"command": "a", "headers": {"a": "b"}},
+        {"url": "http://127.0.0.1", "args": ["a"]},
+        {"url": "ftp://127.0.0.1"},
+        {"command": "a", "aproval": False},
+        {"command": "a", "approval": "no"},
+        {"command": "a", "timeout": 0},
+    ],
+)
+def test_a_bad_table_is_refused(table):
+    with pytest.raises(ValidationError):
+        McpServer(**table)
+
+
+names = st.text("a_. é", min_size=1, max_size=4) | st.text("ab", min_size=60, max_size=70)
+
+
+@given(st.sets(st.tuples(names, names), min_size=10))
+def test_names_are_valid_and_never_clash(pairs):
+    mapped = {tool_name(*pair) for pair in pairs | {("a", "_a"), ("a_", "a")}}
+    assert len(mapped) == len(pairs | {("a", "_a"), ("a_", "a")})
+    assert all(map(TOOL_NAME.fullmatch, mapped))

@@ -1,0 +1,182 @@
+"""Keeps one MCP server connected, and its list of tools fresh."""
+
+import asyncio
+import logging
+import math
+import time
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import anyio
+from mcp import Client, MCPError, types
+from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError, SessionNotFoundError
+
+from bot.redaction import redact
+from bot.tool import Tool, ToolError, ToolResult
+from tools.mcp.config import McpServer
+from tools.mcp.convert import as_result, as_tools
+from tools.mcp.transport import Remarks, open_client
+
+log = logging.getLogger(__name__)
+
+CONNECT_SECONDS = 120.0  # npx and uvx download a server on first use
+CHECK_SECONDS = 30.0
+RECONNECT_WAIT = 5.0  # how long a call waits for a server that is coming back
+_SHORTEST_PAUSE = 0.25
+_LONGEST_PAUSE = 60.0
+_MOST_PAGES = 50
+_UNKNOWN = "The call may or may not have taken effect."
+
+
+class Link:
+    """The SDK's session must open and close in one task, so each link has a task of its own."""
+
+    def __init__(self, name: str, server: McpServer, folder: Path) -> None:
+        self.name = name
+        self.tools: list[Tool] = []
+        self._server = server
+        self._folder = folder
+        self._listing: list[types.Tool] | None = None
+        self._listing_problems: list[str] = []
+        self._outage = "has not answered yet"
+        self._client: Client | None = None
+        self._connected = asyncio.Event()
+        self._check_now = asyncio.Event()
+        self._calls = 0
+        # Unlike cancelling the task, this lets the SDK finish stopping its child process.
+        self._lifetime = anyio.CancelScope()
+
+    def start(self) -> asyncio.Future[None]:
+        """The future is done when the first try to connect has ended, either way."""
+        self._tried: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._task = asyncio.create_task(self._stay_connected(), name=f"mcp-{self.name}")
+        return self._tried
+
+    async def close(self) -> None:
+        self._lifetime.cancel()
+        await asyncio.shield(self._task)
+
+    def problems(self) -> list[str]:
+        return [self._outage] if self._outage else self._listing_problems
+
+    async def call(self, tool: str, arguments: dict[str, Any]) -> ToolResult:
+        client = await self._current_client()
+        self._calls += 1
+        try:
+            # Not client.call_tool, which sends some calls twice.
+            with anyio.fail_after(self._server.timeout):
+                result = await client.session.call_tool(tool, arguments)
+        except Exception as error:
+            raise ToolError(f"The {self.name} server {self._note_failure(client, error)}") from error
+        finally:
+            self._calls -= 1
+        return as_result(result)
+
+    async def _current_client(self) -> Client:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(RECONNECT_WAIT):
+                await self._connected.wait()
+        if self._client is None:
+            raise ToolError(f"The {self.name} server is not available, so nothing was done. Try again later.")
+        return self._client
+
+    def _note_failure(self, client: Client, error: Exception) -> str:
+        """Has the connection checked, and says what the asker should know."""
+        if client is self._client:
+            self._check_now.set()
+            if isinstance(error, ConnectionClosedError | SessionNotFoundError):
+                self._offer(None)
+        if isinstance(error, SessionNotFoundError):
+            return "had restarted, so nothing was done. Try again."
+        if isinstance(error, ConnectionClosedError):
+            return f"closed the connection. {_UNKNOWN}"
+        if isinstance(error, TimeoutError | RequestTimeoutError):
+            return f"did not answer within {self._server.timeout:g} s. {_UNKNOWN}"
+        if isinstance(error, MCPError):
+            return f"reported an error: {error}"
+        return f"gave an answer that cannot be used ({type(error).__name__}). {_UNKNOWN}"
+
+    async def _stay_connected(self) -> None:
+        pause = _SHORTEST_PAUSE
+        with self._lifetime:
+            while True:
+                began = time.monotonic()
+                await self._hold_one_session()
+                if time.monotonic() - began > _LONGEST_PAUSE:
+                    pause = _SHORTEST_PAUSE
+                await asyncio.sleep(pause)
+                pause = min(pause * 2, _LONGEST_PAUSE)
+
+    async def _hold_one_session(self) -> None:
+        remarks: Remarks = deque(maxlen=1)
+        was_up = False
+        try:
+            with anyio.fail_after(CONNECT_SECONDS) as connecting:
+                async with open_client(self._server, self._folder, remarks, self._on_message) as client:
+                    await self._read_tools(client)
+                    connecting.deadline = math.inf
+                    was_up = True
+                    try:
+                        await self._watch(client)
+                    finally:
+                        self._offer(None)
+        except Exception as error:
+            # Once the server has had calls, its error output may quote them.
+            said = f" It said: {remarks[-1][:300]}" if remarks and not was_up else ""
+            self._report(f"{'was lost' if was_up else 'could not be reached'} ({_cause(error)}).{said}")
+
+    async def _watch(self, client: Client) -> None:
+        """Raises when the server is dead or hung. It probes by listing, as newer servers have no ping."""
+        while True:
+            self._offer(client)
+            self._report("")
+            with anyio.move_on_after(CHECK_SECONDS):
+                await self._check_now.wait()
+            if self._calls and not self._check_now.is_set():
+                continue  # a server that does one thing at a time is busy, not hung
+            self._check_now.clear()
+            with anyio.fail_after(self._server.timeout):
+                await self._read_tools(client)
+
+    async def _read_tools(self, client: Client) -> None:
+        listing: list[types.Tool] = []
+        cursor = None
+        for _ in range(_MOST_PAGES):
+            page = await client.list_tools(cursor=cursor)
+            listing += page.tools
+            if not (cursor := page.next_cursor):
+                break
+        if listing != self._listing:
+            self.tools, self._listing_problems = await asyncio.to_thread(
+                as_tools, self.name, self._server, listing, self.call
+            )
+            self._listing = listing
+
+    async def _on_message(self, message: object) -> None:
+        if isinstance(message, types.ToolListChangedNotification):
+            self._check_now.set()
+
+    def _offer(self, client: Client | None) -> None:
+        self._client = client
+        if client is None:
+            self._connected.clear()
+        else:
+            self._connected.set()
+
+    def _report(self, outage: str) -> None:
+        if not self._tried.done():
+            self._tried.set_result(None)  # whoever waited for this reads `problems`
+        elif outage != self._outage:
+            level = logging.WARNING if outage else logging.INFO
+            log.log(level, "MCP server %s %s", self.name, redact(outage) or "is connected")
+        self._outage = outage
+
+
+def _cause(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, TimeoutError):
+        return "no answer in time"
+    return redact(str(error)).partition("\n")[0][:300] or type(error).__name__

@@ -1,0 +1,73 @@
+"""Opens a session with an MCP server, over a child process's pipes or over HTTP."""
+
+import asyncio
+import os
+import threading
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from typing import TextIO
+
+import httpx2
+from mcp import Client, StdioServerParameters, stdio_client
+from mcp.client.session import MessageHandlerFnT
+from mcp.client.streamable_http import streamable_http_client
+
+from bot.redaction import redact
+from tools.mcp.config import McpServer
+
+_LARGEST_EVENT = 16 * 1024 * 1024
+_LONGEST_REMARK = 4096
+
+Remarks = deque[str]
+
+
+@asynccontextmanager
+async def open_client(
+    server: McpServer, folder: Path, remarks: Remarks, on_message: MessageHandlerFnT
+) -> AsyncIterator[Client]:
+    """`remarks` receives what may explain a failure: the child's error output, or an HTTP status."""
+    async with AsyncExitStack() as stack:
+        if server.url:
+            http = await stack.enter_async_context(await asyncio.to_thread(_http_client, server, remarks))
+            transport = streamable_http_client(
+                server.url,
+                http_client=http,
+                max_sse_event_size=_LARGEST_EVENT,
+                keep_open_on_network_error=True,
+            )
+        else:
+            # The SDK adds only HOME, LOGNAME, PATH, SHELL, TERM and USER to `env`, so our secrets stay here.
+            child = StdioServerParameters(
+                command=server.command or "", args=list(server.args), env=server.env, cwd=folder
+            )
+            transport = stdio_client(child, errlog=stack.enter_context(_error_pipe(remarks)))
+        # A call has run by the time its result arrives, so a result that misses its schema is still news.
+        client = Client(transport, message_handler=on_message, cache=None, validate_tool_results=False)
+        yield await stack.enter_async_context(client)
+
+
+def _http_client(server: McpServer, remarks: Remarks) -> httpx2.AsyncClient:
+    async def note_status(response: httpx2.Response) -> None:
+        if response.status_code >= 300:
+            remarks.append(f"HTTP {response.status_code} {response.reason_phrase}")
+
+    # Loads certificates, which is why this runs in a thread. Each request has its own deadline for reading.
+    return httpx2.AsyncClient(
+        headers=server.headers, timeout=httpx2.Timeout(10, read=None), event_hooks={"response": [note_status]}
+    )
+
+
+def _error_pipe(remarks: Remarks) -> TextIO:
+    """A server's error output may quote people's messages, so it goes to neither the log nor the terminal."""
+    read_end, write_end = os.pipe()
+
+    def drain() -> None:
+        with os.fdopen(read_end, errors="replace") as lines:
+            while line := lines.readline(_LONGEST_REMARK):
+                if line.strip():
+                    remarks.append(redact(line.strip()))
+
+    threading.Thread(target=drain, name="mcp-stderr", daemon=True).start()
+    return os.fdopen(write_end, "w")

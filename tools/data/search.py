@@ -1,11 +1,11 @@
 """Finds the rows closest to a few words."""
 
-from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import takewhile
+from struct import Struct
 from typing import Literal
 
 from rapidfuzz import process
@@ -15,11 +15,12 @@ from tools.data.threads import Checkpoint
 from tools.data.words import stem, telling, words
 from tools.files.contents import Table
 
+_POSTING = Struct("I")
 _LENGTHS = 16  # a posting is row * _LENGTHS + how many words its cell has
 _PREPOSITIONS = ("with", "in", "for", "from", "on", "at", "by")
 _MOST_WORDS = 24
 _NEAR = 0.8  # what a misspelt or shortened word counts for
-_BYTES_PER_WORD = 220
+_BYTES_PER_WORD = 180
 
 
 @dataclass(frozen=True)
@@ -37,22 +38,23 @@ class Index:
         self._table = table
         labels = [table.label, *(column.label for column in table.columns)]
         self._headings = {stem(word) for label in labels for word in words(label)}
-        self._postings: dict[str, array[int]] = defaultdict(lambda: array("I"))
-        stems = lru_cache(20_000)(lambda value: {stem(word) for word in words(value)})
+        # Packed into bytes, which the garbage collector need not walk while the event loop waits.
+        self._postings: dict[str, bytearray] = defaultdict(bytearray)
+        stems = lru_cache(20_000)(lambda value: tuple({stem(word) for word in words(value)}))
         searched = [index for index, column in enumerate(table.columns) if column.type != "boolean"]
         for position, row in enumerate(table.rows()):
             checkpoint()
             for column in searched:
                 if row[column] is not None:
                     found = stems(str(row[column]))
-                    posting = position * _LENGTHS + min(len(found), _LENGTHS - 1)
+                    posting = _POSTING.pack(position * _LENGTHS + min(len(found), _LENGTHS - 1))
                     for word in found:
-                        self._postings[word].append(posting)
+                        self._postings[word] += posting
         self._alphabetic = [word for word in self._postings if word.isalpha()]
-        self.size = sum(_BYTES_PER_WORD + 4 * len(postings) for postings in self._postings.values())
+        self.size = sum(_BYTES_PER_WORD + len(postings) for postings in self._postings.values())
 
     def find(self, query: str, checkpoint: Checkpoint) -> Match | None:
-        every = words(query)[:_MOST_WORDS]
+        every = self._join_compounds(words(query)[:_MOST_WORDS])
         # "price of a desk" names a column, which no row need repeat.
         wanted = [w for w in telling(every) if stem(w) in self._postings or stem(w) not in self._headings]
         hits: dict[str, dict[int, float]] = {}
@@ -87,13 +89,28 @@ class Index:
         close = best in head and fullness[best] > 0.99
         return Match(self._table, tied, "close" if close else "poor", missing, scores[best])
 
+    def _join_compounds(self, query: list[str]) -> list[str]:
+        """Takes "book shelf" for "bookshelf", where only that is in the table."""
+        joined = query[:1]
+        for word in query[1:]:
+            apart = stem(joined[-1]) in self._postings and stem(word) in self._postings
+            if (
+                not apart
+                and min(len(joined[-1]), len(word)) > 2
+                and stem(joined[-1] + word) in self._postings
+            ):
+                joined[-1] += word
+            else:
+                joined.append(word)
+        return joined
+
     def _rows_with(self, word: str, *, loosely: bool) -> tuple[dict[int, float], dict[int, float]]:
         """By row: how like the word its nearest is, and what share of its cell that is."""
         likeness: dict[int, float] = {}
         shares: dict[int, float] = {}
         known = word in self._postings
         for spelling in [word] if known else self._near(word) if loosely else ():
-            for posting in self._postings[spelling]:
+            for (posting,) in _POSTING.iter_unpack(self._postings[spelling]):
                 position, length = divmod(posting, _LENGTHS)
                 likeness[position] = 1 if known else _NEAR
                 shares[position] = max(shares.get(position, 0), 1 / length)

@@ -49,7 +49,8 @@ def run(blob: bytes, sql: str, aliases: list[str], most_rows: int) -> bytes:
             raise BadInput("Give one SELECT statement.")
         rows, notes = _fetch(cursor, most_rows)
     except (sqlite3.Error, UnicodeError) as error:
-        raise BadInput(f"{_explain(error)} Tables: {'; '.join(map(signature, tables))}") from None
+        reason = " ".join([_explain(error), *(column.warning for column in used.values() if column.warning)])
+        raise BadInput(f"{reason} Tables: {'; '.join(map(signature, tables))}") from None
     notes += [column.warning for column in used.values() if column.warning]
     if "/" in _TOKEN.findall(sql) and not re.search(r"\d\.\d|\bas (?:real|float)", sql, re.IGNORECASE):
         notes.append("SQLite drops the fraction when it divides two whole numbers; 1.0 * a / b keeps it.")

@@ -13,7 +13,7 @@ _PLURAL = re.compile(
 
 
 def words(text: str) -> list[str]:
-    return _WORD.findall(fold(text))
+    return [text.lower()] if text.isascii() and text.isalnum() else _WORD.findall(fold(text))
 
 
 def stem(word: str) -> str:

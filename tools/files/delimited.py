@@ -16,6 +16,7 @@ from tools.files.text import clean
 _SEPARATORS = "\t;|,"  # on a tie the first wins, since a comma is the likeliest to be part of a value
 _ONE_COLUMN = "\x1f"
 _DECLARED = re.compile(r'"?sep=([^\w\n"])"?[,;\t]*(?=\n)', re.IGNORECASE)
+_MARKDOWN_RULE = re.compile(r"[-:|+ ]+")
 _SAMPLE_CHARACTERS, _SAMPLE_ROWS = 500_000, 200
 
 
@@ -57,7 +58,8 @@ def _split(name: str, text: str, separator: str, *, strict: bool) -> Grid:
         for row in reader:
             if not strict and any("\n" in cell for cell in row):
                 raise _BadQuotes(line)
-            grid.add(line, [clean(cell) for cell in row])
+            if separator != "|" or not _MARKDOWN_RULE.fullmatch("|".join(row)):
+                grid.add(line, [clean(cell) for cell in row])
             line = reader.line_num + 1
     except csv.Error:
         raise _BadQuotes(line) from None

@@ -42,7 +42,7 @@ def assign_names(contents: Contents) -> None:
 def _name_each(items: Sequence[Table | Column], fallback: str) -> None:
     taken = set()
     for item in items:
-        item.name = base = re.sub("^sqlite_", "", identifier(item.label)) or fallback
+        item.name = base = re.sub("^(?:sqlite_)+", "", identifier(item.label)) or fallback
         number = 1
         while item.name in taken:
             number += 1

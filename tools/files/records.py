@@ -97,6 +97,11 @@ def find_grids(name: str, node: Any, level: int = 0) -> Iterator[Grid]:
             yield _from_records(name, [{heading: clean(k)} | r for k, r in zip(node, records, strict=True)])
         elif level == 0 and depth(node) == 1:
             yield _from_records(name, [{"name": clean(k), "value": _cell(v)} for k, v in node.items()])
+        elif _is_lists_of_columns(node):
+            records = [
+                dict(zip(node, map(_cell, row), strict=True)) for row in zip(*node.values(), strict=True)
+            ]
+            yield _from_records(name, records)
         elif level < _LEVELS_SEARCHED:
             for key, child in node.items():
                 yield from find_grids(clean(key), child, level + 1)
@@ -110,6 +115,11 @@ def _is_keyed_by_name(node: dict[str, Any]) -> bool:
         return depth(node) == 2
     fields = Counter(key for record in node.values() for key in record)
     return max(fields.values(), default=0) > len(node) / 2
+
+
+def _is_lists_of_columns(node: dict[str, Any]) -> bool:
+    lengths = {len(value) if isinstance(value, list) else 0 for value in node.values()}
+    return len(lengths) == 1 and 0 not in lengths and depth(node) == 2
 
 
 def _flatten(record: dict[str, Any], prefix: str = "", level: int = 0) -> dict[str, Cell]:

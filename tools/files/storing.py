@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 
 from bot.redaction import redact
 from tools.files.contents import Contents, deserialize, to_json
@@ -13,7 +14,7 @@ _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 def prepare(parsed: bytes) -> Contents:
     contents = deserialize(parsed)
     contents.notes = [redact(note) for note in contents.notes]
-    contents.text = redact(contents.text)
+    contents.text = redact(_redact_json(contents.text) if contents.tables else contents.text)
     contents.document = _redact_json(contents.document)
     for table in contents.tables:
         table.label = redact(table.label)
@@ -33,4 +34,8 @@ def _redact_json(text: str) -> str:
 
 
 def _redact_string(match: re.Match[str]) -> str:
-    return to_json(redact(json.loads(match[0]))) if "\\" in match[0] else redact(match[0])
+    if "\\" in match[0]:
+        with suppress(ValueError):  # a quoted value of a short CSV file need not be JSON
+            if (safe := redact(text := json.loads(match[0]))) != text:
+                return to_json(safe)
+    return redact(match[0])

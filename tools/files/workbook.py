@@ -3,11 +3,13 @@
 import io
 import zipfile
 from datetime import datetime, timedelta
+from xml.etree.ElementTree import ParseError
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from tools.files import limits
 from tools.files.errors import BadInput
+from tools.files.formats import Formats, as_shown
 from tools.files.grid import Cell, Grid, check_cells
 from tools.files.numbers import whole_if_exact
 from tools.files.text import clean, quote
@@ -21,22 +23,28 @@ def read_workbook(data: bytes, notes: list[str]) -> list[Grid]:
             if sum(member.file_size for member in archive.infolist()) > limits.UNPACKED_BYTES:
                 limit = limits.UNPACKED_BYTES // limits.MEGABYTE
                 raise BadInput(f"The workbook unpacks to more than the limit of {limit} MB.")
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        grids = []
-        for sheet in book.sheets_metadata:
-            if sheet.visible != SheetVisibleEnum.Visible:
-                notes.append(f"Skipped the hidden sheet {quote(sheet.name)}.")
-            elif sheet.typ == SheetTypeEnum.WorkSheet:
-                grids.append(_read_sheet(book.get_sheet_by_name(sheet.name)))
-    except (zipfile.BadZipFile, CalamineError):
+            formats = Formats(archive)
+            book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+            grids = []
+            for sheet in book.sheets_metadata:
+                if sheet.visible != SheetVisibleEnum.Visible:
+                    notes.append(f"Skipped the hidden sheet {quote(sheet.name)}.")
+                elif sheet.typ == SheetTypeEnum.WorkSheet:
+                    grids.append(_read_sheet(book.get_sheet_by_name(sheet.name), formats))
+    except (zipfile.BadZipFile, ParseError, CalamineError):
         raise BadInput("The workbook is damaged. Open it and save it again as XLSX.") from None
     return [grid for grid in grids if grid.rows]
 
 
-def _read_sheet(sheet: CalamineSheet) -> Grid:
+def _read_sheet(sheet: CalamineSheet, formats: Formats) -> Grid:
     check_cells(sheet.height * sheet.width)
     top, left = sheet.start or (0, 0)
     rows = [[_cell(value) for value in row] for row in sheet.to_python()]
+    for line, column, code in formats.meaningful(sheet.name):
+        if 0 <= line - top < len(rows) and 0 <= column - left < sheet.width:
+            number = rows[line - top][column - left]
+            if not isinstance(number, str):
+                rows[line - top][column - left] = as_shown(number, code)
     # A label merged down several rows belongs to each. An amount does not: it would be counted again.
     for (first, column), (last, _) in sheet.merged_cell_ranges or ():
         if 0 <= first - top < len(rows) and 0 <= column - left < sheet.width:
@@ -45,6 +53,11 @@ def _read_sheet(sheet: CalamineSheet) -> Grid:
                 if isinstance(label, str) and row.count("") < len(row):
                     row[column - left] = label
     grid = Grid(clean(sheet.name), "row")
+    if cell := formats.uncalculated(sheet.name):
+        grid.notes.append(
+            f"Formulas with no saved result were read as empty, first {cell}. "
+            "Open the file in a spreadsheet and save it again."
+        )
     for position, row in enumerate(rows, top + 1):
         grid.add(position, row)
     return grid

@@ -146,6 +146,7 @@ async def _convert(sources: dict[str, Path], converted: Path) -> None:
     job = {"sources": {name: str(path) for name, path in sources.items()}, "target": str(converted)}
     try:
         with Progress("Converting") as progress:
+            progress.show(0)
             async with run_child("bot.model.builtin.convert", job) as converter:
                 async for fraction in converter.reports():
                     progress.show(fraction)

@@ -37,7 +37,7 @@ class Child:
                 yield json.loads(line.removeprefix(_REPORT_MARK))
         await asyncio.wait([self._log_reader])
         if status := await self._process.wait():
-            last_lines = self._log.decode(errors="replace").strip().splitlines()[-4:]
+            last_lines = self._log.decode(errors="replace").strip().splitlines()[-10:]
             raise ChildFailed("\n".join([f"exit status {status}", *last_lines]))
 
     async def stop(self) -> None:

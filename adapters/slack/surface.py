@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections import deque
 from collections.abc import AsyncIterator, Collection
+from dataclasses import replace
 from typing import Any
 
 from adapters.slack import blocks, files, private
@@ -134,6 +135,8 @@ class SlackSurface:
         return await self._people.is_admin(conversation.workspace, person.id)
 
     async def tell(self, to: Incoming, reply: CommandReply) -> None:
+        if reply.file and await self._has_arrived(to, reply.file, float(to.id)):  # this may be a second try
+            reply = replace(reply, file=None)
         where = to.conversation
         caller = private.Caller(to.author.id, where, starts_thread=where.thread == to.id)
         await private.answer(self._api, caller, reply)

@@ -10,9 +10,6 @@ from bot.config import Settings
 from bot.errors import StoreUnavailable
 from bot.reply.surface import CommandReply
 from tests.fakes.slack import FakeSlack
-from tests.fixtures import ROOT
-
-SPECS = ROOT.parent / "shared" / "specs"
 
 
 class RecordingCore:
@@ -52,8 +49,8 @@ class RecordingCore:
 
 
 @pytest.fixture
-async def slack():
-    async with FakeSlack(SPECS if SPECS.is_dir() else None) as slack:
+async def slack(specs):
+    async with FakeSlack(specs) as slack:
         yield slack
 
 

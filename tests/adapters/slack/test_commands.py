@@ -1,7 +1,7 @@
 import pytest
 
 from bot.messages import TextFile
-from bot.reply.surface import Button, CommandReply, Page
+from bot.reply.surface import Button, CommandReply, Page, SurfaceError
 from tests.fakes.platform import eventually
 
 SWITCH = (Button("Off", "tools disable date"),)
@@ -77,6 +77,16 @@ async def test_a_typed_command_is_answered_where_the_caller_will_see_it(slack, s
     await surface.tell(inside, CommandReply("In the thread."))
     assert [slack.state.messages[message.id].thread for message in slack.told("alice")] == ["", thread.id]
     assert slack.replies(thread) == []
+
+
+async def test_a_second_try_at_a_typed_commands_reply_sends_no_second_file(slack, surface, ask):
+    thread, incoming = await ask("/steps json")
+    reply = CommandReply("Attached.", file=TextFile(name="trace.json", content="{}"))
+    slack.fail("chat.postEphemeral", "rate_limit")
+    with pytest.raises(SurfaceError):
+        await surface.tell(incoming, reply)
+    await surface.tell(incoming, reply)
+    assert len(slack.replies(thread)) == len(slack.told("alice")) == 1
 
 
 async def test_a_command_says_so_when_the_store_is_down(adapter, slack, core):

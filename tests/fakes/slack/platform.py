@@ -16,6 +16,7 @@ from tests.fakes.slack.state import APP_TOKEN, BOT_TOKEN, BOT_USER, PEOPLE, SIGN
 from tests.fakes.slack.web_api import WebApi
 
 _NAME = re.compile(rf"(?<!\w)@({'|'.join(PEOPLE)})\b")
+_FLAGS_WITH_VALUES = ("ref", "dates", "decimal")
 _URL = re.compile(r"https?://[^\s\"|]*[^\s\"|.,?!)]")
 
 
@@ -251,11 +252,13 @@ class FakeSlack(FakePlatform):
 
 
 def _typed(name, arguments):
-    flags = [
-        "--workspace" if key == "everywhere" else f"--{key}"
-        for key, value in arguments.items()
-        if value is True
-    ]
-    values = [str(value) for value in arguments.values() if not isinstance(value, bool)]
+    flags, values = [], []
+    for key, value in arguments.items():
+        if value is True:
+            flags.append("--workspace" if key == "everywhere" else f"--{key}")
+        elif key in _FLAGS_WITH_VALUES:
+            flags.append(f"--{key} {value}")
+        elif value is not False:
+            values.append(str(value))
     quoted = [f'"{value}"' if " " in value else value for value in values[:-1]]
     return " ".join([name, *flags, *quoted, *values[-1:]])

@@ -7,7 +7,7 @@ from pydantic.fields import FieldInfo
 
 from adapters.discord.api import Api, Json
 from adapters.discord.render import shorten
-from bot.commands.table import Command
+from bot.commands.table import Command, mark
 
 ROOT = "threadhand"
 SUBCOMMAND, GROUP, STRING, BOOLEAN, ATTACHMENT = 1, 2, 3, 5, 11
@@ -63,7 +63,7 @@ def _argument(name: str, field: FieldInfo) -> Json:
     option["required"] = field.is_required()
     if get_origin(field.annotation) is Literal:
         option["choices"] = [{"name": value, "value": value} for value in get_args(field.annotation) if value]
-    elif isinstance(field.json_schema_extra, dict) and "suggest" in field.json_schema_extra:
+    elif mark(field, "suggest"):
         option["autocomplete"] = True
     return option
 

@@ -3,7 +3,7 @@
 import discord
 
 from adapters.discord.api import Api, ApiError, Json
-from adapters.discord.gateway import LOGINS_IN_RESERVE, shard_ids
+from adapters.discord.gateway import LOGINS_IN_RESERVE
 from adapters.discord.setup import PERMISSIONS, SWITCH_ON_INTENT, invite_link
 from bot.config import Settings
 from bot.errors import SettingsError
@@ -11,11 +11,8 @@ from bot.health import Finding
 
 
 async def check(settings: Settings) -> list[Finding]:
-    if not settings.discord_token:
-        return []
     api = Api(settings)
     try:
-        shard_ids(settings)
         await api.log_in()
         application = api.client.application
         assert application

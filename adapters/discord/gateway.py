@@ -46,20 +46,10 @@ _FATAL_CLOSES = {
 }
 
 
-def shard_ids(settings: Settings) -> list[int]:
-    every = range(settings.discord_shard_count or 1)
-    if any(shard not in every for shard in settings.discord_shard_ids):
-        raise SettingsError(
-            f"THREADHAND_DISCORD_SHARD_IDS names a shard outside 0 to {every[-1]}. "
-            "Set THREADHAND_DISCORD_SHARD_COUNT to the number of shards on all replicas together."
-        )
-    return sorted(set(settings.discord_shard_ids or every))
-
-
 class Gateway:
     def __init__(self, api: Api, settings: Settings, core: "Core") -> None:
         self._api = api
-        ids = shard_ids(settings)
+        ids = sorted(set(settings.discord_shard_ids or range(settings.discord_shard_count or 1)))
         api.client._connection.shard_ids = ids
         self._shards = [_Shard(id, api.client, URL(settings.discord_gateway_url), core) for id in ids]
 

@@ -2,14 +2,11 @@ import pytest
 
 from tests.adapters.discord.support import RecordingCore, listening
 from tests.fakes.discord import FakeDiscord
-from tests.fixtures import ROOT
-
-SPECS = ROOT.parent / "shared" / "specs"
 
 
 @pytest.fixture
-async def fake():
-    async with FakeDiscord(SPECS if SPECS.is_dir() else None) as fake:
+async def fake(specs):
+    async with FakeDiscord(specs) as fake:
         yield fake
 
 

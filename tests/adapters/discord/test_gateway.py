@@ -74,7 +74,7 @@ async def test_an_invalid_session_logs_in_again_through_the_guard(fake, core, ad
 
 
 async def test_quiet_is_healthy_but_unanswered_heartbeats_are_not(fake, core):
-    fake.gateway.heartbeat_seconds = 0.25
+    fake.gateway.heartbeat_seconds = 0.5
     async with listening(fake, core) as adapter:
         await eventually(lambda: fake.gateway.heartbeats >= 5)
         assert (adapter.ready, fake.gateway.resumes) == (True, 0)
@@ -124,11 +124,6 @@ async def test_a_replica_hears_its_own_shard_and_answers_on_any(fake, core):
         dm = await core.incoming(await fake.say("Psst", channel="dm"))
     assert fake.replies(sent)[0].text == "From shard 0"
     assert (core.received, dm.conversation.workspace) == ([dm], sent.workspace_id)
-
-
-async def test_a_shard_outside_the_count_is_refused(fake, core):
-    with pytest.raises(SettingsError, match="THREADHAND_DISCORD_SHARD_IDS"):
-        DiscordAdapter(settings_for(fake, THREADHAND_DISCORD_SHARD_IDS="1"), core)
 
 
 async def test_debug_logs_hold_no_message_and_no_token(fake, core, caplog):

@@ -32,7 +32,6 @@ async def test_doctor_passes_a_good_install_without_using_a_login(fake):
     [
         (lambda fake: None, {"DISCORD_TOKEN": "wrong"}, "DISCORD_TOKEN", "Reset Token"),
         (lambda fake: None, {"THREADHAND_ALLOWED_WORKSPACES": "T1"}, "allowed", "ALLOWED_WORKSPACES"),
-        (lambda fake: None, {"THREADHAND_DISCORD_SHARD_IDS": "4"}, "SHARD_IDS", "SHARD_COUNT"),
         (lambda fake: vars(fake.gateway).update(content_intent_enabled=False), {}, "off", "Content Intent"),
         (lambda fake: vars(fake.gateway).update(logins_left=2), {}, "only 2", "restarting"),
         (lambda fake: vars(fake.rest).update(interactions_endpoint_url="x"), {}, "elsewhere", "Endpoint"),

@@ -63,6 +63,26 @@ class Remark(Record):
     at: float  # seconds since the epoch
 
 
+class Exchange(Record):
+    """A finished question and its answer, as remembered."""
+
+    id: str
+    message_id: str
+    author: Person
+    question: str
+    answer: str
+    at: float
+
+
+class Note(Record):
+    """A fact that somebody asked the bot to keep."""
+
+    id: str
+    author: Person
+    text: str
+    at: float
+
+
 class Source(Record):
     title: str
     url: str

@@ -96,6 +96,11 @@ class Tool:
         return ToolSchema(self.name, self.description, parameters)
 
     @property
+    def runs_alone(self) -> bool:
+        """An agent or a chain may have a side effect somewhere inside it."""
+        return self.side_effects or self.calls_tools
+
+    @property
     def first_argument(self) -> str | None:
         return next(iter(self.schema.parameters.get("properties", {})), None)
 

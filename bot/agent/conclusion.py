@@ -1,0 +1,105 @@
+"""Turns what a turn did into its outcome: the answer, the steps as a tree, and the sources."""
+
+import re
+from collections.abc import Collection, Mapping
+from itertools import zip_longest
+
+from bot.agent.scope import OUTCOME_UNKNOWN
+from bot.agent.state import Answer, Step, TurnState
+from bot.limits import ANSWER_CHARACTERS
+from bot.messages import Source, TextFile
+from bot.outcome import Outcome, Status, TracedStep
+from bot.redaction import redact
+from bot.reply.split import close_fence
+
+_NOT_STORED = "(This service's terms do not allow its results to be stored.)"
+_CUT_SHORT = "This answer was cut short at the model's output limit."
+_LINK = re.compile(r"\[([^\]\n]{0,300})\]\((https?://(?:[^\s()]|\([^\s()]*\))+)\)|<?(https?://[^\s<>`]+)>?")
+_PREVIEW_CHARACTERS = 1500
+
+
+def conclude(state: TurnState, ref: str, status: Status, answer: Answer) -> Outcome:
+    for step in state.steps.values():
+        if not step.settled and step.began_side_effect:
+            step.end("unknown", OUTCOME_UNKNOWN)
+        elif not step.settled:
+            step.end("failed", "The turn ended before this call did.")
+
+    text, file = redact(answer.text), answer.file
+    notices = list(dict.fromkeys(state.notices))
+    notices += [
+        f"It is unknown whether `{step.tool}` took effect. Check before you ask again."
+        for step in state.steps.values()
+        if step.status == "unknown"
+    ]
+    if answer.cut_short:
+        status = "failed"
+        notices.append(_CUT_SHORT)
+    if len(text) > ANSWER_CHARACTERS:
+        text, file = text[:_PREVIEW_CHARACTERS], file or TextFile(name="answer.md", content=text)
+        notices.append(f"That is only the start. The whole of it is in {file.name}.")
+    return Outcome(
+        status=status,
+        answer="\n\n".join([close_fence(text) if notices else text, *(f"⚠️ {notice}" for notice in notices)]),
+        steps=step_tree(state.steps),
+        sources=_sources(state.steps.values()),
+        usage=state.usage,
+        ref=ref,
+        file=file,
+    )
+
+
+def storable(outcome: Outcome, state: TurnState) -> Outcome:
+    """The outcome as it may be kept for `steps`."""
+    steps = {
+        path: step if step.storable else step.model_copy(update={"output": _NOT_STORED, "sources": ()})
+        for path, step in state.steps.items()
+    }
+    sources = _sources(steps.values())
+    return outcome.model_copy(update={"steps": step_tree(steps), "sources": sources, "file": None})
+
+
+def step_tree(steps: Mapping[str, Step]) -> tuple[TracedStep, ...]:
+    children: dict[str, list[str]] = {}
+    for path in steps:
+        children.setdefault(path.rpartition("/")[0], []).append(path)
+
+    def under(parent: str) -> tuple[TracedStep, ...]:
+        return tuple(
+            TracedStep(
+                tool=step.tool,
+                input=step.input,
+                output=step.output,
+                ok=step.ok,
+                ms=step.ms,
+                status=step.status,
+                steps=under(path),
+            )
+            for path in children.get(parent, ())
+            for step in [steps[path]]
+        )
+
+    return under("")
+
+
+def without_invented_links(text: str, state: TurnState, given: str) -> str:
+    """After a lookup came to nothing, a link that no tool and no person gave is the model's invention."""
+    last_by_tool = {step.tool: step for step in state.steps.values()}
+    if all(step.status == "done" for step in last_by_tool.values()):
+        return text
+    known = given + "".join(
+        step.output + " ".join(source.url for source in step.sources) for step in state.steps.values()
+    )
+
+    def check(link: re.Match[str]) -> str:
+        if (link[2] or link[3]).rstrip(".,;:!?)*_'\"") in known:
+            return link[0]
+        return f"{link[1] or ''} (unverified link removed)".strip()
+
+    return _LINK.sub(check, text)
+
+
+def _sources(steps: Collection[Step]) -> tuple[Source, ...]:
+    """Each link once. Every step's best comes before any step's second, in case the list is cut."""
+    ranks = zip_longest(*(step.sources for step in steps if step.ok))
+    return tuple({source.url: source for rank in ranks for source in rank if source}.values())

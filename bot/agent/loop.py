@@ -1,0 +1,158 @@
+"""The agent loop. If the transcript ends in tool calls, settle them; otherwise ask the model.
+
+That one rule also resumes a turn after a crash or an approval.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Sequence
+from typing import TYPE_CHECKING
+
+from bot.agent.arguments import parse_arguments
+from bot.agent.fitting import fit
+from bot.agent.prompt import LAST_PASS, Prompt, as_data
+from bot.agent.state import Answer, Step, Transcript
+from bot.agent.turn import ApprovalNeeded, TurnFailed
+from bot.limits import CALLS_PER_STEP
+from bot.messages import Message, ToolCall
+from bot.model.protocol import ModelError, ModelReply, ModelRequest, TextSink, ToolSchema
+from bot.model.tokens import estimate_request
+from bot.tool import ToolError
+
+if TYPE_CHECKING:
+    from bot.agent.scope import Scope
+
+_OVERFLOW_RETRIES = 3
+_REPEATED = "You made this very call before. Change the arguments, use another tool, or answer."
+
+
+class Unseen:
+    """A sink for text that nobody is watching."""
+
+    def add(self, text: str) -> None:
+        pass
+
+    def reset(self) -> None:
+        pass
+
+
+async def converse(scope: "Scope", prompt: Prompt, sink: TextSink | None = None) -> Answer:
+    transcript = scope.turn.state.transcripts.setdefault(scope.path, Transcript())
+    while transcript.answer is None:
+        if transcript.messages and transcript.messages[-1].tool_calls:
+            await _settle_calls(scope, transcript)
+        else:
+            await _ask_model(scope, transcript, prompt, sink or Unseen())
+        await scope.turn.save()
+    return transcript.answer
+
+
+async def _ask_model(scope: "Scope", transcript: Transcript, prompt: Prompt, sink: TextSink) -> None:
+    state = scope.turn.state
+    policy = await scope.turn.policy()
+    tools = [grant.tool.schema for grant in scope.grants(policy).values()]
+    messages = transcript.messages
+    last_pass = transcript.going_in_circles or state.rounds >= policy.max_rounds
+    if last_pass and tools:
+        tools, messages = [], [*messages, Message(role="user", content=LAST_PASS)]
+
+    reply = await _complete(scope, prompt, messages, tools, sink)
+    text = reply.message.content.strip()
+    if reply.message.tool_calls and not last_pass:
+        sink.reset()
+        state.rounds += 1
+        transcript.messages.append(reply.message)
+    elif text:
+        transcript.answer = Answer(text=text, cut_short=reply.hit_output_limit)
+    elif reply.hit_output_limit:
+        raise TurnFailed("The model used up its output allowance before it answered. Try a smaller question.")
+    else:
+        raise TurnFailed("The model kept calling tools and never reached an answer. Try a smaller question.")
+
+
+async def _complete(
+    scope: "Scope", prompt: Prompt, messages: Sequence[Message], tools: Sequence[ToolSchema], sink: TextSink
+) -> ModelReply:
+    """One model call, made again with less in it where the model cannot take it."""
+    model = await scope.turn.model()
+    output = min(scope.turn.max_output_tokens, model.context_tokens // 4)
+    room = model.context_tokens - output - estimate_request((), tools)
+    fitted = fit(prompt, messages, room)
+    if estimate_request(fitted, ()) > room + output // 2:  # the estimate is cautious, hence the leeway
+        raise ModelError("overflow", f"too long for a window of {model.context_tokens} tokens")
+
+    for _ in range(_OVERFLOW_RETRIES):
+        try:
+            return await model.complete(ModelRequest(fitted, tools, output), sink)
+        except ModelError as error:
+            if error.fault == "no_images" and prompt.images:
+                scope.turn.state.notices.append(prompt.drop_images())
+            elif error.fault == "overflow":
+                room, output = estimate_request(fitted, ()) // 2, max(output // 2, 256)
+            else:
+                raise
+        sink.reset()
+        fitted = fit(prompt, messages, room)
+    return await model.complete(ModelRequest(fitted, tools, output), sink)
+
+
+async def _settle_calls(scope: "Scope", transcript: Transcript) -> None:
+    calls = transcript.messages[-1].tool_calls
+    earlier = [_signature(call) for message in transcript.messages[:-1] for call in message.tool_calls]
+    grants = (await scope.turn.policy()).grants if len(calls) > 1 or earlier else {}
+    repeats = []
+    for call in calls:
+        repeats.append(earlier.count(_signature(call)))
+        earlier.append(_signature(call))
+    acts = [call.name in grants and grants[call.name].tool.side_effects for call in calls]
+    alone = [call.name in grants and grants[call.name].tool.runs_alone for call in calls]
+
+    async def settle(index: int) -> Step:
+        call = calls[index]
+        try:
+            if index >= CALLS_PER_STEP:
+                raise ToolError(f"Not run: at most {CALLS_PER_STEP} calls go in one step.")
+            if repeats[index] > (0 if acts[index] else 1):
+                transcript.going_in_circles |= repeats[index] > 1
+                raise ToolError("Not run again: this call has its result above.")
+            arguments = parse_arguments(call.arguments)
+        except ToolError as error:  # a slip of the model's, which no tool ever saw
+            return Step(tool=call.name, input={}).end("failed", str(error))
+        return await scope.call(call.name, arguments, key=f"{len(transcript.messages)}.{index}")
+
+    together = [index for index in range(len(calls)) if not alone[index]]
+    steps = dict(zip(together, await _all([settle(index) for index in together]), strict=True))
+    for index in range(len(calls)):
+        if index not in steps:
+            steps[index] = await settle(index)
+
+    ordered = [steps[index] for index in range(len(calls))]
+    if all(step.direct and step.ok for step in ordered) and sum(bool(step.file) for step in ordered) <= 1:
+        transcript.answer = direct_answer(ordered)
+        return
+    for call, step, repeated in zip(calls, ordered, repeats, strict=True):
+        content = as_data(step.output) if step.ok else f"Failed: {as_data(step.output)}"
+        content += f"\n{_REPEATED}" if repeated else ""
+        transcript.messages.append(Message(role="tool", tool_call_id=call.id, content=content))
+
+
+def direct_answer(steps: Sequence[Step]) -> Answer:
+    text = "\n\n".join(step.display or step.output for step in steps)
+    return Answer(text=text, file=next((step.file for step in steps if step.file), None))
+
+
+async def _all(calls: Sequence[Awaitable[Step]]) -> list[Step]:
+    """Runs the calls together. One that needs approval lets the others finish first."""
+    if len(calls) == 1:
+        return [await calls[0]]
+    results = await asyncio.gather(*calls, return_exceptions=True)
+    errors = [result for result in results if isinstance(result, BaseException)]
+    if errors:
+        raise min(errors, key=lambda error: isinstance(error, ApprovalNeeded))
+    return [result for result in results if isinstance(result, Step)]
+
+
+def _signature(call: ToolCall) -> tuple[str, object]:
+    try:
+        return call.name, parse_arguments(call.arguments)
+    except ToolError:
+        return call.name, call.arguments

@@ -1,0 +1,198 @@
+"""A place within a turn, and the one way in which tools are called: by the model, a chain or a program."""
+
+import asyncio
+import hashlib
+import json
+import logging
+import time
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bot.agent.arguments import validate_arguments
+from bot.agent.fitting import cut
+from bot.agent.loop import converse
+from bot.agent.prompt import Prompt, sub_agent_prompt
+from bot.agent.state import Step
+from bot.agent.turn import Approval, ApprovalNeeded, Grant, Policy, Turn, TurnInterrupted
+from bot.errors import Refused, StoreUnavailable
+from bot.limits import AGENT_DEPTH, TOOL_OUTPUT_CHARACTERS
+from bot.messages import Attachment, Source
+from bot.model.protocol import ModelError
+from bot.redaction import clean
+from bot.tool import DetailedResult, ScopedContext, Tool, ToolError, ToolResult
+from bot.wording import duration, one_line
+
+log = logging.getLogger(__name__)
+
+OUTCOME_UNKNOWN = "This call was interrupted, so it is unknown whether it took effect. It is not run again."
+_NOT_APPROVED = {
+    "denied": "The person denied this call, so it did not run. Tell them so, and do not try again.",
+    "expired": "Nobody approved this call in time, so it did not run. Tell them so, and do not try again.",
+}
+
+
+@dataclass(frozen=True)
+class Scope:
+    turn: Turn
+    path: str = ""
+    allowed: frozenset[str] | None = None  # narrows the channel's tools; never widens them
+    depth: int = 0
+
+    @property
+    def attachments(self) -> Sequence[Attachment]:
+        return self.turn.attachments
+
+    async def load_attachment(self, name: str) -> bytes:
+        return await self.turn.load_attachment(name)
+
+    def grants(self, policy: Policy) -> dict[str, Grant]:
+        return {
+            name: grant
+            for name, grant in policy.grants.items()
+            if (self.allowed is None or name in self.allowed)
+            and (self.attachments or not grant.tool.needs_attachments)
+        }
+
+    async def tools_for_programs(self) -> Mapping[str, Tool]:
+        return {
+            name: grant.tool
+            for name, grant in self.grants(await self.turn.policy()).items()
+            if not (grant.ask or grant.tool.side_effects or grant.tool.calls_tools)
+        }
+
+    def nested(self, tools: Collection[str]) -> "Scope":
+        """The scope of an agent or chain that may use `tools`."""
+        if self.depth >= AGENT_DEPTH:
+            raise ToolError(f"Agents and chains can be nested {AGENT_DEPTH} deep, and this is deeper.")
+        return replace(self, allowed=frozenset(tools), depth=self.depth + 1)
+
+    async def converse(self, instructions: str, question: str) -> ToolResult:
+        """Runs the loop on this path, with this scope's tools."""
+        policy = await self.turn.policy()
+        return await self._converse(sub_agent_prompt(instructions, question, policy.timezone))
+
+    async def prompt(self, text: str) -> ToolResult:
+        """One model call, with no tools."""
+        return await replace(self, allowed=frozenset())._converse(Prompt(system="", question=text))
+
+    async def _converse(self, prompt: Prompt) -> ToolResult:
+        answer = await converse(self, prompt)
+        if answer.cut_short:
+            raise ToolError(f"The reply was cut short at the model's output limit:\n{answer.text}")
+        return DetailedResult(answer.text, file=answer.file)
+
+    async def call(self, name: str, arguments: Mapping[str, Any], key: str) -> Step:
+        """Calls a tool, if the channel allows it at this moment. `key` is unique within this scope."""
+        return await self.step(name, arguments, key, lambda inner: inner._run_tool(name, arguments))
+
+    async def step(
+        self,
+        label: str,
+        arguments: Mapping[str, Any],
+        key: str,
+        work: Callable[["Scope"], Awaitable[ToolResult]],
+    ) -> Step:
+        """Records `work` as a step. A resumed turn gets the earlier result instead of a second run."""
+        path = f"{self.path}/{key}"
+        steps = self.turn.state.steps
+        if earlier := steps.get(path):
+            if earlier.began_side_effect and not earlier.settled:
+                return earlier.end("unknown", OUTCOME_UNKNOWN)
+            same = (earlier.tool, earlier.input) == (label, arguments)
+            if earlier.settled and (same or earlier.began_side_effect):
+                return earlier
+
+        step = steps[path] = Step(tool=label, input=dict(arguments), ms=earlier.ms if earlier else 0)
+        self.turn.show_progress()
+        began = time.monotonic()
+        try:
+            _record(step, await work(replace(self, path=path)))
+        except ApprovalNeeded:
+            step.status = "waiting"
+            raise
+        except (TurnInterrupted, ModelError, Refused, StoreUnavailable):
+            raise
+        except _StepEnded:
+            pass
+        except ToolError as error:
+            step.end("failed", _tidy(str(error)))
+        except (Exception, SystemExit) as error:
+            log.exception("tool crashed", extra={"tool": label})
+            step.end(
+                "failed", f"The tool crashed ({type(error).__name__}; reference {self.turn.incoming.ref})."
+            )
+        finally:
+            step.ms += round((time.monotonic() - began) * 1000)
+            self.turn.show_progress()
+        if step.began_side_effect:
+            await self.turn.save()
+        return step
+
+    async def _run_tool(self, name: str, given: Mapping[str, Any]) -> ToolResult:
+        step = self.turn.state.steps[self.path]
+        policy = await self.turn.policy()
+        grants = self.grants(policy)
+        if name not in grants:
+            offered = ", ".join(grants) or "none"
+            raise ToolError(f"No tool named {one_line(name, 64)} is enabled here. The tools are: {offered}.")
+        grant = grants[name]
+        tool = grant.tool
+        arguments = validate_arguments(tool, given)
+        if grant.ask:
+            self._require_approval(step, arguments.model_dump(mode="json", by_alias=True))
+        if tool.side_effects:
+            # Saved before it runs, so that whoever resumes this turn knows not to run it again.
+            step.began_side_effect = True
+            await self.turn.save()
+
+        asked = self.turn.incoming
+        context = ScopedContext(asked.conversation, asked.author, policy.timezone, grant.options, scope=self)
+        step.direct = tool.return_direct
+        try:
+            async with asyncio.timeout(tool.timeout) as deadline:
+                return await tool.run(arguments, context)
+        except TimeoutError:
+            if not deadline.expired():
+                raise
+            late = f"{name} gave no result within {duration(tool.timeout or 0)}."
+            if tool.side_effects:
+                step.end("unknown", f"{late} {OUTCOME_UNKNOWN}")
+                raise _StepEnded from None
+            raise ToolError(late) from None
+
+    def _require_approval(self, step: Step, arguments: Any) -> None:
+        call = json.dumps([self.path, step.tool, arguments], sort_keys=True)
+        digest = hashlib.blake2s(call.encode(), digest_size=8).hexdigest()
+        approval = Approval(id=f"{self.turn.incoming.ref}-{digest}", tool=step.tool, arguments=arguments)
+        decision = self.turn.decisions.get(approval.id)
+        if decision is None:
+            raise ApprovalNeeded(approval)
+        if decision != "approved":
+            step.end("denied", _NOT_APPROVED[decision])
+            raise _StepEnded
+
+
+class _StepEnded(Exception):
+    """The step has been given its status already."""
+
+
+def _record(step: Step, result: ToolResult) -> None:
+    step.end("done", _tidy(result.text) or "(no output)")
+    step.sources = tuple(
+        Source(title=_tidy(source.title), url=_tidy(source.url))
+        for source in result.sources
+        if source.url.startswith(("https://", "http://"))
+    )
+    if isinstance(result, DetailedResult):
+        step.status = "empty" if result.empty else "done"
+        step.storable = result.storable
+        step.direct = step.direct if result.direct is None else result.direct
+        step.file = result.file and result.file.model_copy(update={"content": clean(result.file.content)})
+        step.display = result.display and clean(result.display)
+    if step.direct and step.display is None:
+        step.display = clean(result.text)  # no model reads it, so the model's limit is not for it
+
+
+def _tidy(text: str) -> str:
+    return cut(clean(text), TOOL_OUTPUT_CHARACTERS)

@@ -1,0 +1,69 @@
+"""Everything needed to resume a turn in another process: messages and results, never runtime objects."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from bot.messages import Message, Source, TextFile, Usage
+from bot.outcome import StepStatus
+
+
+class Step(BaseModel):
+    """One call of a tool."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    tool: str
+    input: dict[str, Any]
+    status: StepStatus = "running"
+    output: str = ""
+    ms: int = 0
+    sources: tuple[Source, ...] = ()
+    began_side_effect: bool = False
+    direct: bool = False  # the output is the answer
+    display: str | None = None
+    file: TextFile | None = None
+    storable: bool = True
+
+    @property
+    def ok(self) -> bool:
+        return self.status in ("done", "empty")
+
+    @property
+    def settled(self) -> bool:
+        return self.status not in ("running", "waiting")
+
+    def end(self, status: StepStatus, output: str) -> "Step":
+        self.status, self.output = status, output
+        return self
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    text: str
+    cut_short: bool = False
+    file: TextFile | None = None
+
+
+class Transcript(BaseModel):
+    """What followed the question. The prompt before it is built afresh, so erased memory stays erased."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    messages: list[Message] = []
+    going_in_circles: bool = False
+    answer: Answer | None = None
+
+
+class TurnState(BaseModel):
+    """Transcripts and steps go by path. What runs inside a step has that step's path as its prefix."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    transcripts: dict[str, Transcript] = {}
+    steps: dict[str, Step] = {}
+    rounds: int = 0  # model replies that called tools, on all paths together
+    usage: Usage = Usage()
+    notes: list[str] = []  # for the channel's memory, once the turn ends
+    notices: list[str] = []  # for the asker, beneath the answer

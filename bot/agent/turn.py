@@ -1,0 +1,65 @@
+"""One question being answered: what the loop is given, and the ways it can be interrupted."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from bot.agent.state import TurnState
+from bot.messages import Attachment, Incoming, Record
+from bot.model.protocol import Model
+from bot.tool import Tool
+
+Decision = Literal["approved", "denied", "expired"]
+
+
+class Approval(Record):
+    id: str  # names this call with these very arguments
+    tool: str
+    arguments: Any
+
+
+class TurnInterrupted(Exception):
+    """Unwinds the whole turn, through any tool, sub-agent or chain."""
+
+
+class TurnFailed(TurnInterrupted):
+    """The message is for the asker."""
+
+
+class ApprovalNeeded(TurnInterrupted):
+    def __init__(self, approval: Approval) -> None:
+        super().__init__(approval.id)
+        self.approval = approval
+
+
+@dataclass(frozen=True)
+class Grant:
+    """A tool that the channel allows, with the channel's options for it."""
+
+    tool: Tool
+    options: Any = None
+    ask: bool = False
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The channel's settings, as far as the loop is concerned."""
+
+    grants: Mapping[str, Grant]
+    max_rounds: int
+    timezone: str = "UTC"
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Turn:
+    incoming: Incoming
+    state: TurnState
+    policy: Callable[[], Awaitable[Policy]]  # read before every call, so that a change holds at once
+    model: Callable[[], Awaitable[Model]]
+    max_output_tokens: int
+    save: Callable[[], Awaitable[None]]
+    show_progress: Callable[[], None]
+    load_attachment: Callable[[str], Awaitable[bytes]]
+    attachments: Sequence[Attachment] = ()
+    decisions: dict[str, Decision] = field(default_factory=dict)  # by approval id

@@ -1,0 +1,154 @@
+"""The queue that every message passes through: once each, in order within a thread, threads side by side."""
+
+import asyncio
+import json
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, cast
+
+from bot.limits import WAITING_PER_THREAD
+from bot.messages import Conversation, Incoming
+from bot.store import keys
+from bot.store.runner import Argument, Runner, as_mapping
+
+Acceptance = Literal["accepted", "duplicate", "ignored", "full"]
+LeaseState = Literal["held", "stop", "lost"]
+
+_CLAIM_BATCH = 32
+
+
+class LeaseLost(BaseException):
+    """Another worker has the turn now. Like a cancellation, this must pass through every handler."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A message at the head of its conversation."""
+
+    id: str
+    incoming: Incoming
+
+    @property
+    def accepted_ms(self) -> int:
+        return int(self.id.partition("-")[0])
+
+
+@dataclass(frozen=True)
+class Claim(Entry):
+    token: str
+    saved: Mapping[str, str]  # what earlier tries left
+
+    @property
+    def attempts(self) -> int:
+        """Tries since the turn last made progress, this one included."""
+        return int(self.saved["attempts"])
+
+    @property
+    def decisions(self) -> dict[str, Any]:
+        prefix = "decision:"
+        return {
+            name.removeprefix(prefix): value for name, value in self.saved.items() if name.startswith(prefix)
+        }
+
+
+@dataclass(frozen=True)
+class OpenTurn(Entry):
+    awaits_approval: bool
+
+
+class Inbox:
+    def __init__(self, run: Runner) -> None:
+        self._run = run
+
+    async def accept(self, incoming: Incoming, *, addressed: bool, channel_limit: int) -> Acceptance:
+        message = incoming.model_dump_json()
+        limits = (WAITING_PER_THREAD, channel_limit)
+        result = await self._on(
+            incoming.conversation, "accept", incoming.ref, message, int(addressed), *limits
+        )
+        return cast(Acceptance, result.decode())
+
+    async def claim(
+        self, partition: str, lease: float, free: int, held: Mapping[str, int]
+    ) -> tuple[list[Claim], bool]:
+        """Some due turns of a partition, and whether it may have more. `held` counts turns by channel."""
+        token = secrets.token_hex(8)
+        arguments = (token, _ms(lease), _CLAIM_BATCH, free, json.dumps(held))
+        rows, more = await self._run("inbox/claim", partition, *arguments)
+        return [_claim(row, token) for row in rows], bool(more)
+
+    async def claim_own(self, incoming: Incoming, lease: float) -> Claim | None:
+        token = secrets.token_hex(8)
+        row = await self._on(
+            incoming.conversation, "claim_own", incoming.model_dump_json(), token, _ms(lease)
+        )
+        if row == b"gone":
+            raise LeaseLost
+        return _claim(row, token) if row else None
+
+    async def renew(self, partition: str, claims: Sequence[Claim], lease: float) -> list[LeaseState]:
+        pairs = [
+            part for claim in claims for part in (keys.conversation(claim.incoming.conversation), claim.token)
+        ]
+        return [state.decode() for state in await self._run("inbox/renew", partition, _ms(lease), *pairs)]
+
+    async def save_state(self, claim: Claim, state: str) -> None:
+        await self._fenced(claim, "save", "state", state, "attempts", 1)
+
+    async def save_reply(self, claim: Claim, reply: str) -> None:
+        await self._fenced(claim, "save", "reply", reply)
+
+    async def ask(self, claim: Claim, approval_id: str, seconds: float) -> None:
+        await self._fenced(claim, "ask", approval_id, _ms(seconds))
+
+    async def conclude(self, claim: Claim, outcome: str, memory: Sequence[Argument]) -> None:
+        await self._fenced(claim, "conclude", outcome, *memory)
+
+    async def release(self, claim: Claim, *, parked: bool) -> bool:
+        """Leaves the turn to whoever claims it next. Returns whether it is due now."""
+        return bool(await self._fenced(claim, "release", int(parked)))
+
+    async def finish(self, claim: Claim) -> bool:
+        """Removes the message. Returns whether another waits behind it."""
+        return bool(await self._fenced(claim, "finish"))
+
+    async def decide(self, where: Conversation, approval_id: str, decision: str) -> str | None:
+        """None if this decision is the first, else the one that stands."""
+        standing = await self._on(where, "decide", approval_id, decision)
+        return standing.decode() if standing else None
+
+    async def request_stop(self, turn: Entry) -> bool:
+        return bool(await self._on(turn.incoming.conversation, "stop", turn.id))
+
+    async def open_turns(self, where: Conversation) -> list[OpenTurn]:
+        """The unanswered head of every thread in the channel."""
+        rows = await self._run("inbox/open", keys.partition(where), keys.channel(where))
+        return [
+            OpenTurn(id.decode(), Incoming.model_validate_json(text), bool(asks)) for id, text, asks in rows
+        ]
+
+    async def backlog(self, platform: str) -> tuple[int, float]:
+        """The number of unfinished messages, and the age in seconds of the oldest."""
+        rows = await asyncio.gather(
+            *(self._run("inbox/backlog", prefix) for prefix in keys.partitions(platform))
+        )
+        return sum(depth for depth, _ in rows), max(age for _, age in rows) / 1000
+
+    async def _on(self, where: Conversation, script: str, *arguments: Argument) -> Any:
+        return await self._run(f"inbox/{script}", keys.partition(where), keys.conversation(where), *arguments)
+
+    async def _fenced(self, claim: Claim, script: str, *arguments: Argument) -> Any:
+        result = await self._on(claim.incoming.conversation, script, claim.token, *arguments)
+        if result is None:
+            raise LeaseLost
+        return result
+
+
+def _claim(row: list[Any], token: str) -> Claim:
+    entry_id, message, saved = row
+    return Claim(entry_id.decode(), Incoming.model_validate_json(message), token, as_mapping(saved))
+
+
+def _ms(seconds: float) -> int:
+    return round(seconds * 1000)

@@ -1,0 +1,53 @@
+"""The names of keys. A hash tag in braces keeps whatever one script touches on one node of a cluster."""
+
+import zlib
+from urllib.parse import quote
+
+from bot.messages import Conversation
+
+PARTITIONS = 16
+FORMAT = "th:format"
+
+
+def part(name: str) -> str:
+    """A name made safe to join with colons, spaces and bars."""
+    return name if name.isascii() and name.isalnum() else quote(name, safe="")
+
+
+def channel(where: Conversation) -> str:
+    return f"{part(where.workspace)}:{part(where.channel)}"
+
+
+def conversation(where: Conversation) -> str:
+    return f"{channel(where)}:{part(where.thread)}"
+
+
+def _partition_prefix(platform: str, number: int) -> str:
+    return f"th:{{p{number}}}:{platform}:"
+
+
+def partitions(platform: str) -> list[str]:
+    return [_partition_prefix(platform, number) for number in range(PARTITIONS)]
+
+
+def partition(where: Conversation) -> str:
+    """The prefix of a channel's inbox and memory."""
+    return _partition_prefix(where.platform, zlib.crc32(channel(where).encode()) % PARTITIONS)
+
+
+def room(where: Conversation) -> str:
+    """The prefix of one audience's memory: a channel, a DM, or a private thread."""
+    return f"{partition(where)}room:{channel(where)}:{part(where.thread) if where.private else ''}:"
+
+
+def workspace(where: Conversation) -> str:
+    """The prefix of a workspace's settings, budgets and usage."""
+    return f"th:{{{where.platform}:{part(where.workspace)}}}:"
+
+
+def delivery(call_id: str) -> str:
+    return f"th:delivered:{part(call_id)}"
+
+
+def throttle(name: str) -> str:
+    return f"th:throttle:{part(name)}"

@@ -1,0 +1,3 @@
+--include clock
+--include room
+keep(1)

@@ -1,0 +1,76 @@
+-- One audience's memory. Under a room's prefix:
+--   item:ID   a hash of `data` and `blob`, which expires by itself. ID starts with its time in milliseconds
+--   index     a sorted set of "TAG ID", read by range. Tags name a kind, thread, author or hashed word
+--   tags      each ID's tags, so that it can be taken out of the index
+--   summary   the rolling summary
+--   erased    when the room (`all`), a person, or either (`any`) was last erased
+local MOST = {exchange = 10000, note = 500, file = 50}
+
+local function time_of(id) return tonumber(string.sub(id, 1, 13)) end
+
+local function ids_in(members)
+  for i, member in ipairs(members) do members[i] = string.match(member, ' (.*)') end
+  return members
+end
+
+local function newest(room, tag, count, after)
+  local from = '(' .. tag .. ' ' .. (after or '')
+  return ids_in(redis.call('ZRANGE', room .. 'index', '(' .. tag .. '!', from, 'BYLEX', 'REV', 'LIMIT', 0, count))
+end
+
+local function oldest(room, tag, count)
+  return ids_in(redis.call('ZRANGE', room .. 'index', '(' .. tag .. ' ', '(' .. tag .. '!', 'BYLEX', 'LIMIT', 0, count))
+end
+
+local function tally(room, tag, after)
+  return redis.call('ZLEXCOUNT', room .. 'index', '(' .. tag .. ' ' .. (after or ''), '(' .. tag .. '!')
+end
+
+local function data_of(room, ids)
+  local found = {}
+  for _, id in ipairs(ids) do found[#found + 1] = redis.call('HGET', room .. 'item:' .. id, 'data') or nil end
+  return found
+end
+
+local function drop(room, id)
+  local members = {'all ' .. id}
+  for tag in string.gmatch(redis.call('HGET', room .. 'tags', id) or '', '%S+') do
+    members[#members + 1] = tag .. ' ' .. id
+  end
+  redis.call('ZREM', room .. 'index', unpack(members))
+  redis.call('HDEL', room .. 'tags', id)
+  redis.call('UNLINK', room .. 'item:' .. id)
+end
+
+local function prune(room, retention)
+  local expired = string.format('(all %013d', math.max(now - retention, 0))
+  for _, id in ipairs(ids_in(redis.call('ZRANGE', room .. 'index', '(all ', expired, 'BYLEX', 'LIMIT', 0, 200))) do
+    drop(room, id)
+  end
+end
+
+-- Reads room, author, start time and retention from ARGV[first] on, then each item's id, tags, data
+-- and blob. Nothing is kept of a turn that began before an erase: it may repeat what was erased.
+local function keep(first)
+  local room, author, began, retention = ARGV[first], ARGV[first + 1], tonumber(ARGV[first + 2]), tonumber(ARGV[first + 3])
+  if #ARGV < first + 4 then return end
+  for _, erased in ipairs(redis.call('HMGET', room .. 'erased', 'any', author)) do
+    if erased and tonumber(erased) >= began then return end
+  end
+  for i = first + 4, #ARGV, 4 do
+    local id, tags, members = ARGV[i], ARGV[i + 1] .. ' ' .. author, {0, 'all ' .. ARGV[i]}
+    for tag in string.gmatch(tags, '%S+') do
+      members[#members + 1] = 0
+      members[#members + 1] = tag .. ' ' .. id
+    end
+    redis.call('ZADD', room .. 'index', unpack(members))
+    redis.call('HSET', room .. 'tags', id, tags)
+    redis.call('HSET', room .. 'item:' .. id, 'data', ARGV[i + 2], 'blob', ARGV[i + 3])
+    redis.call('PEXPIREAT', room .. 'item:' .. id, time_of(id) + retention)
+    local kind = string.match(tags, '^%S+')
+    if MOST[kind] and tally(room, kind) > MOST[kind] then drop(room, oldest(room, kind, 1)[1]) end
+  end
+  for _, key in ipairs({room .. 'index', room .. 'tags'}) do
+    if redis.call('PTTL', key) < retention then redis.call('PEXPIRE', key, retention) end
+  end
+end

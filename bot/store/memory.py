@@ -1,0 +1,200 @@
+"""What a channel remembers: exchanges, notes, a summary and files. lua/shared/room.lua has the layout."""
+
+import hashlib
+import json
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from bot.messages import Attachment, Conversation, Exchange, Incoming, Note, Person, Remark
+from bot.outcome import Outcome
+from bot.store import keys
+from bot.store.keywords import keywords
+from bot.store.runner import Argument, Runner, as_mapping
+
+_QUERY_WORDS = 16
+_INDEXED_WORDS = 150
+
+
+@dataclass(frozen=True)
+class Recollection:
+    thread: list[Exchange]  # every list is oldest first, but for `related`
+    recent: list[Exchange]
+    notes: list[Note]
+    related: list[Exchange | Note]
+    attachments: list[Attachment]
+    summary: str
+    unsummarised: int
+    erased_ms: Mapping[str, str]
+
+    def was_erased(self, remark: Remark) -> bool:
+        """The platform still holds what was erased here, and reading it back would undo the erase."""
+        erased = (self.erased_ms.get(tag, "0") for tag in ("all", _author_tag(remark.author)))
+        return remark.at * 1000 <= max(map(int, erased))
+
+
+@dataclass(frozen=True)
+class SummaryWork:
+    token: str
+    summary: str
+    exchanges: list[Exchange]  # not in the summary yet, oldest first
+
+
+class Keepsakes:
+    """What one turn adds to its room. Adding the same again, after a crash, changes nothing."""
+
+    def __init__(self, incoming: Incoming, began_ms: int, retention: float) -> None:
+        self._incoming = incoming
+        self._id = f"{began_ms:013d}-{incoming.ref}"
+        self._at = began_ms / 1000
+        self._thread = keys.part(incoming.conversation.thread)
+        room, author = keys.room(incoming.conversation), _author_tag(incoming.author)
+        self.arguments: list[Argument] = [room, author, began_ms, round(retention * 1000)]
+
+    def add_exchange(self, outcome: Outcome) -> None:
+        asked = self._incoming
+        question = " ".join([asked.text, *(f"[attached {file.name}]" for file in asked.files)])
+        exchange = Exchange(
+            id=self._id,
+            message_id=asked.id,
+            author=asked.author,
+            question=question,
+            answer=outcome.answer,
+            at=self._at,
+        )
+        words = keywords(f"{question} {outcome.answer[:1000]}", _INDEXED_WORDS)
+        tags = ["exchange", f"thread:{self._thread}", f"ref:{asked.ref}", *words]
+        self._add(self._id, tags, exchange.model_dump_json(), outcome.model_dump_json())
+
+    def add_notes(self, texts: Sequence[str]) -> None:
+        for number, text in enumerate(texts):
+            note = Note(
+                id=f"{self._id}-note{number:02d}", author=self._incoming.author, text=text, at=self._at
+            )
+            self._add(note.id, ["note", *keywords(text, _INDEXED_WORDS)], note.model_dump_json())
+
+    def add_attachment(self, number: int, attachment: Attachment, content: bytes) -> None:
+        tags = ["file", f"files:{self._thread}", _file_tag(self._incoming.conversation, attachment.name)]
+        self._add(f"{self._id}-file{number:02d}", tags, attachment.model_dump_json(), content)
+
+    def add_waiting_run(self, approval_id: str, data: str) -> None:
+        self._add(f"{self._id}-run", [f"run:{approval_id}"], data)
+
+    def _add(self, item_id: str, tags: Sequence[str], data: str, blob: str | bytes = "") -> None:
+        self.arguments += [item_id, " ".join(tags), data, blob]
+
+
+class Memory:
+    """`retention` is in seconds."""
+
+    def __init__(self, run: Runner) -> None:
+        self._run = run
+
+    async def now_ms(self, where: Conversation) -> int:
+        return int(await self._on(where, "now"))
+
+    async def keep(self, where: Conversation, keepsakes: Keepsakes) -> None:
+        await self._on(where, "memory/keep", *keepsakes.arguments)
+
+    async def recall(self, where: Conversation, question: str, retention: float) -> Recollection:
+        words = keywords(question, _QUERY_WORDS)
+        thread, recent, notes, related, files, summary, unsummarised, erased = await self._on(
+            where, "memory/recall", keys.part(where.thread), round(retention * 1000), *words
+        )
+        attachments = (Attachment.model_validate_json(file) for file in reversed(files))
+        return Recollection(
+            thread=[Exchange.model_validate_json(item) for item in reversed(thread)],
+            recent=[Exchange.model_validate_json(item) for item in reversed(recent)],
+            notes=[Note.model_validate_json(item) for item in reversed(notes)],
+            related=[_exchange_or_note(json.loads(item)) for item in related],
+            attachments=list({attachment.name: attachment for attachment in attachments}.values()),
+            summary=summary.decode(),
+            unsummarised=unsummarised,
+            erased_ms=as_mapping(erased),
+        )
+
+    async def exchanges(
+        self, where: Conversation, limit: int, retention: float
+    ) -> tuple[int, list[Exchange]]:
+        total, items = await self._list(where, "exchange", "data", limit, retention)
+        return total, [Exchange.model_validate_json(item) for item in reversed(items)]
+
+    async def notes(self, where: Conversation, limit: int, retention: float) -> tuple[int, list[Note]]:
+        total, items = await self._list(where, "note", "data", limit, retention)
+        return total, [Note.model_validate_json(item) for item in reversed(items)]
+
+    async def attachments(self, where: Conversation, limit: int, retention: float) -> list[Attachment]:
+        _, items = await self._list(where, "file", "data", limit, retention)
+        return [Attachment.model_validate_json(item) for item in reversed(items)]
+
+    async def summary(self, where: Conversation) -> str:
+        text: bytes | None = await self._run("read", f"{keys.room(where)}summary", "HGET", "text")
+        return (text or b"").decode()
+
+    async def attachment_content(self, where: Conversation, name: str, retention: float) -> bytes | None:
+        return await self._newest(where, _file_tag(where, name), "blob", retention)
+
+    async def outcome(self, where: Conversation, ref: str, retention: float) -> Outcome | None:
+        """The outcome with this reference, or else the last in the thread, or else in the channel."""
+        last = f"thread:{keys.part(where.thread)}" if where.thread else "exchange"
+        found = await self._newest(where, f"ref:{keys.part(ref)}" if ref else last, "blob", retention)
+        return Outcome.model_validate_json(found) if found else None
+
+    async def waiting_run(self, where: Conversation, approval_id: str, retention: float) -> bytes | None:
+        return await self._newest(where, f"run:{keys.part(approval_id)}", "data", retention)
+
+    async def take_waiting_run(self, where: Conversation, approval_id: str) -> bool:
+        return bool(await self._on(where, "memory/take", f"run:{keys.part(approval_id)}"))
+
+    async def erase(self, where: Conversation, person: Person | None) -> int:
+        """Erases the room, or what one person said in it. Returns the number of items."""
+        total = 0
+        while erased := await self._on(where, "memory/erase", _author_tag(person) if person else "all"):
+            total += erased
+        return total
+
+    async def retain(self, where: Conversation, retention: float) -> None:
+        await self._on(where, "memory/retain", round(retention * 1000))
+
+    async def begin_summary(self, where: Conversation) -> SummaryWork | None:
+        token = secrets.token_hex(8)
+        found = await self._on(where, "memory/begin_summary", token)
+        if not found:
+            return None
+        summary, items = found
+        return SummaryWork(
+            token, summary.decode(), [Exchange.model_validate_json(i) for i in reversed(items)]
+        )
+
+    async def end_summary(
+        self, where: Conversation, work: SummaryWork, covered: Sequence[Exchange], text: str, retention: float
+    ) -> None:
+        span = (covered[0].id, covered[-1].id)
+        arguments = (work.token, text, *span, round(retention * 1000), int(bool(work.summary)))
+        await self._on(where, "memory/end_summary", *arguments)
+
+    async def _newest(self, where: Conversation, tag: str, field: str, retention: float) -> bytes | None:
+        _, items = await self._list(where, tag, field, 1, retention)
+        return items[0] if items else None
+
+    async def _list(
+        self, where: Conversation, tag: str, field: str, limit: int, retention: float
+    ) -> tuple[int, list[bytes]]:
+        total, items = await self._on(where, "memory/list", tag, field, limit, round(retention * 1000))
+        return total, items
+
+    async def _on(self, where: Conversation, script: str, *arguments: Argument) -> Any:
+        return await self._run(script, keys.room(where), *arguments)
+
+
+def _exchange_or_note(item: dict[str, Any]) -> Exchange | Note:
+    return Exchange.model_validate(item) if "question" in item else Note.model_validate(item)
+
+
+def _author_tag(person: Person) -> str:
+    return f"by:{keys.part(person.id)}"
+
+
+def _file_tag(where: Conversation, name: str) -> str:
+    return f"name:{keys.part(where.thread)}:{hashlib.blake2s(name.encode(), digest_size=8).hexdigest()}"

@@ -1,0 +1,56 @@
+"""The parts of the store, on one connection."""
+
+import asyncio
+
+from bot.errors import SettingsError
+from bot.store import keys
+from bot.store.channel_settings import ChannelSettings
+from bot.store.connection import Database
+from bot.store.inbox import Inbox
+from bot.store.ledger import Ledger
+from bot.store.memory import Memory
+from bot.store.runner import Runner
+
+FORMAT_VERSION = 1
+# Longer than anything that the marker describes, and renewed by every running process.
+_FORMAT_SECONDS = 20 * 365 * 86_400
+_DELIVERY_SECONDS = 3600
+
+
+class Store:
+    def __init__(self, database: Database, *, patient: bool = False) -> None:
+        self.database = database
+        self._run = Runner(database, patient=patient)
+        self.inbox = Inbox(self._run)
+        self.memory = Memory(self._run)
+        self.settings = ChannelSettings(self._run)
+        self.ledger = Ledger(self._run)
+
+    async def check_format(self) -> None:
+        found = await self.database.call(
+            "SET", keys.FORMAT, FORMAT_VERSION, "NX", "GET", "EX", _FORMAT_SECONDS
+        )
+        if found is not None and found != str(FORMAT_VERSION).encode():
+            raise SettingsError(
+                f"The data in {self.database.description} has format version {found.decode()}, "
+                f"and this Threadhand reads version {FORMAT_VERSION}. "
+                "Upgrade Threadhand, or point REDIS_URL at another database."
+            )
+        await self.database.call("EXPIRE", keys.FORMAT, _FORMAT_SECONDS)
+
+    async def takes_writes(self) -> bool:
+        """Whether every partition could accept a message now. A full Redis still answers PING."""
+        writes = (
+            self.database.call("SET", f"{prefix}alive", 1, "EX", 60) for prefix in keys.partitions("all")
+        )
+        return not any(
+            isinstance(reply, Exception) for reply in await asyncio.gather(*writes, return_exceptions=True)
+        )
+
+    async def first_delivery(self, call_id: str) -> bool:
+        return bool(await self.database.call("SET", keys.delivery(call_id), 1, "NX", "EX", _DELIVERY_SECONDS))
+
+    async def throttle(self, name: str, per_second: float, burst: int, *, forced: bool = False) -> float:
+        """Takes a turn and returns 0, or returns the seconds until one is free."""
+        wait: int = await self._run("throttle", keys.throttle(name), 1000 / per_second, burst, int(forced))
+        return wait / 1000

@@ -66,14 +66,14 @@ def split_markdown(text: str, limit: int, measure: Measure = len) -> list[str]:
     if not text:
         return []
     if measure(text) <= limit:
-        whole = _with_fence_closed(text)
+        whole = close_fence(text)
         if whole is text or measure(whole) <= limit:
             return [whole]
     pager = _Pager(list(_lines(text.replace("\r\n", "\n"), limit, measure)), limit, measure)
     return [page for page in pager.pages() if page]
 
 
-def _with_fence_closed(text: str) -> str:
+def close_fence(text: str) -> str:
     if not may_hold_fence(text):
         return text
     *before, last = find_blocks(text)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from bot.messages import Conversation, FileRef, Incoming, Person, Remark, Source, TextFile
+from bot.outcome import Outcome
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class CommandReply:
     file: TextFile | None = None
     private: bool = True  # False: harmless in the open, where a platform has no private reply at hand
     replaces: bool = False  # takes the place of the private reply whose button was pressed
+    outcome: Outcome | None = None  # of a command that ran a tool
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,113 @@
+"""What a reply looks like at each stage, and how that is laid out in pages. Nothing here does any I/O."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from bot.agent.state import Step, TurnState
+from bot.agent.turn import Approval
+from bot.limits import ANSWER_CHARACTERS
+from bot.messages import Source, TextFile
+from bot.outcome import Outcome, StepStatus, walk
+from bot.redaction import redact
+from bot.reply.markdown import code_block
+from bot.reply.split import split_markdown
+from bot.reply.surface import Button, Page, Style
+from bot.wording import duration, one_line
+
+STATUS_WORDS: dict[StepStatus, str] = {
+    "running": "running",
+    "waiting": "waiting for approval",
+    "done": "",
+    "empty": "no results",
+    "failed": "failed",
+    "denied": "not approved",
+    "unknown": "outcome unknown",
+}
+_LIVE_STEPS = 3
+_SOURCES = 8
+
+
+@dataclass(frozen=True)
+class View:
+    text: str
+    note: str = ""  # plain text for the quiet line
+    sources: Sequence[Source] = ()
+    buttons: tuple[Button, ...] = ()
+    file: TextFile | None = None
+
+
+class Draft:
+    """The answer so far. The model writes into it, and the writer reads it at its own pace."""
+
+    def __init__(self, ref: str, state: TurnState, on_change: Callable[[], None]) -> None:
+        self._ref = ref
+        self._state = state
+        self._on_change = on_change
+        self._pieces: list[str] = []
+
+    @property
+    def text(self) -> str:
+        return "".join(self._pieces)
+
+    def add(self, text: str) -> None:
+        self._pieces.append(text)
+        self._on_change()
+
+    def reset(self) -> None:
+        self._pieces.clear()
+        self._on_change()
+
+    def view(self) -> View:
+        text = redact(self.text[:ANSWER_CHARACTERS]).strip()
+        steps = [_live(step) for step in list(self._state.steps.values())[-_LIVE_STEPS:]]
+        note = " · ".join([*steps, "Writing…" if text else "Working…"])
+        return View(text, note, buttons=(Button("Stop", f"stop --ref {self._ref}", "danger"),))
+
+
+def outcome_view(outcome: Outcome) -> View:
+    ran = Counter((one_line(step.tool, 64), STATUS_WORDS[step.status]) for _, step in walk(outcome.steps))
+    labels = [
+        f"{tool}{f' ×{times}' if times > 1 else ''}{f' ({status})' if status else ''}"
+        for (tool, status), times in ran.items()
+    ]
+    has_trace = outcome.status != "refused" or outcome.steps
+    buttons = (Button("Steps", f"steps --ref {outcome.ref}"),) if has_trace else ()
+    return View(outcome.answer, " · ".join(labels), outcome.sources[:_SOURCES], buttons, outcome.file)
+
+
+def approval_view(approval: Approval, seconds: float) -> View:
+    buttons = (
+        Button("Approve", f"approve {approval.id}", "primary"),
+        Button("Deny", f"deny {approval.id}", "danger"),
+    )
+    note = f"The asker or an admin can decide. Denied by itself after {duration(seconds)}."
+    return View(approval_request(approval), note, buttons=buttons)
+
+
+def approval_request(approval: Approval) -> str:
+    arguments = code_block(exact_json(approval.arguments), "json")
+    return f"May I run `{approval.tool}` with these arguments?\n{arguments}"
+
+
+def exact_json(value: Any) -> str:
+    """Readable JSON in which nothing can hide: characters that do not print are escaped."""
+    text = json.dumps(value, indent=2, ensure_ascii=False)
+    return "".join(char if char.isprintable() or char == "\n" else json.dumps(char)[1:-1] for char in text)
+
+
+def paginate(view: View, style: Style, limit: int, *, final: bool) -> list[Page]:
+    """The quiet line and the buttons go beneath the last page, or on their own where they do not fit."""
+    texts = split_markdown(style.prepare(view.text), limit, style.measure) if view.text.strip() else []
+    footer = style.footer(view.note, view.sources) if view.note or view.sources else ""
+    if not texts or (footer and style.measure(f"{texts[-1]}\n{footer}") > limit):
+        texts.append("" if footer else "(empty)")
+    return [*(Page(text, final=final) for text in texts[:-1]), Page(texts[-1], footer, view.buttons, final)]
+
+
+def _live(step: Step) -> str:
+    first = one_line(str(next(iter(step.input.values()), "")), 50)
+    call = f"{one_line(step.tool, 64)}: {first}" if first else one_line(step.tool, 64)
+    return f"{call} ✓" if step.status == "done" else f"{call} ({STATUS_WORDS[step.status]})"

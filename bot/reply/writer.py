@@ -1,0 +1,240 @@
+"""The one writer of a turn's reply. It sends the newest view, so a slow platform skips frames.
+
+Pages are posted once and then replaced whole, since a repeated edit is harmless. Each post is recorded
+before and after it is sent; one with no recorded result is looked for before it is sent again.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+
+from pydantic import BaseModel, ConfigDict
+
+from bot.errors import StoreUnavailable
+from bot.messages import Incoming, TextFile
+from bot.reply.render import View, paginate
+from bot.reply.surface import Page, Surface, SurfaceError
+
+log = logging.getLogger(__name__)
+
+_GIVE_UP_SECONDS = 3600
+_LONGEST_PAUSE = 20.0
+_SMALLEST_LIMIT = 400
+
+
+class _Slot(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    number: int  # never reused, so that a platform does not take a new post for a repeat of a deleted one
+    since: float
+    message_id: str | None = None
+
+
+class _Sent(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    slots: list[_Slot] = []
+    posts: int = 0
+    upload_since: float | None = None
+    uploaded: bool = False
+
+
+class Writer:
+    def __init__(
+        self,
+        surface: Surface,
+        to: Incoming,
+        *,
+        saved: str | None,
+        save: Callable[[str], Awaitable[None]],
+        confirm_lease: Callable[[], Awaitable[None]],
+        take_edit: Callable[[bool], Awaitable[float]],
+    ) -> None:
+        self._surface = surface
+        self._to = to
+        self._sent = _Sent.model_validate_json(saved) if saved else _Sent()
+        self._save_as = save
+        self._confirm_lease = confirm_lease
+        self._take_edit = take_edit
+        self._limit = surface.style.limit
+        self._showing: dict[int, tuple[object, ...]] = {}  # by slot number; unknown after a takeover
+        self._changed = asyncio.Event()
+        self._closed = asyncio.Event()
+        self._busy_sign: asyncio.Task[None] | None = None
+        self._sign_left_on = bool(saved)
+
+    def notify(self) -> None:
+        self._changed.set()
+
+    @asynccontextmanager
+    async def drafting(self, view: Callable[[], View]) -> AsyncIterator[None]:
+        """Shows `view()` whenever notified, for as long as the block runs."""
+        self._closed.clear()
+        task = asyncio.create_task(self._draft_forever(view))
+        try:
+            yield
+        except Exception:
+            await self._close(task)
+            raise
+        except BaseException:
+            task.cancel()
+            raise
+        await self._close(task)
+
+    async def deliver(self, view: View) -> bool:
+        """Shows the view, however many tries that takes. False if it cannot be shown here at all."""
+        give_up, pause = time.monotonic() + _GIVE_UP_SECONDS, 0.2
+        try:
+            while True:
+                try:
+                    await self._show(view, final=True)
+                    break
+                except SurfaceError as error:
+                    if not self._recover(error) or time.monotonic() > give_up:
+                        log.error("could not deliver the reply: %s", error)
+                        return False
+                    log.info("delivery will be tried again: %s", error)
+                    await asyncio.sleep(error.retry_after or (pause if error.fault == "retry" else 0))
+                    pause = min(pause * 2, _LONGEST_PAUSE)
+        finally:
+            if self._busy_sign:
+                await self._busy_sign
+        if self._sign_left_on:
+            await self._surface.show_working(self._to, False)
+        return True
+
+    async def _close(self, drafts: asyncio.Task[None]) -> None:
+        # A send under way is left to end, so that it cannot land after the final one.
+        self._closed.set()
+        self._changed.set()
+        await drafts
+        self._changed.clear()
+
+    async def _draft_forever(self, view: Callable[[], View]) -> None:
+        interval, shown_text, next_draft = self._surface.style.draft_interval, False, 0.0
+        while await self._changed.wait() and not self._closed.is_set():
+            self._changed.clear()
+            newest = view()
+            if not self._busy_sign:
+                self._sign_left_on = True
+                self._busy_sign = asyncio.create_task(self._surface.show_working(self._to, True))
+            wait = next_draft - time.monotonic()
+            if wait > 0 and not shown_text and not newest.text:
+                # A step can wait for its turn, but the first words go out as soon as they come.
+                await self._until(self._changed, wait)
+                self._changed.set()
+                continue
+            try:
+                await self._show(newest, final=False)
+                shown_text, wait = shown_text or bool(newest.text), interval
+            except SurfaceError as error:
+                if not self._recover(error):
+                    return
+                shown_text, wait = True, max(error.retry_after or 0, interval)
+                self._changed.set()
+            next_draft = time.monotonic() + wait
+            if shown_text:
+                await self._until(self._closed, wait)
+
+    @staticmethod
+    async def _until(event: asyncio.Event, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await event.wait()
+
+    def _recover(self, error: SurfaceError) -> bool:
+        if error.fault == "too_long" and self._limit > _SMALLEST_LIMIT:
+            self._limit = self._limit * 2 // 3
+            return True
+        return error.fault == "retry"
+
+    async def _show(self, view: View, *, final: bool) -> None:
+        pages = paginate(view, self._surface.style, self._limit, final=final)
+        index = 0
+        while index < len(pages):
+            try:
+                await self._show_page(index, pages[index])
+                index += 1
+            except SurfaceError as error:
+                if (
+                    error.fault != "gone"
+                    or index >= len(self._sent.slots)
+                    or not self._sent.slots[index].message_id
+                ):
+                    raise
+                # Somebody deleted it. The later pages move up, and a new last one is posted.
+                del self._sent.slots[index]
+                await self._save()
+        while len(self._sent.slots) > len(pages):
+            await self._remove_last()
+        if view.file and not self._sent.uploaded:
+            await self._upload(view.file)
+
+    async def _show_page(self, index: int, page: Page) -> None:
+        slots, content = (
+            self._sent.slots,
+            (page.text, page.footer, page.buttons, page.final and bool(page.buttons)),
+        )
+        if index == len(slots):
+            slots.append(_Slot(number=self._sent.posts, since=time.time()))
+            self._sent.posts += 1
+            await self._save()
+        elif not await self._arrived(slots[index]):
+            pass
+        elif self._showing.get(slots[index].number) == content:
+            return
+        slot = slots[index]
+        self._showing.pop(slot.number, None)
+        if slot.message_id is None:
+            await self._confirm_lease()
+            slot.message_id = await self._surface.post(self._to, page, self._key(slot))
+            await self._save()
+        else:
+            await self._edit(slot.message_id, page, self._key(slot))
+        self._showing[slot.number] = content
+
+    async def _edit(self, message_id: str, page: Page, key: str) -> None:
+        with suppress(StoreUnavailable):
+            if wait := await self._take_edit(page.final):
+                raise SurfaceError("retry", "drafts are being paced", retry_after=wait)
+        await self._confirm_lease()
+        await self._surface.edit(self._to, message_id, page, key)
+
+    async def _arrived(self, slot: _Slot) -> bool:
+        if slot.message_id is None:
+            known = [other.message_id for other in self._sent.slots if other.message_id]
+            slot.message_id = await self._surface.find(self._to, self._key(slot), slot.since, known)
+            if slot.message_id:
+                await self._save()
+        return slot.message_id is not None
+
+    async def _remove_last(self) -> None:
+        slot = self._sent.slots[-1]
+        if await self._arrived(slot) and slot.message_id:
+            await self._confirm_lease()
+            await self._surface.delete(self._to, slot.message_id)
+        self._sent.slots.pop()
+        await self._save()
+
+    async def _upload(self, file: TextFile) -> None:
+        earlier = self._sent.upload_since
+        self._sent.upload_since = earlier or time.time()
+        await self._save()
+        try:
+            await self._surface.upload(self._to, file, f"{self._to.ref}-file", earlier)
+        except SurfaceError as error:
+            if error.fault == "retry":
+                raise
+            log.warning("could not send the file: %s", error)
+            notice = Page(self._surface.style.prepare(f"⚠️ I couldn't send {file.name} here."), final=True)
+            await self._surface.post(self._to, notice, f"{self._to.ref}-nofile")
+        self._sent.uploaded = True
+        await self._save()
+
+    def _key(self, slot: _Slot) -> str:
+        return f"{self._to.ref}-{slot.number}"
+
+    async def _save(self) -> None:
+        await self._save_as(self._sent.model_dump_json())

@@ -1,0 +1,32 @@
+"""Everything about tools that the core is handed from outside. The core itself knows no particular tool."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from bot.messages import Attachment
+from bot.tool import Tool
+
+if TYPE_CHECKING:
+    from bot.commands.table import Command
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A tool that an admin defined from chat, as stored."""
+
+    name: str
+    kind: str  # also the group of commands that manages it
+    fields: Mapping[str, Any]
+    content_id: str  # names its content, if it has any
+    load_content: Callable[[], Awaitable[bytes]]
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    tools: Callable[[], Sequence[Tool]]  # the operator's, at this moment: servers come and go
+    build: Callable[[Definition], Tool]
+    read_attachment: Callable[[str, bytes], Awaitable[tuple[Attachment, bytes]]]  # raises ToolError
+    problems: Callable[[], Sequence[str]] = tuple  # with the operator's files and servers
+    commands: Sequence["Command"] = ()
+    variables: Mapping[str, str] = field(default_factory=dict)  # the operator's defaults

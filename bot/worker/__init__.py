@@ -1,0 +1,1 @@
+"""Claims messages from the inbox, answers them and delivers the answers."""

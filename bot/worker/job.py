@@ -1,0 +1,194 @@
+"""One claimed message, from its saved state to a delivered answer or a parked approval."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from bot.agent.conclusion import conclude, storable, without_invented_links
+from bot.agent.loop import converse
+from bot.agent.scope import Scope
+from bot.agent.state import Answer, TurnState
+from bot.agent.turn import Approval, ApprovalNeeded, Decision
+from bot.logs import turn_ref
+from bot.outcome import Outcome, Status
+from bot.reply.render import Draft, approval_view, outcome_view
+from bot.reply.surface import Surface
+from bot.reply.writer import Writer
+from bot.services import Services
+from bot.store import keys
+from bot.store.inbox import Claim, LeaseLost
+from bot.store.memory import Keepsakes
+from bot.worker.briefing import brief
+from bot.worker.sitting import Sitting
+from bot.worker.summary import SUMMARISE_AT, summarise
+
+log = logging.getLogger(__name__)
+
+Decide = Callable[[Approval], Awaitable[Decision]]
+
+# Tries in a row that ended with nothing saved. Past this, the message is taken to be what kills workers.
+MOST_ATTEMPTS = 4
+_GAVE_UP = "Sorry, I was interrupted every time I worked on this, so I have given up on it."
+
+
+class Job:
+    """With `decide`, approvals are asked on the spot. Without, the turn is parked for a button."""
+
+    def __init__(
+        self, services: Services, surface: Surface, claim: Claim, decide: Decide | None = None
+    ) -> None:
+        self.claim = claim
+        self.renewed_at = time.monotonic()
+        self.letting_go = False  # from here on, a lease that is gone was given up, not lost
+        self.leaves_work_due = False
+        self._services = services
+        self._inbox = services.store.inbox
+        self._surface = surface
+        self._decide = decide
+        self._stopping = "stop" in claim.saved
+        self._thinking: asyncio.Task[tuple[Status, Answer]] | None = None
+        self._summary_due = False
+
+    def stop(self) -> None:
+        """Ends the model call and the tools. The reply is still delivered."""
+        if not self._stopping and self._thinking:
+            self._thinking.cancel()
+        self._stopping = True
+
+    async def run(self) -> Outcome | None:
+        """Returns None for a parked turn. Raises LeaseLost if another worker took it over."""
+        claim, incoming = self.claim, self.claim.incoming
+        turn_ref.set(incoming.ref)
+        if claim.attempts > 2 * MOST_ATTEMPTS:
+            log.error("dropping a message whose apology cannot be delivered")
+            return await self._finish(None, delivered=False)
+
+        saved_state = claim.saved.get("state")
+        state = TurnState.model_validate_json(saved_state) if saved_state else TurnState()
+        writer = Writer(
+            self._surface,
+            incoming,
+            saved=claim.saved.get("reply"),
+            save=partial(self._inbox.save_reply, claim),
+            confirm_lease=self._confirm_lease,
+            take_edit=self._take_edit,
+        )
+        if "outcome" in claim.saved and claim.attempts <= MOST_ATTEMPTS + 2:
+            outcome = Outcome.model_validate_json(claim.saved["outcome"])
+        else:
+            sitting = Sitting(
+                self._services, incoming, state, await self._services.rules(incoming.conversation)
+            )
+            try:
+                outcome = await self._answer(sitting, writer)
+            except ApprovalNeeded as needed:
+                await self._park(state, writer, needed.approval)
+                return None
+        return await self._finish(outcome, delivered=await writer.deliver(outcome_view(outcome)))
+
+    async def _answer(self, sitting: Sitting, writer: Writer) -> Outcome:
+        ref = sitting.incoming.ref
+        draft = Draft(ref, sitting.state, writer.notify)
+        if self.claim.attempts > MOST_ATTEMPTS:
+            log.error("giving up on a message after %d tries", self.claim.attempts - 1)
+            return await self._conclude(sitting, "failed", Answer(text=f"{_GAVE_UP} (Reference {ref})"))
+
+        if not self._stopping:
+            async with writer.drafting(draft.view):
+                self._thinking = asyncio.create_task(self._think(sitting, draft, writer))
+                try:
+                    return await self._conclude(sitting, *await self._thinking)
+                except asyncio.CancelledError:
+                    if _being_cancelled():
+                        raise
+
+        if partial_text := draft.text.strip():
+            sitting.state.notices.append("Stopped before the answer was complete.")
+        return await self._conclude(sitting, "stopped", Answer(text=partial_text or "Stopped."))
+
+    async def _think(self, sitting: Sitting, draft: Draft, writer: Writer) -> tuple[Status, Answer]:
+        decisions = self.claim.decisions
+
+        async def save() -> None:
+            await self._inbox.save_state(self.claim, sitting.state.model_dump_json(exclude_defaults=True))
+
+        async def work() -> tuple[Status, Answer]:
+            await sitting.admit()
+            writer.notify()  # only now, so that a refusal is one post and no more
+            sitting.incoming = await self._surface.resolve_names(sitting.incoming)
+            briefing = await brief(sitting, self._surface, self.claim.accepted_ms)
+            self._summary_due = briefing.unsummarised >= SUMMARISE_AT
+            turn = sitting.turn(save, writer.notify)
+            turn.attachments, turn.decisions = briefing.attachments, decisions
+            answer = await converse(Scope(turn), briefing.prompt, draft)
+            answer.text = without_invented_links(answer.text, sitting.state, briefing.prompt.text)
+            return "answered", answer
+
+        while True:
+            try:
+                return await sitting.attempt(work())
+            except ApprovalNeeded as needed:
+                if self._decide is None:
+                    raise
+                decisions[needed.approval.id] = await self._decide(needed.approval)
+
+    async def _conclude(self, sitting: Sitting, status: Status, answer: Answer) -> Outcome:
+        """Memory is written before the answer is shown, so whoever has read it can rely on it."""
+        state = sitting.state
+        outcome = conclude(state, sitting.incoming.ref, status, answer)
+        keepsakes = Keepsakes(sitting.incoming, self.claim.accepted_ms, sitting.rules.retention)
+        if outcome.status != "refused" or outcome.steps:
+            keepsakes.add_exchange(storable(outcome, state))
+        keepsakes.add_notes(state.notes)
+        await self._inbox.conclude(self.claim, outcome.model_dump_json(), keepsakes.arguments)
+        await sitting.count(outcome)
+        if self._summary_due and outcome.status == "answered":
+            self._services.errands.start(summarise(self._services, sitting.payer))
+        return outcome
+
+    async def _park(self, state: TurnState, writer: Writer, approval: Approval) -> None:
+        seconds = self._services.settings.approval_seconds
+        await self._inbox.save_state(self.claim, state.model_dump_json(exclude_defaults=True))
+        await self._inbox.ask(self.claim, approval.id, seconds)  # before the buttons can be pressed
+        await writer.deliver(approval_view(approval, seconds))
+        self.letting_go = True
+        self.leaves_work_due = await self._inbox.release(self.claim, parked=True)
+        log.info("turn parked", extra={"tool": approval.tool})
+
+    async def _finish(self, outcome: Outcome | None, *, delivered: bool) -> Outcome | None:
+        self.letting_go = True
+        self.leaves_work_due = await self._inbox.finish(self.claim)
+        platform = self._surface.platform
+        status = outcome.status if outcome and delivered else "undelivered"
+        seconds = max(time.time() - self.claim.accepted_ms / 1000, 0)
+        self._services.metrics.count_turn(platform, status, seconds)
+        tokens = outcome.usage.tokens if outcome else 0
+        log.info(
+            "turn %s", status, extra={"platform": platform, "seconds": round(seconds, 3), "tokens": tokens}
+        )
+        return outcome
+
+    async def _confirm_lease(self) -> None:
+        """Fencing protects only Redis. A process that was frozen checks again before it sends."""
+        lease = self._services.settings.lease_seconds
+        if time.monotonic() - self.renewed_at > lease / 2:
+            asked_at, partition = time.monotonic(), keys.partition(self.claim.incoming.conversation)
+            if await self._inbox.renew(partition, [self.claim], lease) == ["lost"]:
+                raise LeaseLost
+            self.renewed_at = asked_at
+
+    async def _take_edit(self, final: bool) -> float:
+        """Drafts may use a little over half of a workspace's edits. Final answers never wait for them."""
+        per_minute = self._surface.style.drafts_per_minute
+        if per_minute is None:
+            return 0
+        name = f"edits:{self._surface.platform}:{self.claim.incoming.conversation.workspace}"
+        burst = max(per_minute // 5, 1)
+        return await self._services.store.throttle(name, per_minute * 0.6 / 60, burst, forced=final)
+
+
+def _being_cancelled() -> bool:
+    task = asyncio.current_task()
+    return bool(task and task.cancelling())

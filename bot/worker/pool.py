@@ -1,0 +1,189 @@
+"""Claims turns for the platforms that this process serves, and keeps their leases alive."""
+
+import asyncio
+import logging
+import time
+from collections import Counter, defaultdict
+from contextlib import suppress
+from dataclasses import replace
+
+from bot.errors import StoreUnavailable
+from bot.messages import Conversation, Incoming
+from bot.outcome import Outcome
+from bot.reply.surface import Surface
+from bot.services import Services
+from bot.store import keys
+from bot.store.inbox import Claim, LeaseLost
+from bot.store.store import Store
+from bot.worker.job import Decide, Job
+
+log = logging.getLogger(__name__)
+
+_SWEEP_SECONDS = 1.0  # finds what other replicas left; this one's own messages are claimed at once
+_HEARTBEAT_SECONDS = 0.5  # also how soon a Stop pressed on another replica is noticed
+
+
+class Pool:
+    def __init__(self, services: Services) -> None:
+        self._settings = services.settings
+        self._inbox = services.store.inbox
+        self._for_jobs = replace(services, store=Store(services.store.database, patient=True))
+        self._surfaces: dict[str, Surface] = {}  # by partition
+        self._jobs: dict[str, tuple[Job, asyncio.Task[Outcome | None]]] = {}  # by the turn's ref
+        self._held: defaultdict[str, Counter[str]] = defaultdict(Counter)  # by partition, then channel
+        self._due: dict[str, None] = {}  # partitions to look at, in turn
+        self._backlogged: set[str] = set()  # partitions with work that there was no room for
+        self._woken = asyncio.Event()
+        self._draining = False
+        services.metrics.running.set_function(lambda: len(self._jobs))
+
+    def serve(self, surface: Surface) -> None:
+        for partition in keys.partitions(surface.platform):
+            self._surfaces[partition] = surface
+            self._look_at(partition)
+
+    def wake(self, where: Conversation) -> None:
+        self._look_at(keys.partition(where))
+
+    def stop(self, ref: str) -> bool:
+        """Stops the turn, if it is running in this process."""
+        if ref in self._jobs:
+            self._jobs[ref][0].stop()
+        return ref in self._jobs
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            for loop in (self._claim_forever, self._sweep_forever, self._renew_forever):
+                tasks.create_task(loop())
+
+    async def attend(self, incoming: Incoming, surface: Surface, decide: Decide) -> Outcome | None:
+        """Answers one accepted message here and now, for a surface that only this process can reach."""
+        inbox = self._for_jobs.store.inbox
+        try:
+            while not (claim := await inbox.claim_own(incoming, self._settings.lease_seconds)):  # noqa: ASYNC110
+                await asyncio.sleep(0.1)
+        except LeaseLost:
+            return None
+        task = self._start(claim, surface, decide)
+        await asyncio.wait([task])
+        return None if task.cancelled() else task.result()
+
+    async def drain(self, seconds: float) -> None:
+        """Takes no more work, lets running turns finish, and hands over those that take too long."""
+        self._draining = True
+        if self._jobs:
+            await asyncio.wait([task for _, task in self._jobs.values()], timeout=seconds)
+        unfinished = list(self._jobs.values())
+        for _, task in unfinished:
+            task.cancel()
+        await asyncio.gather(*(self._hand_over(job.claim, task) for job, task in unfinished))
+
+    async def _hand_over(self, claim: Claim, task: asyncio.Task[Outcome | None] | None = None) -> None:
+        if task:
+            await asyncio.wait([task])
+        with suppress(LeaseLost, StoreUnavailable):  # the lease then runs out by itself
+            await self._inbox.release(claim, parked=False)
+
+    def _look_at(self, partition: str) -> None:
+        if partition in self._surfaces:
+            self._due[partition] = None
+            self._woken.set()
+
+    async def _sweep_forever(self) -> None:
+        while True:
+            await asyncio.sleep(_SWEEP_SECONDS)
+            for partition in self._surfaces:
+                self._look_at(partition)
+
+    async def _claim_forever(self) -> None:
+        while not self._draining:
+            await self._woken.wait()
+            self._woken.clear()
+            # Side by side, so that one unreachable node of a cluster holds up no more than it must.
+            # The slots are shared out between them, so that together they cannot take too many.
+            free = self._settings.concurrency - len(self._jobs)
+            partitions = list(self._due)[: max(free // 32, 1)]
+            for partition in partitions:
+                del self._due[partition]
+            await asyncio.gather(*(self._claim(partition, free) for partition in partitions))
+            if self._due:
+                self._woken.set()
+
+    async def _claim(self, partition: str, free: int) -> None:
+        if self._draining:
+            return
+        try:
+            claims, more = await self._inbox.claim(
+                partition, self._settings.lease_seconds, free, self._held[partition]
+            )
+        except StoreUnavailable:
+            return
+        for claim in claims:
+            if self._draining:
+                await self._hand_over(claim)
+            else:
+                self._start(claim, self._surfaces[partition])
+        if more and claims:
+            self._look_at(partition)
+        elif more:
+            self._backlogged.add(partition)
+
+    def _start(
+        self, claim: Claim, surface: Surface, decide: Decide | None = None
+    ) -> asyncio.Task[Outcome | None]:
+        where, ref = claim.incoming.conversation, claim.incoming.ref
+        partition, channel = keys.partition(where), keys.channel(where)
+        if ref in self._jobs:  # this very process let the lease run out
+            self._jobs[ref][1].cancel()
+        job = Job(self._for_jobs, surface, claim, decide)
+        task = asyncio.create_task(self._run(job))
+        self._jobs[ref] = (job, task)
+        self._held[partition][channel] += 1
+
+        def ended(_: object) -> None:
+            if self._jobs.get(ref) == (job, task):
+                del self._jobs[ref]
+            self._held[partition][channel] -= 1
+            if not self._held[partition][channel]:
+                del self._held[partition][channel]
+            if job.leaves_work_due:
+                self._look_at(partition)
+            while self._backlogged:
+                self._look_at(self._backlogged.pop())
+
+        task.add_done_callback(ended)
+        return task
+
+    async def _run(self, job: Job) -> Outcome | None:
+        try:
+            return await job.run()
+        except LeaseLost:
+            log.warning("another worker took this turn over")
+        except Exception:
+            log.exception("turn abandoned; it is tried again when its lease runs out")
+        return None
+
+    async def _renew_forever(self) -> None:
+        while True:
+            await asyncio.sleep(min(_HEARTBEAT_SECONDS, self._settings.lease_seconds / 5))
+            by_partition = defaultdict(list)
+            for job, task in self._jobs.values():
+                by_partition[keys.partition(job.claim.incoming.conversation)].append((job, task))
+            await asyncio.gather(*(self._renew(partition, jobs) for partition, jobs in by_partition.items()))
+
+    async def _renew(self, partition: str, jobs: list[tuple[Job, asyncio.Task[Outcome | None]]]) -> None:
+        asked_at = time.monotonic()
+        try:
+            states = await self._inbox.renew(
+                partition, [job.claim for job, _ in jobs], self._settings.lease_seconds
+            )
+        except StoreUnavailable:
+            return
+        for (job, task), state in zip(jobs, states, strict=True):
+            if state == "lost":
+                if not job.letting_go:
+                    task.cancel()
+                continue
+            job.renewed_at = asked_at
+            if state == "stop":
+                job.stop()

@@ -5,7 +5,8 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, get_type_hints
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.fields import FieldInfo
 
 from bot.messages import Conversation, FileRef, Person
 from bot.reply.surface import CommandReply
@@ -17,11 +18,29 @@ if TYPE_CHECKING:
 class Arguments(BaseModel):
     """Flat: each field is a str, a Literal of strs or a bool, and has a description.
 
-    Typed as text, the words fill the fields in order, the last field takes the rest of the line,
-    and a bool is a --flag.
+    Typed as text, the words fill the fields in order, and a bool is a --flag.
     """
 
-    model_config = ConfigDict(extra="forbid", defer_build=True)
+    model_config = ConfigDict(extra="forbid", defer_build=True, str_strip_whitespace=True)
+
+
+def argument(
+    description: str, default: Any = ..., *, rest: bool = False, flag: bool = False, suggest: str = ""
+) -> Any:
+    """A field of Arguments.
+
+    `rest` takes as many words as the other fields leave. A `flag` is typed as `--name VALUE`.
+    `suggest` names what autocomplete offers: see bot/commands/suggest.py.
+    """
+    marks: dict[str, Any] = {"rest": rest, "flag": flag, "suggest": suggest}
+    return Field(default, description=description, json_schema_extra={k: v for k, v in marks.items() if v})
+
+
+def mark(field: FieldInfo, name: str) -> Any:
+    return field.json_schema_extra.get(name) if isinstance(field.json_schema_extra, dict) else None
+
+
+WORKSPACE = argument("For the whole workspace, not only this channel", False)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,114 @@
+"""`config ...`: a channel's instructions, model, time zone, retention and limits."""
+
+import asyncio
+import re
+from typing import Any, Literal, get_args
+
+from bot.commands.context import CommandContext
+from bot.commands.parse import quoted
+from bot.commands.spending import unpriced_warning
+from bot.commands.table import WORKSPACE, Arguments, argument, command
+from bot.commands.values import read_rate, read_retention, read_steps, read_timezone
+from bot.config import BUILTIN_MODEL
+from bot.errors import Refused
+from bot.reply.markdown import code_block, escape_markdown
+from bot.rules import Rules
+from bot.templates import variables_in
+from bot.wording import count, duration, hint
+
+Key = Literal["instructions", "model", "timezone", "retention", "steps", "rate"]
+
+_INSTRUCTION_CHARACTERS = 6000
+
+
+class Set(Arguments):
+    key: Key = argument("What to set")
+    value: str = argument("Its new value", rest=True, suggest="config values")
+    workspace: bool = WORKSPACE
+
+
+class Reset(Arguments):
+    key: Key = argument("What to reset")
+    workspace: bool = WORKSPACE
+
+
+@command("config set", admin=True)
+async def set_config(context: CommandContext, arguments: Set) -> str:
+    """Set the instructions, model, timezone, retention, steps or rate"""
+    name, key = arguments.key, f"config:{arguments.key}"
+    value = await _read(context, name, arguments.value)
+    await context.change(f"set {name} to {_spell(name, value)}", {key: value}, workspace=arguments.workspace)
+    place = context.place(arguments.workspace, key)
+    if name == "instructions":
+        unset = [
+            f"`{{{variable}}}`" for variable in variables_in(value) if variable not in context.rules.variables
+        ]
+        warning = f"\n⚠️ No value yet for {', '.join(unset)}. `vars set` gives one." if unset else ""
+        return f"The instructions are set {place}.{warning}"
+    warning = await unpriced_warning(context) if name == "model" else ""
+    return f"`{name}` is now {quoted(_spell(name, value))} {place}.{warning}"
+
+
+@command("config show", admin=True)
+async def show_config(context: CommandContext, _: Arguments) -> str:
+    """Show these settings, and where each comes from"""
+    rules, lines = context.rules, []
+    for name in reversed(get_args(Key)):
+        found = rules.find(f"config:{name}")
+        origin = escape_markdown(rules.origin(found)) if found else "the default"
+        if name == "instructions" and found:
+            lines.append(f"- `instructions` ({origin}):\n\n{code_block(found.value)}")
+        else:
+            lines.append(f"- `{name}`: {_in_force(rules, name)} ({origin})")
+    return "\n".join(lines)
+
+
+@command("config reset", admin=True)
+async def reset_config(context: CommandContext, arguments: Reset) -> str:
+    """Take a setting back, so that the default holds"""
+    name, key, place = arguments.key, f"config:{arguments.key}", context.place(arguments.workspace)
+    if key not in context.own_settings(arguments.workspace):
+        return f"`{name}` is not set {place}."
+    await context.change(f"reset {name}", {key: None}, workspace=arguments.workspace)
+    return f"`{name}` is reset {place}. Here it is now {_in_force(context.rules, name)}."
+
+
+async def _read(context: CommandContext, name: Key, text: str) -> Any:
+    match name:
+        case "instructions":
+            if len(text) > _INSTRUCTION_CHARACTERS:
+                raise Refused(f"Instructions can have at most {_INSTRUCTION_CHARACTERS:,} characters.")
+            return text
+        case "model":
+            return _read_model(context, text.strip("`"))
+        case "timezone":
+            return await asyncio.to_thread(read_timezone, text)
+        case "retention":
+            return read_retention(text)
+        case "steps":
+            return read_steps(text)
+        case "rate":
+            return read_rate(text)
+
+
+def _read_model(context: CommandContext, text: str) -> str:
+    settings = context.services.settings
+    offered = dict.fromkeys((settings.model_name, *settings.allowed_models))
+    name = next((model for model in (*offered, BUILTIN_MODEL) if model.lower() == text.lower()), text)
+    if not re.fullmatch(r"[\w.:/@+-]{1,200}", name):
+        raise Refused(f"{quoted(text)} is no model name. Give one such as `{settings.model_name}`.")
+    if not context.rules.may_choose_model(name):
+        raise Refused(f"The operator does not offer the model {quoted(name)}. {hint(name, offered)}")
+    return name
+
+
+def _in_force(rules: Rules, name: Key) -> str:
+    return quoted(_spell(name, getattr(rules, name)) or "none")
+
+
+def _spell(name: Key, value: Any) -> str:
+    if name == "retention":
+        return duration(value)
+    if name == "rate":
+        return f"{count(value[0], 'question')} a person in {duration(value[1])}" if value[0] else "off"
+    return str(value)

@@ -1,0 +1,138 @@
+"""What a command's handler has to work with."""
+
+import secrets
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from bot.commands.parse import quoted
+from bot.commands.table import Command, CommandCall
+from bot.errors import Refused
+from bot.messages import Conversation, Incoming, Person
+from bot.reply.surface import Surface
+from bot.rules import Rules
+from bot.services import Services
+from bot.store.channel_settings import Change, Setting
+from bot.store.store import Store
+from bot.tool import Tool
+from bot.wording import hint, one_line
+from bot.worker.pool import Pool
+
+_WRITE_TRIES = 20
+
+
+@dataclass
+class CommandContext:
+    call: CommandCall
+    services: Services
+    pool: Pool
+    commands: Sequence[Command]
+    surface: Surface | None
+    rules: Rules = field(init=False)  # set before any handler runs
+
+    @property
+    def where(self) -> Conversation:
+        return self.call.conversation
+
+    @property
+    def store(self) -> Store:
+        return self.services.store
+
+    async def load_rules(self) -> None:
+        self.rules = await self.services.rules(self.where)
+
+    async def is_admin(self) -> bool:
+        call = self.call
+        if {call.author.id, f"{self.where.platform}:{call.author.id}"} & set(self.services.settings.admins):
+            return True
+        if call.platform_admin is not None:
+            return call.platform_admin
+        return self.surface is not None and await self.surface.is_admin(self.where, call.author)
+
+    async def as_message(self) -> Incoming:
+        """The command as a message from its author, whose name is filled in."""
+        call = self.call
+        message = Incoming(id=call.id, conversation=self.where, author=call.author, text="", files=call.files)
+        return message if call.author.name or not self.surface else await self.surface.resolve_names(message)
+
+    async def author(self) -> Person:
+        return (await self.as_message()).author
+
+    def tool(self, name: str) -> Tool:
+        tools = self.rules.tools
+        found = tools.get(name) or next(
+            (tool for tool in tools.values() if tool.name.lower() == name.lower()), None
+        )
+        if found is None:
+            raise Refused(f"There is no tool {quoted(name)}. {hint(name, tools)}")
+        return found
+
+    def own_settings(self, workspace: bool) -> Mapping[str, Setting]:
+        """What is set at this level itself."""
+        return self.rules.stored.workspace if workspace else self.rules.stored.channel
+
+    async def change(
+        self, summary: str, values: Mapping[str, Any], *, workspace: bool, blob: str = ""
+    ) -> None:
+        """Sets each key to its value, or unsets it for None, as one entry of the history."""
+        if self.where.direct and values and not workspace:
+            raise Refused("DMs follow the workspace's settings. Add `--workspace` to change those.")
+        by, at = (await self.author()).label, time.time()
+        after = {
+            key: None if value is None else Setting(value=value, by=by, at=at, blob=blob)
+            for key, value in values.items()
+        }
+
+        async def plan() -> Change:
+            return await self.entry(summary, after, workspace=workspace)
+
+        await self.commit(plan)
+
+    async def entry(
+        self, summary: str, after: Mapping[str, Setting | None], *, workspace: bool, undoes: str = ""
+    ) -> Change:
+        return Change(
+            id=secrets.token_hex(6),
+            summary=one_line(summary, 200),
+            by=(await self.author()).label,
+            at=time.time(),
+            channel=self.where.channel,
+            workspace=workspace,
+            before={key: self.own_settings(workspace).get(key) for key in after},
+            after=dict(after),
+            undoes=undoes,
+        )
+
+    async def commit(self, plan: Callable[[], Awaitable[Change]]) -> Change:
+        """Applies what `plan` makes of the current settings. If they move meanwhile, it plans again."""
+        for _ in range(_WRITE_TRIES):
+            change = await plan()
+            result = await self.store.settings.apply(self.where, change, self.rules.stored.version)
+            await self.load_rules()
+            if result == "expired":
+                raise Refused("That tool's data is no longer stored. Add it again with the file.")
+            if result == "changed":
+                if "config:retention" in change.after:
+                    await self._apply_retention(change.workspace)
+                return change
+        raise Refused("Too many changes are being made at once. Please try again.")
+
+    def place(self, workspace: bool, key: str = "") -> str:
+        """Where a change holds, for a reply. Warns if this channel's own setting of `key` still wins."""
+        if not workspace:
+            return "in this channel"
+        shadowed = key in self.rules.stored.channel
+        return "in the workspace" + (
+            " (this channel has its own setting, which wins here)" if shadowed else ""
+        )
+
+    async def rooms(self, *, workspace: bool) -> list[Conversation]:
+        """Every room that may hold memory: of the workspace, or of this channel with its private threads."""
+        rooms = await self.store.ledger.rooms(self.where)
+        return [room for room in rooms if workspace or room.channel == self.where.channel]
+
+    async def _apply_retention(self, workspace: bool) -> None:
+        for room in await self.rooms(workspace=workspace):
+            await self.store.memory.retain(room, (await self.services.rules(room)).retention)
+        await self.store.database.compact()

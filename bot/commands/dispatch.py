@@ -1,0 +1,78 @@
+"""The command table, and the one path from a call to its reply. Permission is checked here."""
+
+import logging
+from dataclasses import replace
+
+from pydantic import ValidationError
+
+from bot.commands import config, general, history, memory, run, spending, tools, turns, variables
+from bot.commands.context import CommandContext
+from bot.commands.parse import find_command, parse_arguments, validate
+from bot.commands.table import Command
+from bot.errors import Refused, StoreUnavailable
+from bot.limits import QUESTION_CHARACTERS
+from bot.logs import turn_ref
+from bot.messages import Incoming, TextFile
+from bot.redaction import clean
+from bot.reply.split import close_fence
+from bot.reply.surface import CommandReply, SurfaceError
+from bot.wording import problems
+
+log = logging.getLogger(__name__)
+
+CORE_COMMANDS: tuple[Command, ...] = tuple(
+    value
+    for group in (general, run, turns, tools, config, variables, spending, history, memory)
+    for value in vars(group).values()
+    if isinstance(value, Command)
+)
+
+# Slack takes five messages in answer to one command.
+_REPLY_CHARACTERS = 7000
+
+
+async def dispatch(context: CommandContext) -> CommandReply:
+    call = context.call
+    ref = Incoming(id=call.id, conversation=call.conversation, author=call.author, text="").ref
+    turn_ref.set(ref)
+    try:
+        reply = await _run(context)
+    except Refused as refusal:
+        reply = CommandReply(str(refusal), ok=False)
+    except (StoreUnavailable, SurfaceError) as error:
+        log.warning("command failed: %s", error)
+        reply = CommandReply(
+            f"I can't do that just now. Please try again in a moment. (Reference {ref})", ok=False
+        )
+    except Exception:
+        log.exception("command crashed")
+        reply = CommandReply(f"Sorry, something went wrong on my side. (Reference {ref})", ok=False)
+    return _fitted(reply)
+
+
+async def _run(context: CommandContext) -> CommandReply:
+    call = context.call
+    if len(call.text) + sum(len(str(value)) for value in call.arguments.values()) > QUESTION_CHARACTERS:
+        raise Refused(f"A command can have at most {QUESTION_CHARACTERS:,} characters.")
+    command, rest = find_command(call.name or clean(call.text), context.commands)
+    if command.admin and not await context.is_admin():
+        raise Refused(f"Only an admin can use `{command.name}`.")
+    given = call.arguments if call.name else parse_arguments(command, rest)
+    try:
+        arguments = validate(command, {k: clean(v) if isinstance(v, str) else v for k, v in given.items()})
+    except ValidationError as error:
+        raise Refused(f"{problems(error)}.") from None
+    await context.load_rules()
+    reply = await command.run(context, arguments)
+    log.info("command", extra={"command": command.name, "platform": call.conversation.platform})
+    return CommandReply(reply) if isinstance(reply, str) else reply
+
+
+def _fitted(reply: CommandReply) -> CommandReply:
+    text = clean(reply.text)
+    if len(text) <= _REPLY_CHARACTERS:
+        return replace(reply, text=text)
+    # A file may be visible to the whole channel, so what is private is only cut.
+    file = reply.file or (None if reply.private else TextFile(name="reply.md", content=text))
+    more = f"That is only the start. See {file.name}." if file else "That is as much as fits here."
+    return replace(reply, text=f"{close_fence(text[:_REPLY_CHARACTERS])}\n\n{more}", file=file)

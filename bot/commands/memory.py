@@ -1,0 +1,76 @@
+"""`memory show`, `memory clear` and `forget me`."""
+
+from collections.abc import Sequence
+
+from bot.commands.context import CommandContext
+from bot.commands.table import Arguments, command
+from bot.commands.turns import stop_turn
+from bot.messages import Conversation, Person
+from bot.reply.markdown import escape_markdown
+from bot.store import keys
+from bot.wording import count, duration, one_line
+
+_EXCHANGES_SHOWN = 8
+_NOTES_SHOWN = 20
+_FILES_SHOWN = 50
+
+
+@command("memory show")
+async def show(context: CommandContext, _: Arguments) -> str:
+    """Show what is remembered here"""
+    memory, where, retention = context.store.memory, context.where, context.rules.retention
+    exchange_count, exchanges = await memory.exchanges(where, _EXCHANGES_SHOWN, retention)
+    note_count, notes = await memory.notes(where, _NOTES_SHOWN, retention)
+    files = await memory.attachments(where, _FILES_SHOWN, retention)
+    summary = await memory.summary(where)
+    if not (exchanges or notes or files or summary):
+        return "Nothing is remembered here."
+
+    def plain(text: str, limit: int = 120) -> str:
+        return escape_markdown(one_line(text, limit))
+
+    sections = {
+        "Notes": [f"- {plain(note.author.label)}: {plain(note.text)}" for note in notes],
+        "Summary": [plain(summary, 2000)] if summary else [],
+        "Latest exchanges": [
+            f"- {plain(exchange.author.label)}: {plain(exchange.question)} → {plain(exchange.answer)}"
+            for exchange in exchanges
+        ],
+        "Files": [", ".join(plain(file.name, 40) for file in files)] if files else [],
+    }
+    heading = (
+        f"I remember {count(exchange_count, 'exchange')} with their steps, {count(note_count, 'note')} and "
+        f"{count(len(files), 'file')} here. Each is kept for {duration(retention)}."
+    )
+    return "\n\n".join(
+        [heading, *(f"**{title}**\n" + "\n".join(lines) for title, lines in sections.items() if lines)]
+    )
+
+
+@command("memory clear", admin=True)
+async def clear(context: CommandContext, _: Arguments) -> str:
+    """Erase this channel's memory, for good"""
+    rooms = [] if context.where.private else await context.rooms(workspace=False)
+    erased = await _erase(context, rooms, person=None)
+    await context.change("cleared the memory", {}, workspace=False)
+    return f"The memory here is erased: {count(erased, 'item')}."
+
+
+@command("forget me")
+async def forget_me(context: CommandContext, _: Arguments) -> str:
+    """Erase everything that you said to the bot in this workspace, for good"""
+    erased = await _erase(context, await context.rooms(workspace=True), context.call.author)
+    return f"I erased what you said to me in this workspace, with my answers: {count(erased, 'item')}."
+
+
+async def _erase(context: CommandContext, rooms: Sequence[Conversation], person: Person | None) -> int:
+    erased = 0
+    for name, room in {keys.room(room): room for room in (context.where, *rooms)}.items():
+        erased += await context.store.memory.erase(room, person)
+        # A turn that waits for approval would keep its text in Redis until somebody decided.
+        for turn in await context.store.inbox.open_turns(room):
+            theirs = person is None or turn.incoming.author.id == person.id
+            if turn.awaits_approval and theirs and keys.room(turn.incoming.conversation) == name:
+                await stop_turn(context, turn)
+    await context.store.database.compact()
+    return erased

@@ -1,0 +1,121 @@
+"""`run`: one tool call with no model in front of it, under the same rules as a call in a turn."""
+
+import json
+from typing import Any
+
+from bot.agent.conclusion import conclude
+from bot.agent.loop import direct_answer
+from bot.agent.scope import Scope
+from bot.agent.state import Answer, TurnState
+from bot.agent.turn import Approval, ApprovalNeeded, Decision
+from bot.commands.context import CommandContext
+from bot.commands.table import Arguments, argument, command
+from bot.errors import Refused
+from bot.messages import Incoming, Record
+from bot.outcome import Status
+from bot.reply.markdown import code_block, escape_markdown
+from bot.reply.render import approval_view
+from bot.reply.surface import CommandReply
+from bot.store.memory import Keepsakes
+from bot.tool import Tool
+from bot.worker.sitting import Sitting
+
+_STRAIGHT_QUOTES = str.maketrans("“”„‘’", '"""\'\'')
+
+
+class Run(Arguments):
+    tool: str = argument("The tool's name", suggest="enabled tools")
+    input: str = argument("Its first argument, or a JSON object of arguments", "", rest=True)
+
+
+class PendingRun(Record):
+    """All that is needed to go on with a `run` once somebody has decided on its approval."""
+
+    incoming: Incoming
+    tool: str
+    arguments: dict[str, Any]
+    state: TurnState
+    decisions: dict[str, Decision] = {}
+
+
+@command("run")
+async def run(context: CommandContext, arguments: Run) -> CommandReply:
+    """Call an enabled tool directly, with no model"""
+    tool = context.tool(arguments.tool)
+    verdict = context.rules.verdict(tool)
+    if verdict.mode == "off":
+        raise Refused(f"`{tool.name}` is off here: {escape_markdown(verdict.rule)}.")
+    given = _arguments_for(tool, arguments.input)
+    return await carry_out(
+        context,
+        PendingRun(incoming=await context.as_message(), tool=tool.name, arguments=given, state=TurnState()),
+    )
+
+
+async def carry_out(context: CommandContext, pending: PendingRun) -> CommandReply:
+    """Nothing is saved while it runs, so a crash ends it and nothing can run twice."""
+    memory, where, state = context.store.memory, context.where, pending.state
+    began_ms = await memory.now_ms(where)
+    sitting = Sitting(context.services, pending.incoming, state, context.rules)
+
+    async def nothing_to_save() -> None:
+        pass
+
+    async def work() -> tuple[Status, Answer]:
+        if not pending.decisions:
+            await sitting.admit()
+        turn = sitting.turn(nothing_to_save, lambda: None)
+        turn.attachments = (await memory.recall(where, "", context.rules.retention)).attachments
+        turn.decisions = pending.decisions
+        step = await Scope(turn).call(pending.tool, pending.arguments, key="run")
+        if step.status == "denied":
+            return "refused", Answer(text=f"Denied. `{step.tool}` did not run.")
+        if not step.ok:
+            return "failed", Answer(text=f"`{step.tool}` failed:\n{code_block(step.output)}")
+        return "answered", direct_answer([step])
+
+    try:
+        status, answer = await sitting.attempt(work())
+    except ApprovalNeeded as needed:
+        return await _ask(context, pending, needed.approval, began_ms)
+
+    outcome = conclude(state, pending.incoming.ref, status, answer)
+    keepsakes = Keepsakes(pending.incoming, began_ms, context.rules.retention)
+    keepsakes.add_notes(state.notes)
+    await memory.keep(where, keepsakes)
+    await sitting.count(outcome)
+    links = [f"[{escape_markdown(source.title)}](<{source.url}>)" for source in outcome.sources]
+    text = "\n\n".join(filter(None, [outcome.answer, " · ".join(links)]))
+    ok = outcome.status == "answered"
+    return CommandReply(text, ok=ok, file=outcome.file, private=not ok, outcome=outcome)
+
+
+async def _ask(
+    context: CommandContext, pending: PendingRun, approval: Approval, began_ms: int
+) -> CommandReply:
+    seconds = context.services.settings.approval_seconds
+    keepsakes = Keepsakes(pending.incoming, began_ms, min(seconds, context.rules.retention))
+    keepsakes.add_waiting_run(approval.id, pending.model_dump_json())
+    await context.store.memory.keep(context.where, keepsakes)
+    view = approval_view(approval, seconds)
+    # In the open, since buttons pressed in a DM would not find this channel's memory.
+    return CommandReply(view.text, buttons=view.buttons, private=False)
+
+
+def _arguments_for(tool: Tool, text: str) -> dict[str, Any]:
+    known = tool.schema.parameters.get("properties", {})
+    if text.startswith("{"):
+        for spelling in (text, text.translate(_STRAIGHT_QUOTES)):
+            try:
+                value = json.loads(spelling, strict=False)
+            except (ValueError, RecursionError):
+                continue
+            if isinstance(value, dict):
+                return value
+        if any(f'"{name}"' in text.translate(_STRAIGHT_QUOTES) for name in known):
+            raise Refused("That looks like a JSON object of arguments, but it is not valid JSON.")
+    if not text:
+        return {}
+    if tool.first_argument is None:
+        raise Refused(f"`{tool.name}` takes no input.")
+    return {tool.first_argument: text}

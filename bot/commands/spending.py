@@ -1,0 +1,164 @@
+"""`budget ...`, `usage`, `pause` and `resume`."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from bot.budgets import Budget, Period
+from bot.commands.context import CommandContext
+from bot.commands.table import WORKSPACE, Arguments, argument, command
+from bot.commands.values import read_amount
+from bot.errors import Refused
+from bot.reply.markdown import escape_markdown
+from bot.store.ledger import Payer
+from bot.wording import count, dollars, one_line
+
+_MOST_DAYS = 62
+_MOST_ROWS = 15
+_PERSON = argument("For each person by themselves, not for everyone together", False)
+
+
+class Set(Arguments):
+    amount: str = argument("Such as $5 or 200000 tokens", rest=True)
+    period: Period = argument("day or month, in UTC")
+    person: bool = _PERSON
+    workspace: bool = WORKSPACE
+
+
+class Remove(Arguments):
+    period: Period = argument("day or month")
+    person: bool = _PERSON
+    workspace: bool = WORKSPACE
+
+
+class Report(Arguments):
+    days: str = argument(f"How many days, up to {_MOST_DAYS}", "7")
+    workspace: bool = WORKSPACE
+
+
+class Place(Arguments):
+    workspace: bool = WORKSPACE
+
+
+@command("budget set", admin=True)
+async def set_budget(context: CommandContext, arguments: Set) -> str:
+    """Set a hard limit in dollars or tokens"""
+    amount, unit = read_amount(arguments.amount)
+    budget = Budget(amount, unit, arguments.period, arguments.person, arguments.workspace)
+    value = {"amount": amount, "unit": unit, "period": budget.period, "per_person": budget.per_person}
+    key = _key(arguments.period, arguments.person)
+    await context.change(f"set a budget of {budget.describe()}", {key: value}, workspace=arguments.workspace)
+    return f"The budget is now {await _standing(context, budget)}{await unpriced_warning(context)}"
+
+
+@command("budget show", admin=True)
+async def show_budgets(context: CommandContext, _: Arguments) -> str:
+    """Show the budgets that hold here, and how much of each is used"""
+    lines = [f"- {await _standing(context, budget)}" for budget in context.rules.budgets]
+    return "\n".join(lines) + await unpriced_warning(context) if lines else "There is no budget here."
+
+
+@command("budget remove", admin=True)
+async def remove_budget(context: CommandContext, arguments: Remove) -> str:
+    """Remove a budget"""
+    key = _key(arguments.period, arguments.person)
+    setting = context.own_settings(arguments.workspace).get(key)
+    if setting is None:
+        raise Refused(
+            f"No such budget is set {context.place(arguments.workspace)}. `budget show` lists them."
+        )
+    budget = Budget(**setting.value, workspace=arguments.workspace).describe()
+    await context.change(f"removed the budget of {budget}", {key: None}, workspace=arguments.workspace)
+    return f"The budget of {budget} is removed."
+
+
+@command("usage", admin=True)
+async def usage(context: CommandContext, arguments: Report) -> str:
+    """Show questions, tokens, cost and tool failures by day, person and tool"""
+    if not (
+        arguments.days.isdecimal() and len(arguments.days) < 3 and 1 <= int(arguments.days) <= _MOST_DAYS
+    ):
+        raise Refused(f"DAYS must be a number from 1 to {_MOST_DAYS}.")
+    days = await context.store.ledger.use(context.where, int(arguments.days), workspace=arguments.workspace)
+    period = f"{context.place(arguments.workspace)} in the last {count(len(days), 'day')} (UTC)"
+    if not any(day.total for day in days):
+        return f"Nothing was used {period}."
+    names = {person: name for day in days for person, name in day.names.items()}
+    people = _ranked(_summed(day.people for day in days), "tokens")
+    tools = _ranked(_summed(day.tools for day in days), "calls")
+    sections = [
+        f"Usage {period}. Cost counts only models whose price is known.",
+        _use_table("Day", [(str(day.day), day.total) for day in days if day.total]),
+        _use_table("Person", [(names.get(person, person), row) for person, row in people]),
+    ]
+    if tools:
+        rows = [(tool, f"{row['calls']:,.0f}", f"{row['failures']:,.0f}") for tool, row in tools]
+        sections.append(_table(("Tool", "Calls", "Failures"), rows))
+    return "\n\n".join(sections)
+
+
+@command("pause", admin=True)
+async def pause(context: CommandContext, arguments: Place) -> str:
+    """Stop answering, and spend nothing, until `resume`"""
+    await context.change("paused the bot", {"paused": True}, workspace=arguments.workspace)
+    return f"I'm paused {context.place(arguments.workspace)}. `resume` ends that."
+
+
+@command("resume", admin=True)
+async def resume(context: CommandContext, arguments: Place) -> str:
+    """Answer again after `pause`"""
+    was_paused = "paused" in context.own_settings(arguments.workspace)
+    if was_paused:
+        await context.change("resumed the bot", {"paused": None}, workspace=arguments.workspace)
+    if still := context.rules.find("paused"):
+        mend = "`resume --workspace` ends that" if still.workspace else "`resume` ends that"
+        return f"I'm still paused {context.place(still.workspace)}. {mend}."
+    return f"I'm answering again {context.place(arguments.workspace)}." if was_paused else "I'm not paused."
+
+
+async def unpriced_warning(context: CommandContext) -> str:
+    if not any(budget.unit == "usd" for budget in context.rules.budgets):
+        return ""
+    unpriced = await context.services.models.unpriced(context.rules.model)
+    return "".join(
+        f"\n⚠️ The price of `{name}` is unknown, so a dollar budget cannot count its calls. Set a budget in "
+        "tokens, or have the operator set `THREADHAND_PRICE_INPUT` and `THREADHAND_PRICE_OUTPUT`."
+        for name in unpriced
+    )
+
+
+async def _standing(context: CommandContext, budget: Budget) -> str:
+    spent = await context.store.ledger.spent(Payer(context.where, context.call.author), budget)
+    used = f"{'You have used' if budget.per_person else 'Used so far:'} {budget.spell(spent)}"
+    return f"{budget.describe()}. {used}. It {budget.resets()}."
+
+
+def _key(period: Period, per_person: bool) -> str:
+    return f"budget:{'person' if per_person else 'shared'}:{period}"
+
+
+def _summed(days: Iterable[Mapping[str, Mapping[str, float]]]) -> dict[str, Counter[str]]:
+    sums: dict[str, Counter[str]] = {}
+    for day in days:
+        for name, row in day.items():
+            sums.setdefault(name, Counter()).update(row)
+    return sums
+
+
+def _ranked(rows: Mapping[str, Counter[str]], by: str) -> list[tuple[str, Counter[str]]]:
+    return sorted(rows.items(), key=lambda item: -item[1][by])[:_MOST_ROWS]
+
+
+def _use_table(subject: str, rows: Iterable[tuple[str, Mapping[str, float]]]) -> str:
+    def cells(name: str, row: Mapping[str, float]) -> tuple[str, ...]:
+        questions, tokens, failures = (
+            f"{row.get(unit, 0):,.0f}" for unit in ("questions", "tokens", "failures")
+        )
+        return name, questions, tokens, dollars(row.get("usd", 0)), failures
+
+    return _table((subject, "Questions", "Tokens", "Cost", "Tool failures"), [cells(*row) for row in rows])
+
+
+def _table(header: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
+    body = [(escape_markdown(one_line(name, 40)), *figures) for name, *figures in rows]
+    rule = ("---", *["--:"] * (len(header) - 1))
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *body))

@@ -1,0 +1,171 @@
+"""`tools ...`: which tools a channel has, and their options."""
+
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import ValidationError
+
+from bot.commands.context import CommandContext
+from bot.commands.parse import choices, quoted
+from bot.commands.table import WORKSPACE, Arguments, argument, command
+from bot.errors import Refused
+from bot.reply.markdown import escape_markdown
+from bot.reply.surface import Button, CommandReply
+from bot.rules import Mode, Rules
+from bot.tool import Tool
+from bot.wording import hint, one_line, problems
+
+_PER_PAGE = 20
+_MODE_WORDS = {"on": "on", "off": "off", "ask": "on, with approval for each call"}
+_MARKS = {"on": "🟢", "off": "⚪", "ask": "🟡"}
+
+
+class Listing(Arguments):
+    page: str = argument("Which page of a long list", "1")
+
+
+class Named(Arguments):
+    name: str = argument("The tool's name", suggest="tools")
+
+
+class Scoped(Named):
+    workspace: bool = WORKSPACE
+
+
+class Option(Named):
+    option: str = argument("The option's name", suggest="options")
+    value: str = argument("Its new value", rest=True, suggest="option values")
+    workspace: bool = WORKSPACE
+
+
+class Switch(Named):
+    mode: Literal["on", "off"] = argument("The new state")
+
+
+@command("tools list")
+async def list_tools(context: CommandContext, arguments: Listing) -> CommandReply:
+    """List the tools, and which are on here"""
+    if not arguments.page.isdecimal() or len(arguments.page) > 4:
+        raise Refused("PAGE must be a number, such as `2`.")
+    return _listing(context, max(int(arguments.page) - 1, 0))
+
+
+@command("tools why")
+async def why(context: CommandContext, arguments: Named) -> CommandReply:
+    """Say which rule makes a tool on or off here, and show its options"""
+    rules, tool = context.rules, context.tool(arguments.name)
+    verdict = rules.verdict(tool)
+    lines = [f"`{tool.name}` is **{_MODE_WORDS[verdict.mode]}**: {escape_markdown(verdict.rule)}."]
+    for name, value in rules.options(tool) or ():
+        found = rules.find(f"option:{tool.name}:{name}")
+        origin = escape_markdown(rules.origin(found)) if found else "the default"
+        about = tool.options.model_fields[name].description
+        lines.append(
+            f"- `{name}` is {quoted(str(value or 'unset'))} ({origin}){f'. {about}' if about else ''}"
+        )
+    return CommandReply("\n".join(lines), private=False)
+
+
+@command("tools enable", admin=True)
+async def enable(context: CommandContext, arguments: Scoped) -> str:
+    """Switch a tool on"""
+    return await _set_mode(context, arguments.name, "on", arguments.workspace)
+
+
+@command("tools disable", admin=True)
+async def disable(context: CommandContext, arguments: Scoped) -> str:
+    """Switch a tool off"""
+    return await _set_mode(context, arguments.name, "off", arguments.workspace)
+
+
+@command("tools ask", admin=True)
+async def ask(context: CommandContext, arguments: Scoped) -> str:
+    """Switch a tool on, with approval for each call"""
+    return await _set_mode(context, arguments.name, "ask", arguments.workspace)
+
+
+@command("tools switch", admin=True, hidden=True)
+async def switch(context: CommandContext, arguments: Switch) -> CommandReply:
+    """Switch a tool from the list, and show the list again"""
+    await _set_mode(context, arguments.name, arguments.mode, workspace=False)
+    page = list(context.rules.tools).index(context.tool(arguments.name).name) // _PER_PAGE
+    return replace(_listing(context, page), replaces=True)
+
+
+@command("tools set", admin=True)
+async def set_option(context: CommandContext, arguments: Option) -> str:
+    """Set one of a tool's options, such as Wikipedia's language"""
+    tool = context.tool(arguments.name)
+    fields = tool.options.model_fields
+    option = next((name for name in fields if name.lower() == arguments.option.lower()), None)
+    if option is None:
+        raise Refused(
+            f"`{tool.name}` has no option {quoted(arguments.option)}. {hint(arguments.option, fields)}"
+        )
+    spelled = {str(choice).lower(): choice for choice in choices(fields[option])}
+    try:
+        chosen = tool.options.model_validate({option: spelled.get(arguments.value.lower(), arguments.value)})
+    except ValidationError as error:
+        raise Refused(f"{quoted(arguments.value)} won't do for {problems(error)}.") from None
+    key, value = f"option:{tool.name}:{option}", chosen.model_dump(mode="json")[option]
+    await context.change(
+        f"set {tool.name}'s {option} to {value}", {key: value}, workspace=arguments.workspace
+    )
+    place = context.place(arguments.workspace, key)
+    return f"The `{option}` of `{tool.name}` is now {quoted(str(value))} {place}."
+
+
+@command("tools reset", admin=True)
+async def reset(context: CommandContext, arguments: Scoped) -> str:
+    """Take back a tool's state and options, so that the defaults hold"""
+    tool, place = context.tool(arguments.name), context.place(arguments.workspace)
+    keys = settings_of(context, tool.name, arguments.workspace)
+    if not keys:
+        return f"Nothing is set for `{tool.name}` {place}."
+    await context.change(f"reset {tool.name}", dict.fromkeys(keys), workspace=arguments.workspace)
+    return f"`{tool.name}` is reset {place}. Here it is now {_MODE_WORDS[context.rules.verdict(tool).mode]}."
+
+
+def settings_of(context: CommandContext, name: str, workspace: bool) -> list[str]:
+    """The keys of a tool's state and options that are set at one level."""
+    own = context.own_settings(workspace)
+    return [key for key in own if key == f"tool:{name}" or key.startswith(f"option:{name}:")]
+
+
+async def _set_mode(context: CommandContext, name: str, mode: Mode, workspace: bool) -> str:
+    tool = context.tool(name)
+    verdict, key = context.rules.verdict(tool), f"tool:{tool.name}"
+    if verdict.locked and mode != "off":
+        raise Refused(f"`{tool.name}` cannot be switched on: {escape_markdown(verdict.rule)}.")
+    await context.change(f"switched {tool.name} {_MODE_WORDS[mode]}", {key: mode}, workspace=workspace)
+    state = _MODE_WORDS["ask" if mode == "on" and tool.needs_approval else mode]
+    return f"`{tool.name}` is now {state} {context.place(workspace, key)}."
+
+
+def _listing(context: CommandContext, page: int) -> CommandReply:
+    rules = context.rules
+    tools = list(rules.tools.values())
+    page = min(page, max(len(tools) - 1, 0) // _PER_PAGE)
+    shown = tools[page * _PER_PAGE : (page + 1) * _PER_PAGE]
+    buttons = (
+        []
+        if context.where.direct
+        else [_switch(rules, tool) for tool in shown if not rules.verdict(tool).locked]
+    )
+    lines = [_line(rules, tool) for tool in shown]
+    if len(tools) > (page + 1) * _PER_PAGE:
+        lines.append(f"\n`tools list {page + 2}` has more.")
+        buttons.append(Button("More", f"tools list {page + 2}"))
+    return CommandReply("\n".join(lines) or "There are no tools.", buttons=tuple(buttons), private=False)
+
+
+def _line(rules: Rules, tool: Tool) -> str:
+    verdict = rules.verdict(tool)
+    about = verdict.rule if verdict.locked else tool.description.split(". ")[0].rstrip(".")
+    return f"- {_MARKS[verdict.mode]} `{tool.name}` ({verdict.mode}): {escape_markdown(one_line(about, 100))}"
+
+
+def _switch(rules: Rules, tool: Tool) -> Button:
+    if rules.verdict(tool).mode == "off":
+        return Button(f"Enable {tool.name}", f"tools switch {tool.name} on", "primary")
+    return Button(f"Disable {tool.name}", f"tools switch {tool.name} off")

@@ -1,0 +1,129 @@
+"""Commands about one turn: `stop`, `steps`, and the buttons of an approval. They work from any replica."""
+
+import json
+from dataclasses import replace
+from typing import Literal
+
+from bot.agent.turn import Decision
+from bot.commands.context import CommandContext
+from bot.commands.run import PendingRun, carry_out
+from bot.commands.table import Arguments, argument, command
+from bot.errors import Refused
+from bot.messages import Person, TextFile
+from bot.outcome import Outcome, walk
+from bot.reply.markdown import code_block, inline_code
+from bot.reply.render import STATUS_WORDS
+from bot.reply.surface import Button, CommandReply
+from bot.store.inbox import OpenTurn
+from bot.wording import count, dollars, one_line
+
+_STEPS_CHARACTERS = 5000  # shared out among the steps; the JSON has everything
+
+
+class Stop(Arguments):
+    ref: str = argument("The turn's reference id", "", flag=True)
+
+
+class Steps(Arguments):
+    format: Literal["text", "json"] = argument("json sends the full trace as a file", "text")
+    ref: str = argument("The turn's reference id; without it, the last answer", "", flag=True)
+
+
+class Decide(Arguments):
+    approval: str = argument("The approval's id")
+
+
+@command("stop")
+async def stop(context: CommandContext, arguments: Stop) -> CommandReply:
+    """Stop the answer being written (its asker or an admin)"""
+    turns = await context.store.inbox.open_turns(context.where)
+    if arguments.ref:
+        turns = [turn for turn in turns if turn.incoming.ref == arguments.ref]
+    elif context.where.thread:
+        turns = [turn for turn in turns if turn.incoming.conversation.thread == context.where.thread]
+    else:  # given outside any thread, it means the caller's own, if they have any
+        turns = [turn for turn in turns if turn.incoming.author.id == context.call.author.id] or turns
+    if not turns:
+        return CommandReply("Nothing is running here.", private=False)
+    for turn in turns:
+        await _require_asker_or_admin(context, turn.incoming.author, "stop this answer")
+    for turn in turns:
+        await stop_turn(context, turn)
+    return CommandReply("Stopped." if len(turns) == 1 else f"Stopped {len(turns)} answers.", private=False)
+
+
+async def stop_turn(context: CommandContext, turn: OpenTurn) -> None:
+    await context.store.inbox.request_stop(turn)
+    context.pool.stop(turn.incoming.ref)
+    context.pool.wake(turn.incoming.conversation)
+
+
+@command("steps")
+async def steps(context: CommandContext, arguments: Steps) -> CommandReply:
+    """Show what ran for the last answer, with tokens and cost"""
+    outcome = await context.store.memory.outcome(context.where, arguments.ref, context.rules.retention)
+    if outcome is None:
+        raise Refused("I have no steps for that: nothing was answered here, or it has been erased.")
+    if arguments.format == "json":
+        trace = TextFile(
+            name=f"steps-{outcome.ref}.json", content=outcome.model_dump_json(indent=2, exclude={"file"})
+        )
+        return CommandReply(f"The full trace is in {trace.name}.", file=trace, private=False)
+    as_json = Button("Full trace as JSON", f"steps json --ref {outcome.ref}")
+    return CommandReply(_describe(outcome), buttons=(as_json,), private=False)
+
+
+@command("approve", hidden=True)
+async def approve(context: CommandContext, arguments: Decide) -> CommandReply:
+    """Let a waiting call run"""
+    return await _decide(context, arguments.approval, "approved")
+
+
+@command("deny", hidden=True)
+async def deny(context: CommandContext, arguments: Decide) -> CommandReply:
+    """Refuse a waiting call"""
+    return await _decide(context, arguments.approval, "denied")
+
+
+async def _decide(context: CommandContext, approval_id: str, decision: Decision) -> CommandReply:
+    inbox, memory, ref = context.store.inbox, context.store.memory, approval_id.partition("-")[0]
+    for turn in await inbox.open_turns(context.where):
+        if turn.incoming.ref == ref:
+            await _require_asker_or_admin(context, turn.incoming.author, "decide this")
+            if standing := await inbox.decide(turn.incoming.conversation, approval_id, decision):
+                raise Refused(
+                    f"Too late: that request {'has' if standing == 'expired' else 'was'} already {standing}."
+                )
+            context.pool.wake(turn.incoming.conversation)
+            return CommandReply(f"{decision.capitalize()}.")
+
+    if waiting := await memory.waiting_run(context.where, approval_id, context.rules.retention):
+        pending = PendingRun.model_validate_json(waiting)
+        await _require_asker_or_admin(context, pending.incoming.author, "decide this")
+        if await memory.take_waiting_run(context.where, approval_id):
+            pending.decisions[approval_id] = decision
+            return replace(await carry_out(context, pending), replaces=True)
+    raise Refused("Too late: that request was already decided, or has expired.")
+
+
+async def _require_asker_or_admin(context: CommandContext, asker: Person, action: str) -> None:
+    if asker.id != context.call.author.id and not await context.is_admin():
+        raise Refused(f"Only the person who asked, or an admin, can {action}.")
+
+
+def _describe(outcome: Outcome) -> str:
+    all_steps = list(walk(outcome.steps))
+    room = max(_STEPS_CHARACTERS // (2 * len(all_steps) or 1), 60)
+    lines = []
+    for depth, step in all_steps:
+        indent, status = "    " * depth, STATUS_WORDS[step.status]
+        lines += [
+            f"{indent}{one_line(step.tool, 64)} ({f'{status}, ' if status else ''}{step.ms:,} ms)",
+            f"{indent}  in:  {one_line(json.dumps(step.input, ensure_ascii=False), room)}",
+            f"{indent}  out: {one_line(step.output, room)}",
+        ]
+    usage = outcome.usage
+    cost = "cost unknown" if usage.cost_usd is None else dollars(usage.cost_usd)
+    totals = f"{count(usage.input_tokens, 'token')} in, {usage.output_tokens:,} out · {cost}"
+    ran = code_block("\n".join(lines)) if lines else "No tools ran."
+    return f"{ran}\n{totals} · reference {inline_code(outcome.ref)}"

@@ -1,0 +1,166 @@
+"""The core as adapters see it: messages and commands go in, and replies come out through a Surface."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Awaitable, Callable, Sequence
+
+from bot.commands.context import CommandContext
+from bot.commands.dispatch import CORE_COMMANDS, dispatch
+from bot.commands.suggest import suggest
+from bot.commands.table import Command, CommandCall
+from bot.errors import StoreUnavailable
+from bot.limits import QUESTION_CHARACTERS
+from bot.messages import Incoming
+from bot.outcome import Outcome
+from bot.redaction import clean
+from bot.reply.surface import CommandReply, Page, Surface, SurfaceError
+from bot.rules import TERMINAL
+from bot.services import Services
+from bot.worker.job import Decide
+from bot.worker.pool import Pool
+
+log = logging.getLogger(__name__)
+
+# "/tools list" is a command; "/etc/hosts is what?" is a question.
+_TYPED_COMMAND = re.compile(r"/[a-zA-Z]+(\s|$)")
+_NOT_SERVED = "This Threadhand does not serve this workspace."
+_INBOX_FULL = "I have too many messages waiting here, so I did not take this one. Please send it again later."
+_FORMAT_CHECK_SECONDS = 10
+_SEND_TRIES = 5
+
+
+def is_command(text: str) -> bool:
+    return bool(_TYPED_COMMAND.match(text.lstrip()))
+
+
+class Core:
+    def __init__(self, services: Services) -> None:
+        self.services = services
+        self.settings = services.settings
+        self.commands: Sequence[Command] = (*CORE_COMMANDS, *services.toolkit.commands)
+        self.pool = Pool(services)
+        self.surfaces: dict[str, Surface] = {}
+
+    def attach(self, surface: Surface) -> None:
+        self.surfaces[surface.platform] = surface
+        if surface.platform != TERMINAL:  # a terminal answers only its own messages; see `attend`
+            self.pool.serve(surface)
+
+    def serves(self, workspace: str) -> bool:
+        return not self.settings.allowed_workspaces or workspace in self.settings.allowed_workspaces
+
+    async def run(self) -> None:
+        """Works until cancelled. Raises SettingsError if a newer Threadhand changes the stored format."""
+        working = asyncio.create_task(self.pool.run())
+        try:
+            while not (await asyncio.wait([working], timeout=_FORMAT_CHECK_SECONDS))[0]:
+                try:
+                    await self.services.store.check_format()
+                except StoreUnavailable as error:
+                    log.warning("Redis is unavailable: %s", error)
+            working.result()
+        finally:
+            working.cancel()
+
+    async def receive(self, incoming: Incoming, *, addressed: bool) -> None:
+        """Returns once Redis holds the message, or there is nothing to hold. Raises StoreUnavailable.
+
+        A message that is not `addressed` to the bot is taken only in a thread that the bot is part of.
+        """
+        if not self.serves(incoming.conversation.workspace):
+            return
+        errands, incoming = self.services.errands, _cleaned(incoming)
+        if is_command(incoming.text):
+            if addressed and await self.first_delivery(incoming.ref):
+                errands.start(self._answer_typed_command(incoming))
+        elif len(incoming.text) > QUESTION_CHARACTERS:
+            if addressed and await self.first_delivery(incoming.ref):
+                errands.start(self._refuse(incoming, _too_long(incoming)))
+        elif not await self._accept(incoming, addressed=addressed):
+            errands.start(self._refuse(incoming, _INBOX_FULL))
+
+    async def attend(self, incoming: Incoming, decide: Decide) -> Outcome:
+        """Takes a question through the inbox and answers it in this process."""
+        incoming, surface = _cleaned(incoming), self.surfaces[incoming.conversation.platform]
+        if len(incoming.text) > QUESTION_CHARACTERS:
+            outcome = Outcome(status="refused", answer=_too_long(incoming))
+        elif not await self._accept(incoming, addressed=True):
+            outcome = Outcome(status="refused", answer=_INBOX_FULL)
+        elif answered := await self.pool.attend(incoming, surface, decide):
+            return answered
+        else:
+            notice = f"Sorry, I lost hold of that question. Please ask again. (Reference {incoming.ref})"
+            outcome = Outcome(status="failed", answer=notice, ref=incoming.ref)
+        await self._refuse(incoming, outcome.answer)
+        return outcome
+
+    async def first_delivery(self, call_id: str) -> bool:
+        return await self.services.store.first_delivery(call_id)
+
+    async def command(self, call: CommandCall) -> CommandReply:
+        """Runs a slash command or a button. Never raises."""
+        if not self._serves_caller(call):
+            return CommandReply(_NOT_SERVED, ok=False)
+        return await dispatch(self._context(call))
+
+    async def suggest(self, call: CommandCall, argument: str) -> list[str]:
+        if not self._serves_caller(call):
+            return []
+        return await suggest(self._context(call), argument)
+
+    async def throttle(self, name: str, *, per_second: float, burst: int) -> float:
+        """Takes a turn from an allowance that all replicas share: 0, or the seconds until one is free."""
+        return await self.services.store.throttle(name, per_second, burst)
+
+    def _serves_caller(self, call: CommandCall) -> bool:
+        return call.conversation.platform == TERMINAL or self.serves(call.conversation.workspace)
+
+    def _context(self, call: CommandCall) -> CommandContext:
+        surface = self.surfaces.get(call.conversation.platform)
+        return CommandContext(call, self.services, self.pool, self.commands, surface)
+
+    async def _accept(self, incoming: Incoming, *, addressed: bool) -> bool:
+        """False if the inbox is full."""
+        inbox = self.services.store.inbox
+        result = await inbox.accept(incoming, addressed=addressed, channel_limit=self.settings.inbox_limit)
+        if result == "accepted":
+            self.pool.wake(incoming.conversation)
+        return result != "full"
+
+    async def _answer_typed_command(self, incoming: Incoming) -> None:
+        surface = self.surfaces[incoming.conversation.platform]
+        call = CommandCall(
+            incoming.id, incoming.conversation, incoming.author, incoming.text, files=incoming.files
+        )
+        reply = await self.command(call)
+        await _send(lambda: surface.tell(incoming, reply))
+
+    async def _refuse(self, incoming: Incoming, notice: str) -> None:
+        surface, key = self.surfaces[incoming.conversation.platform], f"{incoming.ref}-refused"
+        self.services.metrics.turns.labels(surface.platform, "refused").inc()
+        await _send(lambda: surface.post(incoming, Page(surface.style.prepare(notice), final=True), key))
+
+
+async def _send(send: Callable[[], Awaitable[object]]) -> None:
+    for attempt in range(1, _SEND_TRIES + 1):
+        try:
+            await send()
+            return
+        except SurfaceError as error:
+            if error.fault != "retry" or attempt == _SEND_TRIES:
+                log.warning("could not send a notice: %s", error)
+                return
+            await asyncio.sleep(error.retry_after or 0.3 * attempt)
+
+
+def _cleaned(incoming: Incoming) -> Incoming:
+    text = clean(incoming.text)
+    return incoming if text == incoming.text else incoming.model_copy(update={"text": text})
+
+
+def _too_long(incoming: Incoming) -> str:
+    return (
+        f"That message has {len(incoming.text):,} characters, and I take at most {QUESTION_CHARACTERS:,}. "
+        "You can attach it as a file."
+    )

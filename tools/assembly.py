@@ -1,0 +1,54 @@
+"""Puts every kind of tool into the one Toolkit that the core is given."""
+
+import asyncio
+import logging
+import os
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+from bot.config import Settings
+from bot.tool import Tool
+from bot.toolkit import Toolkit
+from tools.calculator import calculator
+from tools.data.attachment import attachment
+from tools.date import date
+from tools.defined.build import build_stored
+from tools.defined.commands import definition_commands
+from tools.defined.config_file import ConfigFile, config_tools, read_config
+from tools.files.attachments import read_attachment
+from tools.mcp import McpHub
+from tools.plugins import load_plugins
+from tools.python import python_tool
+from tools.remember import remember
+from tools.web import web_tools
+
+log = logging.getLogger(__name__)
+
+
+async def open_toolkit(settings: Settings, stack: AsyncExitStack) -> Toolkit:
+    """A broken tool file or a dead server is logged and left out. A faulty TOML file raises SettingsError."""
+    path = settings.config
+    config = await asyncio.to_thread(read_config, path) if path else ConfigFile.model_construct()
+    fixed: list[Tool] = [
+        calculator,
+        date,
+        python_tool(stack),
+        *web_tools(settings, stack),
+        remember,
+        attachment,
+    ]
+    plugins, broken = await asyncio.to_thread(load_plugins, settings.tools_dir, [tool.name for tool in fixed])
+    fixed += plugins
+    hub = await stack.enter_async_context(McpHub(config.mcp, os.environ, path.parent if path else Path()))
+    for problem in (*broken, *hub.problems()):
+        log.warning("%s", problem)
+    if path:
+        fixed += await config_tools(path, config, [*fixed, *hub.tools()])
+    return Toolkit(
+        tools=lambda: [*fixed, *hub.tools()],
+        build=build_stored,
+        read_attachment=read_attachment,
+        problems=lambda: [*broken, *hub.problems()],
+        commands=definition_commands(config.specs),
+        variables=config.variables,
+    )

@@ -1,0 +1,34 @@
+"""An agent as a tool: the same loop on a path of its own, with its own instructions and fewer tools."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from bot.templates import fill, variables_in
+from bot.tool import ScopedContext, Tool, ToolError, ToolResult
+from tools.defined.schema import AgentSpec
+
+
+class Input(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+
+    input: Annotated[str, Field(description="The whole request, with every detail")]
+
+
+def agent_tool(name: str, spec: AgentSpec) -> Tool:
+    async def run(arguments: Input, context: ScopedContext) -> ToolResult:
+        policy = await context.scope.turn.policy()
+        instructions = filled(spec.instructions, policy.variables)
+        return await context.scope.nested(spec.tools).converse(instructions, arguments.input)
+
+    return Tool(name, spec.description, Input, run, return_direct=spec.direct, timeout=None, calls_tools=True)
+
+
+def filled(template: str, values: Mapping[str, str]) -> str:
+    for name in variables_in(template):
+        if name not in values:  # removed since the definition was checked
+            raise ToolError(
+                f"{{{name}}} has no value in this channel. An admin can use `vars set {name} VALUE`."
+            )
+    return fill(template, values)

@@ -1,0 +1,72 @@
+"""A chain as a tool: fixed steps in order. A resumed turn replays those that are done from their records."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from bot.agent.state import Step
+from bot.tool import DetailedResult, ScopedContext, Tool, ToolError, ToolResult
+from bot.wording import one_line
+from tools.defined.agents import Input, filled
+from tools.defined.schema import ChainSpec, ChainStep, Transform
+
+if TYPE_CHECKING:
+    from bot.agent.scope import Scope
+
+_NUMBER = re.compile(r"(?:(?<!\w)-)?[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?")
+
+
+def _last_number(text: str) -> str:
+    numbers: list[str] = _NUMBER.findall(text)
+    if not numbers:
+        raise ToolError(f"There is no number in: {one_line(text, 200)}")
+    return numbers[-1].replace(",", "")
+
+
+_TRANSFORMS: dict[Transform, Callable[[str], str]] = {
+    "tidy": lambda text: " ".join(text.split()),
+    "lower": str.lower,
+    "upper": str.upper,
+    "first_line": lambda text: text.strip().partition("\n")[0].strip(),
+    "last_line": lambda text: text.strip().rpartition("\n")[2].strip(),
+    "number": _last_number,
+    "text": lambda text: text,
+}
+
+
+def chain_tool(name: str, spec: ChainSpec) -> Tool:
+    async def run(arguments: Input, context: ScopedContext) -> ToolResult:
+        scope = context.scope.nested(spec.uses)
+        outputs = {"input": arguments.input, "previous": arguments.input}
+        for number, link in enumerate(spec.steps, 1):
+            step = await _run_step(scope, link, outputs, key=str(number))
+            if not step.ok:
+                raise ToolError(f"Step {number} ({link.name or step.tool}) of {name} failed: {step.output}")
+            outputs |= dict.fromkeys(filter(None, ("previous", link.name)), step.output)
+        return DetailedResult(step.output, display=step.display, file=step.file, storable=step.storable)
+
+    return Tool(name, spec.description, Input, run, return_direct=spec.direct, timeout=None, calls_tools=True)
+
+
+async def _run_step(scope: "Scope", link: ChainStep, outputs: Mapping[str, str], key: str) -> Step:
+    policy = await scope.turn.policy()
+    given = _fill_all(link.prompt or link.input, {**policy.variables, **outputs})
+    if link.calls:
+        if not isinstance(given, dict):
+            grant = policy.grants.get(link.calls)
+            first = grant.tool.first_argument if grant else "input"
+            given = {first: given} if first else {}
+        return await scope.call(link.calls, given, key)
+
+    async def work(inner: "Scope") -> ToolResult:
+        return ToolResult(_TRANSFORMS[link.transform](given)) if link.transform else await inner.prompt(given)
+
+    return await scope.step(link.transform or "prompt", {"text": given}, key, work)
+
+
+def _fill_all(value: Any, values: Mapping[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {name: _fill_all(item, values) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_fill_all(item, values) for item in value]
+    return filled(value, values) if isinstance(value, str) else value

@@ -1,0 +1,85 @@
+"""The operator's TOML file: variables, data, agents, chains and MCP servers."""
+
+import asyncio
+import secrets
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BeforeValidator, ValidationError
+
+from bot.errors import Refused, SettingsError
+from bot.tool import Tool, ToolError
+from bot.wording import problems
+from tools.defined.build import build_composite, build_data
+from tools.defined.checks import check, check_name
+from tools.defined.schema import AgentSpec, ChainSpec, DataSpec, Spec, Strict
+from tools.files.dataset import read_dataset
+from tools.mcp import McpServer
+
+
+class ConfigFile(Strict):
+    vars: dict[str, Annotated[str, BeforeValidator(str)]] = {}
+    data: dict[str, DataSpec] = {}
+    agents: dict[str, AgentSpec] = {}
+    chains: dict[str, ChainSpec] = {}
+    mcp: dict[str, McpServer] = {}
+
+    @property
+    def specs(self) -> dict[str, Spec]:
+        return {**self.data, **self.agents, **self.chains}
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return {name.lower(): value for name, value in self.vars.items()}
+
+
+def read_config(path: Path) -> ConfigFile:
+    try:
+        return ConfigFile.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise _fault(path, f"{error.strerror}. Give the path of a TOML file, or leave it unset.") from None
+    except ValidationError as error:
+        raise _fault(path, f"{problems(error)}.") from None
+    except ValueError as error:
+        raise _fault(path, f"it is not valid TOML in UTF-8: {error}.") from None
+
+
+async def config_tools(path: Path, config: ConfigFile, others: Sequence[Tool]) -> list[Tool]:
+    """The file's data, agents and chains, checked against the other tools."""
+    tools: dict[str, Tool | None] = {tool.name: tool for tool in others}
+    names = [*config.data, *config.agents, *config.chains]
+    # A server that is down just now has not listed its tools, and must not stop the bot.
+    servers = tuple(f"{server}__" for server in config.mcp)
+    for spec in config.specs.values():
+        tools |= {name: None for name in spec.uses if name.startswith(servers) and name not in tools}
+    for name, spec in config.specs.items():
+        try:
+            check_name(name)
+            if name in tools or names.count(name) > 1:
+                raise Refused("Another tool has that name.")
+            check(name, config.specs, tools, config.variables)
+        except Refused as refusal:
+            raise _fault(path, f"[{spec.kind}.{name}]: {refusal}") from None
+    composites: Mapping[str, AgentSpec | ChainSpec] = {**config.agents, **config.chains}
+    data = await asyncio.gather(*(_data(path, name, spec) for name, spec in config.data.items()))
+    return [*data, *(build_composite(name, spec) for name, spec in composites.items())]
+
+
+async def _data(path: Path, name: str, spec: DataSpec) -> Tool:
+    file = path.parent / spec.file
+    try:
+        content = await asyncio.to_thread(file.read_bytes)
+        dataset = await read_dataset(file.name, content, dates=spec.dates, decimal=spec.decimal)
+    except (OSError, ToolError) as error:
+        raise _fault(path, f"[data.{name}]: {error}") from None
+
+    async def load() -> bytes:
+        return dataset.blob
+
+    return build_data(name, spec, dataset.shape, secrets.token_hex(12), load)
+
+
+def _fault(path: Path, cause: str) -> SettingsError:
+    return SettingsError(f"THREADHAND_CONFIG ({path}): {cause}")

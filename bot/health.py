@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
+Level = Literal["ok", "warning", "fault"]
+
 
 @dataclass(frozen=True)
 class Finding:
-    level: Literal["ok", "warning", "fault"]
+    level: Level
     subject: str
     detail: str
     mend: str = ""

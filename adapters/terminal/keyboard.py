@@ -1,0 +1,68 @@
+"""Reads lines without blocking the event loop: with editing and history on a terminal, or from a pipe."""
+
+import asyncio
+import os
+import sys
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Future
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from prompt_toolkit import PromptSession
+
+
+class Keyboard:
+    def __init__(self) -> None:
+        self.interactive = sys.stdin is not None and sys.stdin.isatty()
+        self._session: PromptSession[str] | None = None
+        self._reading: Future[bytes] | None = None
+        self._unread = b""
+
+    def enable_editing(self, history: Sequence[str], completions: Sequence[str]) -> None:
+        from prompt_toolkit import PromptSession
+        from prompt_toolkit.completion import WordCompleter
+        from prompt_toolkit.history import InMemoryHistory
+
+        self._session = PromptSession(
+            history=InMemoryHistory(history),
+            completer=WordCompleter(list(completions), ignore_case=True, sentence=True),
+            complete_while_typing=False,
+        )
+
+    async def read(self, prompt: str) -> str | None:
+        """None at the end of the input. Ctrl-C gives an empty line."""
+        if self._session is None:
+            print(prompt, end="", file=sys.stderr, flush=True)
+            return await self._read_plainly()
+        try:
+            return await self._session.prompt_async(prompt, handle_sigint=False)
+        except KeyboardInterrupt:
+            return ""
+        except EOFError:
+            return None
+
+    async def _read_plainly(self) -> str | None:
+        while b"\n" not in self._unread:
+            self._reading = self._reading or _read_in_background()
+            chunk = await asyncio.shield(asyncio.wrap_future(self._reading))
+            self._reading = None
+            if not chunk and not self._unread:
+                return None
+            self._unread += chunk or b"\n"
+        line, _, self._unread = self._unread.partition(b"\n")
+        return line.decode(errors="replace")
+
+
+def _read_in_background() -> Future[bytes]:
+    """In a daemon thread, which unlike a pool's does not keep the process from exiting."""
+    result: Future[bytes] = Future()
+
+    def read() -> None:
+        try:
+            result.set_result(os.read(0, 65_536))
+        except OSError:
+            result.set_result(b"")
+
+    threading.Thread(target=read, daemon=True).start()
+    return result

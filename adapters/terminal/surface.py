@@ -1,0 +1,88 @@
+"""The terminal as a Surface. It has one reader, no thread to look back on, and files on the local disk."""
+
+import asyncio
+import sys
+import tempfile
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from adapters.terminal.screen import PlainScreen, SilentScreen
+from bot.errors import Refused
+from bot.messages import Conversation, FileRef, Incoming, Person, Remark, Source, TextFile
+from bot.reply.surface import CommandReply, Page, Style
+from bot.rules import TERMINAL
+from bot.wording import one_line
+
+
+def _footer(note: str, sources: Sequence[Source]) -> str:
+    lines = [note, *(f"{one_line(source.title, 100)}: {source.url}" for source in sources)]
+    return "\n".join(f"· {line}" for line in lines if line)
+
+
+class TerminalSurface:
+    platform = TERMINAL
+    style = Style(limit=sys.maxsize, measure=len, prepare=str, footer=_footer, draft_interval=0.1)
+
+    def __init__(self, screen: PlainScreen) -> None:
+        self.screen = screen
+        self.prompting = False  # a draft would draw over the prompt
+
+    async def post(self, to: Incoming, page: Page, key: str) -> str:
+        if page.final:
+            self.screen.show(page.text, page.footer)
+        elif not self.prompting:
+            self.screen.draft(page.text, page.footer)
+        return key
+
+    async def edit(self, to: Incoming, message_id: str, page: Page, key: str) -> None:
+        await self.post(to, page, key)
+
+    async def delete(self, to: Incoming, message_id: str) -> None:
+        self.screen.clear_draft()
+
+    async def find(self, to: Incoming, key: str, since: float, known: Collection[str]) -> str | None:
+        return None
+
+    async def upload(self, to: Incoming, file: TextFile, key: str, since: float | None) -> None:
+        if not isinstance(self.screen, SilentScreen):  # `--json` carries the file itself
+            self.screen.show("", f"· Saved as {await asyncio.to_thread(_save, file)}")
+
+    async def show_working(self, to: Incoming, working: bool) -> None:
+        """The draft is the sign."""
+
+    async def resolve_names(self, incoming: Incoming) -> Incoming:
+        return incoming
+
+    async def read_thread(self, incoming: Incoming) -> list[Remark]:
+        return []
+
+    async def download(self, incoming: Incoming, file: FileRef, max_bytes: int) -> bytes:
+        try:
+            content = await asyncio.to_thread(_read, Path(file.id), max_bytes + 1)
+        except OSError as error:
+            raise Refused(f"{error.strerror}.") from None
+        if len(content) > max_bytes:
+            raise Refused(f"it is larger than the limit of {max_bytes // 2**20} MB.")
+        return content
+
+    async def is_admin(self, conversation: Conversation, person: Person) -> bool:
+        return True
+
+    async def tell(self, to: Incoming, reply: CommandReply) -> None:
+        if reply.file and reply.file.name.endswith(".json"):  # printed, so that it can be piped
+            self.screen.show("", reply.file.content)
+            return
+        self.screen.show(reply.text)
+        if reply.file:
+            await self.upload(to, reply.file, "", None)
+
+
+def _read(path: Path, most: int) -> bytes:
+    with path.open("rb") as file:
+        return file.read(most)
+
+
+def _save(file: TextFile) -> Path:
+    path = Path(tempfile.mkdtemp(prefix="threadhand-")) / Path(file.name).name
+    path.write_text(file.content, encoding="utf-8", newline="")
+    return path

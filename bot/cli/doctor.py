@@ -1,0 +1,67 @@
+"""`doctor`: tries everything that the bot depends on, and says how to mend what fails."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack
+
+from adapters.terminal.screen import printable
+from bot import logs
+from bot.cli.checks import check_model, check_redis, check_tools
+from bot.cli.environment import load_settings
+from bot.config import Settings
+from bot.errors import SettingsError
+from bot.health import Finding
+from bot.redaction import redact
+
+_MARKS = {"ok": "ok     ", "warning": "warning", "fault": "FAULT  "}
+
+
+async def doctor() -> bool:
+    """Returns whether nothing is at fault. Raises SettingsError if the settings cannot even be read."""
+    settings, warnings = load_settings()
+    logs.configure(settings.log_level or "error", as_json=False)
+    faults = 0
+    async for finding in _findings(settings, warnings):
+        faults += finding.level == "fault"
+        mend = f"\n        {finding.mend}" if finding.mend else ""
+        print(
+            printable(redact(f"{_MARKS[finding.level]} {finding.subject}: {finding.detail}{mend}")),
+            flush=True,
+        )
+    print(f"\n{faults} to mend." if faults else "\nNothing is at fault.")
+    return not faults
+
+
+async def _findings(settings: Settings, warnings: list[str]) -> AsyncIterator[Finding]:
+    for warning in warnings:
+        yield Finding("warning", "Settings", warning)
+    if not warnings:
+        yield Finding("ok", "Settings", "all valid")
+    for findings in await asyncio.gather(
+        check_redis(settings), _check_slack(settings), _check_discord(settings)
+    ):
+        for finding in findings:
+            yield finding
+    async with AsyncExitStack() as stack:
+        for check, subject in ((check_tools, "Tools"), (check_model, "Model")):
+            try:
+                for finding in await check(settings, stack):
+                    yield finding
+            except SettingsError as error:
+                yield Finding("fault", subject, str(error))
+
+
+async def _check_slack(settings: Settings) -> list[Finding]:
+    if not settings.slack_bot_token:
+        return [Finding("ok", "Slack", "off; `threadhand setup slack` shows how to add it")]
+    from adapters.slack.doctor import check
+
+    return await check(settings)
+
+
+async def _check_discord(settings: Settings) -> list[Finding]:
+    if not settings.discord_token:
+        return [Finding("ok", "Discord", "off; `threadhand setup discord` shows how to add it")]
+    from adapters.discord.doctor import check
+
+    return await check(settings)

@@ -1,0 +1,112 @@
+"""Reads the settings from the environment and from `.env`, as people really save it."""
+
+import codecs
+import io
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from dotenv.parser import parse_stream
+from pydantic import SecretStr, ValidationError
+
+from bot.config import BUILTIN_MODEL, Settings
+from bot.errors import SettingsError
+from bot.redaction import register_secret
+from bot.wording import nearest
+
+VARIABLES = tuple(field.alias or name for name, field in Settings.model_fields.items())
+
+_QUOTE_PAIRS = ('""', "''", "“”", "‘’")
+# Operators' tools have secrets too. Short values are left out, since they may be ordinary words.
+_OTHER_SECRET = re.compile(r".*_(KEY|TOKEN|SECRET|PASSWORD)=\S{16,}")
+
+
+def load_settings(*, half_set_up: bool = False) -> tuple[Settings, list[str]]:
+    """The settings, and warnings about them. `.env` joins the environment, for operators' tools."""
+    warnings: list[str] = []
+    for name, value in _read_dotenv(Path(".env"), warnings).items():
+        if value and not os.environ.get(name, "").strip():
+            os.environ[name] = value
+    for name in VARIABLES:  # SDKs read some of these too, and would take an empty one at its word
+        if not _tidy(os.environ.get(name, "")):
+            os.environ.pop(name, None)
+    warnings += _misspelt(os.environ)
+    return settings_from(os.environ, half_set_up=half_set_up), warnings
+
+
+def settings_from(environment: Mapping[str, str], *, half_set_up: bool = False) -> Settings:
+    given = {name: value for name in VARIABLES if (value := _tidy(environment.get(name, "")))}
+    try:
+        settings = Settings.model_validate(given)
+    except ValidationError as error:
+        faults = (
+            f"{fault['loc'][0]}: {fault['msg'].removeprefix('Value error, ')}." for fault in error.errors()
+        )
+        raise SettingsError("\n".join(faults)) from None
+    for name, value in settings:
+        if isinstance(value, SecretStr) and name != "redis_url":  # whose password is registered by itself
+            register_secret(value.get_secret_value())
+    for name, value in environment.items():
+        if _OTHER_SECRET.fullmatch(f"{name}={value}"):
+            register_secret(value)
+    if not half_set_up and (conflicts := list(_conflicts(settings))):
+        raise SettingsError("\n".join(conflicts))
+    return settings
+
+
+def _conflicts(settings: Settings) -> Iterator[str]:
+    bot_token, app_token = settings.slack_bot_token, settings.slack_app_token
+    if bot_token and not (app_token or settings.slack_signing_secret):
+        yield "SLACK_BOT_TOKEN needs SLACK_APP_TOKEN (Socket Mode) or SLACK_SIGNING_SECRET (HTTP) beside it."
+    if not bot_token and (app_token or settings.slack_signing_secret):
+        yield "SLACK_BOT_TOKEN is missing. Copy it (xoxb-...) from the app's OAuth & Permissions page."
+    if bot_token and bot_token.get_secret_value().startswith("xapp-"):
+        yield "SLACK_BOT_TOKEN must start with xoxb-. The xapp- token belongs in SLACK_APP_TOKEN."
+    if settings.model_name != BUILTIN_MODEL and not settings.has_model_server:
+        yield "THREADHAND_MODEL needs OPENAI_API_KEY, or OPENAI_BASE_URL, unless it is builtin."
+    has_spare_server = settings.has_model_server or settings.fallback_base_url or settings.fallback_api_key
+    if settings.fallback_model not in (None, BUILTIN_MODEL) and not has_spare_server:
+        yield "THREADHAND_FALLBACK_MODEL needs THREADHAND_FALLBACK_BASE_URL or THREADHAND_FALLBACK_API_KEY."
+    if (settings.price_input is None) != (settings.price_output is None):
+        yield "Set both THREADHAND_PRICE_INPUT and THREADHAND_PRICE_OUTPUT, or neither."
+    if any(not 0 <= shard < (settings.discord_shard_count or 0) for shard in settings.discord_shard_ids):
+        yield "THREADHAND_DISCORD_SHARD_IDS must be from 0 to one less than THREADHAND_DISCORD_SHARD_COUNT."
+
+
+def _read_dotenv(path: Path, warnings: list[str]) -> dict[str, str]:
+    if not path.is_file():
+        return {}
+    try:
+        raw = path.read_bytes()
+    except OSError as error:
+        raise SettingsError(f".env cannot be read: {error.strerror}.") from None
+    encoding = "utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    # `NAME= # comment` is an empty value to everybody but the parser.
+    text = re.sub(r"(?m)^([^#=\n]*=)[ \t]+#.*$", r"\1", raw.decode(encoding, errors="replace"))
+    values = {}
+    for entry in parse_stream(io.StringIO(text, newline=None)):
+        if entry.error or (entry.key and (entry.value is None or "\0" in entry.original.string)):
+            blank_lines = entry.original.string[: -len(entry.original.string.lstrip())].count("\n")
+            warnings.append(
+                f".env line {entry.original.line + blank_lines} is not NAME=value, so it is ignored."
+            )
+        elif entry.key:
+            name = entry.key.upper() if entry.key.upper() in VARIABLES else entry.key
+            values[name] = _tidy(entry.value or "")
+    return values
+
+
+def _tidy(value: str) -> str:
+    """Without stray spaces, or the quotes that `docker run --env-file` and word processors leave."""
+    value = value.strip()
+    return value[1:-1].strip() if len(value) > 1 and value[0] + value[-1] in _QUOTE_PAIRS else value
+
+
+def _misspelt(environment: Mapping[str, str]) -> Iterator[str]:
+    by_ending = {name.removeprefix("THREADHAND_"): name for name in VARIABLES}
+    for name in sorted(environment):
+        if name.upper().startswith("THREADHAND_") and name not in VARIABLES:
+            close = nearest(name[len("THREADHAND_") :], by_ending)
+            advice = f"Did you mean {by_ending[close]}?" if close else ".env.example lists the settings."
+            yield f"{name} is no setting, so it is ignored. {advice}"

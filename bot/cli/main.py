@@ -1,0 +1,104 @@
+"""The `threadhand` command. Everything heavy is imported only once the arguments are known to need it."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from bot.errors import SettingsError, StoreUnavailable
+
+DONE, FAILED, BAD_USAGE = 0, 1, 2
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    from asyncio import CancelledError
+
+    try:
+        return _run(arguments)
+    except SettingsError as error:
+        return _complain(str(error), BAD_USAGE)
+    except StoreUnavailable as error:
+        return _complain(f"Redis is unavailable: {error}", FAILED)
+    except (KeyboardInterrupt, CancelledError):
+        return FAILED
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="threadhand",
+        description="An assistant for Slack, Discord and the terminal that answers with tools.",
+        epilog="With no command: `run` if a Slack or Discord token is set, otherwise `chat`. "
+        "Settings come from the environment or .env.",
+    )
+    parser.set_defaults(channel="default")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    commands.add_parser("run", help="connect every platform whose token is set, and answer until stopped")
+    chat = commands.add_parser("chat", help="talk to the bot in this terminal")
+    ask = commands.add_parser("ask", help="send one message or /command, and print the reply")
+    for talk in (chat, ask):
+        talk.add_argument(
+            "--channel", metavar="NAME", type=_channel, default="default", help="which conversation"
+        )
+    ask.add_argument("--json", action="store_true", help="print one JSON object")
+    ask.add_argument(
+        "--file", metavar="PATH", action="append", default=[], help="attach a file; may be repeated"
+    )
+    ask.add_argument("text", metavar="TEXT", nargs="+")
+    setup = commands.add_parser("setup", help="print what Slack or Discord needs to install the bot")
+    setup.add_argument("platform", choices=("slack", "discord"), type=str.lower)
+    commands.add_parser("doctor", help="check settings, Redis, tokens, tools and the model")
+    return parser
+
+
+def _channel(name: str) -> str:
+    name = name.strip().removeprefix("#")
+    if not 0 < len(name) <= 200 or not name.isprintable():
+        raise argparse.ArgumentTypeError("give a name of 1 to 200 printable characters")
+    return name
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    import asyncio
+
+    from bot import logs
+    from bot.cli.environment import load_settings
+
+    if arguments.command == "doctor":
+        from bot.cli.doctor import doctor
+
+        return DONE if asyncio.run(doctor()) else FAILED
+
+    settings, warnings = load_settings(half_set_up=arguments.command == "setup")
+    command = arguments.command or ("run" if settings.slack_bot_token or settings.discord_token else "chat")
+    serving = command == "run"
+    log_format = settings.log_format or ("json" if serving and not sys.stderr.isatty() else "text")
+    logs.configure(settings.log_level or ("info" if serving else "warning"), as_json=log_format == "json")
+    logs.warn_all(warnings)
+
+    if command == "setup":
+        from bot.cli.setup import setup
+
+        asyncio.run(setup(settings, arguments.platform))
+    elif serving:
+        from bot.cli.serve import serve
+
+        asyncio.run(serve(settings))
+    else:
+        from bot.cli import talk
+
+        if command == "chat":
+            asyncio.run(talk.chat(settings, arguments.channel))
+        elif not asyncio.run(
+            talk.ask(
+                settings, arguments.channel, " ".join(arguments.text), arguments.file, as_json=arguments.json
+            )
+        ):
+            return FAILED
+    return DONE
+
+
+def _complain(message: str, status: int) -> int:
+    from bot.redaction import redact
+
+    print(f"threadhand: {redact(message)}", file=sys.stderr)
+    return status

@@ -1,0 +1,61 @@
+"""Builds a running core from the settings: Redis, the tools and the models."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING
+
+from bot.agent.prompt import SYSTEM_PROMPT
+from bot.config import Settings
+from bot.core import Core
+from bot.errors import SettingsError, StoreUnavailable
+from bot.messages import Conversation
+from bot.model.catalog import Catalog
+from bot.services import Services
+from bot.store.channel_settings import StoredSettings
+from bot.store.connection import open_database
+from bot.store.store import Store
+from tools.assembly import open_toolkit
+
+if TYPE_CHECKING:
+    from bot.model.builtin.server import BuiltinServer
+
+_ERRAND_SECONDS = 2
+
+
+@asynccontextmanager
+async def open_core(settings: Settings, *, wait_for_redis: float = 0) -> AsyncIterator[Core]:
+    """The caller runs `core.run()`. On the way out, turns still running are handed over."""
+    async with AsyncExitStack() as stack:
+        store = await open_store(settings, stack, wait_for_redis)
+        toolkit = await open_toolkit(settings, stack)
+
+        async def warm(server: "BuiltinServer") -> None:
+            nowhere = Conversation(platform="", workspace="", channel="")
+            grants = services.rules_from(nowhere, StoredSettings()).policy().grants.values()
+            await server.warm(
+                SYSTEM_PROMPT, [grant.tool.schema for grant in grants if not grant.tool.needs_attachments]
+            )
+
+        services = Services(settings, store, toolkit, Catalog(settings, stack, warm))
+        core = Core(services)
+        stack.push_async_callback(services.errands.finish, _ERRAND_SECONDS)
+        stack.push_async_callback(core.pool.drain, 0)
+        yield core
+
+
+async def open_store(settings: Settings, stack: AsyncExitStack, patience: float = 0) -> Store:
+    give_up = time.monotonic() + patience
+    while True:
+        try:
+            store = Store(await stack.enter_async_context(open_database(settings)))
+            await store.check_format()
+            return store
+        except StoreUnavailable as error:
+            if time.monotonic() >= give_up:
+                raise SettingsError(
+                    f"REDIS_URL: {str(error).rstrip('.')}. Start that server, correct the address, "
+                    "or leave REDIS_URL unset to use the embedded one."
+                ) from None
+        await asyncio.sleep(0.25)

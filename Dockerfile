@@ -1,0 +1,32 @@
+# Any image with Python 3.11 or newer as `python3`, its venv module and glibc will do.
+ARG BASE_IMAGE=python:3.11-slim-bookworm
+
+FROM ${BASE_IMAGE} AS build
+ENV UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1 UV_PYTHON=/opt/threadhand
+RUN python3 -m venv /opt/uv \
+    && /opt/uv/bin/pip install --no-cache-dir uv==0.13.15 \
+    && python3 -m venv --without-pip /opt/threadhand
+WORKDIR /source
+
+# The dependencies come first, so that a change to the source does not install them again.
+COPY pyproject.toml requirements.lock ./
+RUN /opt/uv/bin/uv pip install --requirements pyproject.toml --extra mcp --constraints requirements.lock
+COPY . .
+RUN /opt/uv/bin/uv pip install --no-deps .
+
+
+FROM ${BASE_IMAGE}
+# Python's images come without the standard library's bytecode, and the bot's user could not save it.
+RUN python3 -m compileall -q -x '/(tests?|lib2to3|idlelib|tkinter|site-packages)/' \
+        "$(python3 -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')" \
+    && useradd --uid 10001 --user-group --home-dir /data --no-create-home threadhand \
+    && install -d -o threadhand -g threadhand -m 700 /data
+COPY --from=build /opt/threadhand /opt/threadhand
+ENV PATH=/opt/threadhand/bin:$PATH THREADHAND_DATA_DIR=/data THREADHAND_HOST=0.0.0.0
+USER 10001:10001
+WORKDIR /data
+VOLUME /data
+EXPOSE 8080
+HEALTHCHECK --interval=15s --timeout=5s --start-period=30s CMD ["python3", "-m", "bot.cli.probe"]
+ENTRYPOINT ["threadhand"]
+CMD ["run"]

@@ -8,11 +8,10 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 
 from pydantic import BaseModel, ConfigDict
 
-from bot.errors import StoreUnavailable
 from bot.messages import Incoming, TextFile
 from bot.reply.render import View, paginate
 from bot.reply.surface import Page, Surface, SurfaceError
@@ -30,6 +29,7 @@ class _Slot(BaseModel):
     number: int  # never reused, so that a platform does not take a new post for a repeat of a deleted one
     since: float
     message_id: str | None = None
+    posted_again: bool = False  # the earlier try was not found, but may yet arrive
 
 
 class _Sent(BaseModel):
@@ -40,6 +40,10 @@ class _Sent(BaseModel):
     upload_since: float | None = None
     uploaded: bool = False
 
+    @property
+    def message_ids(self) -> list[str]:
+        return [slot.message_id for slot in self.slots if slot.message_id]
+
 
 class Writer:
     def __init__(
@@ -49,14 +53,14 @@ class Writer:
         *,
         saved: str | None,
         save: Callable[[str], Awaitable[None]],
-        confirm_lease: Callable[[], Awaitable[None]],
+        sending: Callable[[], AbstractAsyncContextManager[None]],
         take_edit: Callable[[bool], Awaitable[float]],
     ) -> None:
         self._surface = surface
         self._to = to
         self._sent = _Sent.model_validate_json(saved) if saved else _Sent()
         self._save_as = save
-        self._confirm_lease = confirm_lease
+        self._sending = sending
         self._take_edit = take_edit
         self._limit = surface.style.limit
         self._showing: dict[int, tuple[object, ...]] = {}  # by slot number; unknown after a takeover
@@ -85,25 +89,26 @@ class Writer:
 
     async def deliver(self, view: View) -> bool:
         """Shows the view, however many tries that takes. False if it cannot be shown here at all."""
-        give_up, pause = time.monotonic() + _GIVE_UP_SECONDS, 0.2
-        try:
-            while True:
-                try:
-                    await self._show(view, final=True)
-                    break
-                except SurfaceError as error:
-                    if not self._recover(error) or time.monotonic() > give_up:
-                        log.error("could not deliver the reply: %s", error)
-                        return False
-                    log.info("delivery will be tried again: %s", error)
-                    await asyncio.sleep(error.retry_after or (pause if error.fault == "retry" else 0))
-                    pause = min(pause * 2, _LONGEST_PAUSE)
-        finally:
-            if self._busy_sign:
-                await self._busy_sign
+        delivered = await self._insist(view)
+        if self._busy_sign:
+            await self._busy_sign
         if self._sign_left_on:
             await self._surface.show_working(self._to, False)
-        return True
+        return delivered
+
+    async def _insist(self, view: View) -> bool:
+        give_up, pause = time.monotonic() + _GIVE_UP_SECONDS, 0.2
+        while True:
+            try:
+                await self._show(view, final=True)
+                return True
+            except SurfaceError as error:
+                if not self._recover(error) or time.monotonic() > give_up:
+                    log.error("could not deliver the reply: %s", error)
+                    return False
+                log.info("delivery will be tried again: %s", error)
+                await asyncio.sleep(error.retry_after or (pause if error.fault == "retry" else 0))
+                pause = min(pause * 2, _LONGEST_PAUSE)
 
     async def _close(self, drafts: asyncio.Task[None]) -> None:
         # A send under way is left to end, so that it cannot land after the final one.
@@ -151,87 +156,105 @@ class Writer:
         return error.fault == "retry"
 
     async def _show(self, view: View, *, final: bool) -> None:
-        pages = paginate(view, self._surface.style, self._limit, final=final)
+        pages, slots = paginate(view, self._surface.style, self._limit, final=final), self._sent.slots
         index = 0
         while index < len(pages):
             try:
                 await self._show_page(index, pages[index])
                 index += 1
             except SurfaceError as error:
-                if (
-                    error.fault != "gone"
-                    or index >= len(self._sent.slots)
-                    or not self._sent.slots[index].message_id
-                ):
+                if error.fault != "gone" or not slots[index].message_id:
                     raise
-                # Somebody deleted it. The later pages move up, and a new last one is posted.
-                del self._sent.slots[index]
-                await self._save()
-        while len(self._sent.slots) > len(pages):
-            await self._remove_last()
+                # Deleted, or past editing. The later pages move up, and a new last one is posted.
+                await self._remove(index)
+        while len(slots) > len(pages):
+            await self._remove(-1)
+        if final and self._sent.upload_since is None:
+            await self._remove_latecomers()
         if view.file and not self._sent.uploaded:
             await self._upload(view.file)
 
     async def _show_page(self, index: int, page: Page) -> None:
-        slots, content = (
-            self._sent.slots,
-            (page.text, page.footer, page.buttons, page.final and bool(page.buttons)),
-        )
+        slots = self._sent.slots
         if index == len(slots):
             slots.append(_Slot(number=self._sent.posts, since=time.time()))
             self._sent.posts += 1
-            await self._save()
         elif not await self._arrived(slots[index]):
-            pass
-        elif self._showing.get(slots[index].number) == content:
-            return
-        slot = slots[index]
-        self._showing.pop(slot.number, None)
-        if slot.message_id is None:
-            await self._confirm_lease()
-            slot.message_id = await self._surface.post(self._to, page, self._key(slot))
-            await self._save()
-        else:
-            await self._edit(slot.message_id, page, self._key(slot))
+            slots[index].posted_again = True
+
+        slot, content = (
+            slots[index],
+            (page.text, page.footer, page.buttons, page.final and bool(page.buttons)),
+        )
+        if self._showing.pop(slot.number, None) != content:
+            await (self._edit(slot, slot.message_id, page) if slot.message_id else self._post(slot, page))
         self._showing[slot.number] = content
 
-    async def _edit(self, message_id: str, page: Page, key: str) -> None:
-        with suppress(StoreUnavailable):
-            if wait := await self._take_edit(page.final):
-                raise SurfaceError("retry", "drafts are being paced", retry_after=wait)
-        await self._confirm_lease()
-        await self._surface.edit(self._to, message_id, page, key)
+    async def _post(self, slot: _Slot, page: Page) -> None:
+        await self._save()
+        async with self._sending():
+            slot.message_id = await self._surface.post(self._to, page, self._key(slot))
+        await self._save()
+
+    async def _edit(self, slot: _Slot, message_id: str, page: Page) -> None:
+        if wait := await self._take_edit(page.final):
+            raise SurfaceError("retry", "drafts are being paced", retry_after=wait)
+        async with self._sending():
+            await self._surface.edit(self._to, message_id, page, self._key(slot))
 
     async def _arrived(self, slot: _Slot) -> bool:
         if slot.message_id is None:
-            known = [other.message_id for other in self._sent.slots if other.message_id]
-            slot.message_id = await self._surface.find(self._to, self._key(slot), slot.since, known)
+            slot.message_id = await self._find(self._key(slot), slot.since)
             if slot.message_id:
                 await self._save()
         return slot.message_id is not None
 
-    async def _remove_last(self) -> None:
-        slot = self._sent.slots[-1]
+    async def _find(self, key: str, since: float) -> str | None:
+        return await self._surface.find(self._to, key, since, self._sent.message_ids)
+
+    async def _remove(self, index: int) -> None:
+        slot = self._sent.slots[index]
         if await self._arrived(slot) and slot.message_id:
-            await self._confirm_lease()
-            await self._surface.delete(self._to, slot.message_id)
-        self._sent.slots.pop()
+            await self._delete(slot.message_id)
+        del self._sent.slots[index]
         await self._save()
+
+    async def _remove_latecomers(self) -> None:
+        for slot in self._sent.slots:
+            if slot.posted_again and (twin := await self._find(self._key(slot), slot.since)):
+                await self._delete(twin)
+            slot.posted_again = False
+
+    async def _delete(self, message_id: str) -> None:
+        try:
+            async with self._sending():
+                await self._surface.delete(self._to, message_id)
+        except SurfaceError as error:
+            if error.fault == "retry":
+                raise
+            log.warning("could not remove a spare page: %s", error)
 
     async def _upload(self, file: TextFile) -> None:
         earlier = self._sent.upload_since
         self._sent.upload_since = earlier or time.time()
         await self._save()
         try:
-            await self._surface.upload(self._to, file, f"{self._to.ref}-file", earlier)
+            async with self._sending():
+                await self._surface.upload(self._to, file, f"{self._to.ref}-file", earlier)
         except SurfaceError as error:
             if error.fault == "retry":
                 raise
             log.warning("could not send the file: %s", error)
-            notice = Page(self._surface.style.prepare(f"⚠️ I couldn't send {file.name} here."), final=True)
-            await self._surface.post(self._to, notice, f"{self._to.ref}-nofile")
+            await self._excuse(file, earlier)
         self._sent.uploaded = True
         await self._save()
+
+    async def _excuse(self, file: TextFile, earlier: float | None) -> None:
+        key = f"{self._to.ref}-nofile"
+        if earlier is None or not await self._find(key, earlier):
+            notice = Page(self._surface.style.prepare(f"⚠️ I couldn't send {file.name} here."), final=True)
+            async with self._sending():
+                await self._surface.post(self._to, notice, key)
 
     def _key(self, slot: _Slot) -> str:
         return f"{self._to.ref}-{slot.number}"

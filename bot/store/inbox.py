@@ -1,8 +1,10 @@
 """The queue that every message passes through: once each, in order within a thread, threads side by side."""
 
 import asyncio
+import itertools
 import json
 import secrets
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, cast
@@ -15,7 +17,7 @@ from bot.store.runner import Argument, Runner, as_mapping
 Acceptance = Literal["accepted", "duplicate", "ignored", "full"]
 LeaseState = Literal["held", "stop", "lost"]
 
-_CLAIM_BATCH = 32
+CLAIM_BATCH = 32
 
 
 class LeaseLost(BaseException):
@@ -37,6 +39,7 @@ class Entry:
 @dataclass(frozen=True)
 class Claim(Entry):
     token: str
+    asked_at: float  # by time.monotonic(); the lease began no earlier
     saved: Mapping[str, str]  # what earlier tries left
 
     @property
@@ -60,6 +63,7 @@ class OpenTurn(Entry):
 class Inbox:
     def __init__(self, run: Runner) -> None:
         self._run = run
+        self._serials = itertools.count(1)
 
     async def accept(self, incoming: Incoming, *, addressed: bool, channel_limit: int) -> Acceptance:
         message = incoming.model_dump_json()
@@ -70,22 +74,25 @@ class Inbox:
         return cast(Acceptance, result.decode())
 
     async def claim(
-        self, partition: str, lease: float, free: int, held: Mapping[str, int]
+        self, partition: str, lease: float, free: int, held: Mapping[str, int], *, take_over: bool = True
     ) -> tuple[list[Claim], bool]:
-        """Some due turns of a partition, and whether it may have more. `held` counts turns by channel."""
-        token = secrets.token_hex(8)
-        arguments = (token, _ms(lease), _CLAIM_BATCH, free, json.dumps(held))
+        """Some due turns of a partition, and whether it may have more. `held` counts turns by channel.
+
+        Without `take_over`, turns whose lease ran out are left to their holders.
+        """
+        token, asked_at = secrets.token_hex(8), time.monotonic()
+        arguments = (token, _ms(lease), CLAIM_BATCH, free, json.dumps(held), int(take_over))
         rows, more = await self._run("inbox/claim", partition, *arguments)
-        return [_claim(row, token) for row in rows], bool(more)
+        return [_claim(row, token, asked_at) for row in rows], bool(more)
 
     async def claim_own(self, incoming: Incoming, lease: float) -> Claim | None:
-        token = secrets.token_hex(8)
+        token, asked_at = secrets.token_hex(8), time.monotonic()
         row = await self._on(
             incoming.conversation, "claim_own", incoming.model_dump_json(), token, _ms(lease)
         )
         if row == b"gone":
             raise LeaseLost
-        return _claim(row, token) if row else None
+        return _claim(row, token, asked_at) if row else None
 
     async def renew(self, partition: str, claims: Sequence[Claim], lease: float) -> list[LeaseState]:
         pairs = [
@@ -94,10 +101,13 @@ class Inbox:
         return [state.decode() for state in await self._run("inbox/renew", partition, _ms(lease), *pairs)]
 
     async def save_state(self, claim: Claim, state: str) -> None:
-        await self._fenced(claim, "save", "state", state, "attempts", 1)
+        await self._save(claim, "state", state, "attempts", 1)
 
     async def save_reply(self, claim: Claim, reply: str) -> None:
-        await self._fenced(claim, "save", "reply", reply)
+        await self._save(claim, "reply", reply)
+
+    async def save_attempts(self, claim: Claim, attempts: int) -> None:
+        await self._save(claim, "attempts", attempts)
 
     async def ask(self, claim: Claim, approval_id: str, seconds: float) -> None:
         await self._fenced(claim, "ask", approval_id, _ms(seconds))
@@ -138,6 +148,9 @@ class Inbox:
     async def _on(self, where: Conversation, script: str, *arguments: Argument) -> Any:
         return await self._run(f"inbox/{script}", keys.partition(where), keys.conversation(where), *arguments)
 
+    async def _save(self, claim: Claim, *fields: Argument) -> None:
+        await self._fenced(claim, "save", next(self._serials), *fields)
+
     async def _fenced(self, claim: Claim, script: str, *arguments: Argument) -> Any:
         result = await self._on(claim.incoming.conversation, script, claim.token, *arguments)
         if result is None:
@@ -145,9 +158,9 @@ class Inbox:
         return result
 
 
-def _claim(row: list[Any], token: str) -> Claim:
+def _claim(row: list[Any], token: str, asked_at: float) -> Claim:
     entry_id, message, saved = row
-    return Claim(entry_id.decode(), Incoming.model_validate_json(message), token, as_mapping(saved))
+    return Claim(entry_id.decode(), Incoming.model_validate_json(message), token, asked_at, as_mapping(saved))
 
 
 def _ms(seconds: float) -> int:

@@ -3,7 +3,8 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from functools import partial
 
 from bot.agent.conclusion import conclude, storable, without_invented_links
@@ -17,10 +18,10 @@ from bot.reply.render import Draft, approval_view, outcome_view
 from bot.reply.surface import Surface
 from bot.reply.writer import Writer
 from bot.services import Services
-from bot.store import keys
-from bot.store.inbox import Claim, LeaseLost
+from bot.store.inbox import Claim
 from bot.store.memory import Keepsakes
 from bot.worker.briefing import brief
+from bot.worker.lease import Lease
 from bot.worker.sitting import Sitting
 from bot.worker.summary import SUMMARISE_AT, summarise
 
@@ -30,6 +31,8 @@ Decide = Callable[[Approval], Awaitable[Decision]]
 
 # Tries in a row that ended with nothing saved. Past this, the message is taken to be what kills workers.
 MOST_ATTEMPTS = 4
+_MOST_DELIVERIES = MOST_ATTEMPTS + 2  # past this, the answer itself is taken to be what kills them
+_MOST_APOLOGIES = _MOST_DELIVERIES + 2
 _GAVE_UP = "Sorry, I was interrupted every time I worked on this, so I have given up on it."
 
 
@@ -37,15 +40,21 @@ class Job:
     """With `decide`, approvals are asked on the spot. Without, the turn is parked for a button."""
 
     def __init__(
-        self, services: Services, surface: Surface, claim: Claim, decide: Decide | None = None
+        self,
+        services: Services,
+        surface: Surface,
+        claim: Claim,
+        last_tries: asyncio.Lock,
+        decide: Decide | None = None,
     ) -> None:
         self.claim = claim
-        self.renewed_at = time.monotonic()
+        self.lease = Lease(services.store.inbox, claim, services.settings.lease_seconds)
         self.letting_go = False  # from here on, a lease that is gone was given up, not lost
         self.leaves_work_due = False
         self._services = services
         self._inbox = services.store.inbox
         self._surface = surface
+        self._last_tries = last_tries
         self._decide = decide
         self._stopping = "stop" in claim.saved
         self._thinking: asyncio.Task[tuple[Status, Answer]] | None = None
@@ -61,7 +70,7 @@ class Job:
         """Returns None for a parked turn. Raises LeaseLost if another worker took it over."""
         claim, incoming = self.claim, self.claim.incoming
         turn_ref.set(incoming.ref)
-        if claim.attempts > 2 * MOST_ATTEMPTS:
+        if claim.attempts > _MOST_APOLOGIES:
             log.error("dropping a message whose apology cannot be delivered")
             return await self._finish(None, delivered=False)
 
@@ -72,10 +81,10 @@ class Job:
             incoming,
             saved=claim.saved.get("reply"),
             save=partial(self._inbox.save_reply, claim),
-            confirm_lease=self._confirm_lease,
+            sending=self.lease.sending,
             take_edit=self._take_edit,
         )
-        if "outcome" in claim.saved and claim.attempts <= MOST_ATTEMPTS + 2:
+        if "outcome" in claim.saved and claim.attempts <= _MOST_DELIVERIES:
             outcome = Outcome.model_validate_json(claim.saved["outcome"])
         else:
             sitting = Sitting(
@@ -126,13 +135,25 @@ class Job:
             answer.text = without_invented_links(answer.text, sitting.state, briefing.prompt.text)
             return "answered", answer
 
-        while True:
-            try:
-                return await sitting.attempt(work())
-            except ApprovalNeeded as needed:
-                if self._decide is None:
-                    raise
-                decisions[needed.approval.id] = await self._decide(needed.approval)
+        async with self._apart_from_suspects():
+            while True:
+                try:
+                    return await sitting.attempt(work())
+                except ApprovalNeeded as needed:
+                    if self._decide is None:
+                        raise
+                    decisions[needed.approval.id] = await self._decide(needed.approval)
+
+    @asynccontextmanager
+    async def _apart_from_suspects(self) -> AsyncIterator[None]:
+        """Turns that died together are retried together. Last tries run one by one, to spare the innocent."""
+        if self.claim.attempts < MOST_ATTEMPTS:
+            yield
+            return
+        await self._inbox.save_attempts(self.claim, MOST_ATTEMPTS - 1)  # dying while waiting is no try
+        async with self._last_tries:
+            await self._inbox.save_attempts(self.claim, MOST_ATTEMPTS)
+            yield
 
     async def _conclude(self, sitting: Sitting, status: Status, answer: Answer) -> Outcome:
         """Memory is written before the answer is shown, so whoever has read it can rely on it."""
@@ -169,15 +190,6 @@ class Job:
             "turn %s", status, extra={"platform": platform, "seconds": round(seconds, 3), "tokens": tokens}
         )
         return outcome
-
-    async def _confirm_lease(self) -> None:
-        """Fencing protects only Redis. A process that was frozen checks again before it sends."""
-        lease = self._services.settings.lease_seconds
-        if time.monotonic() - self.renewed_at > lease / 2:
-            asked_at, partition = time.monotonic(), keys.partition(self.claim.incoming.conversation)
-            if await self._inbox.renew(partition, [self.claim], lease) == ["lost"]:
-                raise LeaseLost
-            self.renewed_at = asked_at
 
     async def _take_edit(self, final: bool) -> float:
         """Drafts may use a little over half of a workspace's edits. Final answers never wait for them."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections import Counter, defaultdict
 from contextlib import suppress
@@ -13,7 +14,7 @@ from bot.outcome import Outcome
 from bot.reply.surface import Surface
 from bot.services import Services
 from bot.store import keys
-from bot.store.inbox import Claim, LeaseLost
+from bot.store.inbox import CLAIM_BATCH, Claim, LeaseLost
 from bot.store.store import Store
 from bot.worker.job import Decide, Job
 
@@ -21,6 +22,9 @@ log = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 1.0  # finds what other replicas left; this one's own messages are claimed at once
 _HEARTBEAT_SECONDS = 0.5  # also how soon a Stop pressed on another replica is noticed
+_GRACE_SECONDS = 3.0  # after an outage, for the living to renew the leases that ran out during it
+_CANCEL_SECONDS = 1.0  # a tool may ignore its cancellation
+_TAKEN_OVER = "another worker took this turn over"
 
 
 class Pool:
@@ -32,8 +36,11 @@ class Pool:
         self._jobs: dict[str, tuple[Job, asyncio.Task[Outcome | None]]] = {}  # by the turn's ref
         self._held: defaultdict[str, Counter[str]] = defaultdict(Counter)  # by partition, then channel
         self._due: dict[str, None] = {}  # partitions to look at, in turn
-        self._backlogged: set[str] = set()  # partitions with work that there was no room for
+        self._backlogged: dict[str, None] = {}  # partitions with work that has to wait
         self._woken = asyncio.Event()
+        self._last_tries = asyncio.Lock()
+        self._heartbeat_at = time.monotonic()
+        self._outage_at = -math.inf
         self._draining = False
         services.metrics.running.set_function(lambda: len(self._jobs))
 
@@ -80,7 +87,7 @@ class Pool:
 
     async def _hand_over(self, claim: Claim, task: asyncio.Task[Outcome | None] | None = None) -> None:
         if task:
-            await asyncio.wait([task])
+            await asyncio.wait([task], timeout=_CANCEL_SECONDS)
         with suppress(LeaseLost, StoreUnavailable):  # the lease then runs out by itself
             await self._inbox.release(claim, parked=False)
 
@@ -99,10 +106,12 @@ class Pool:
         while not self._draining:
             await self._woken.wait()
             self._woken.clear()
-            # Side by side, so that one unreachable node of a cluster holds up no more than it must.
-            # The slots are shared out between them, so that together they cannot take too many.
             free = self._settings.concurrency - len(self._jobs)
-            partitions = list(self._due)[: max(free // 32, 1)]
+            if free <= 0:
+                continue  # the partitions keep their places in line
+            # Side by side, so that one unreachable node of a cluster holds up no more than it must,
+            # but only so many that together they cannot take more than is free.
+            partitions = list(self._due)[: max(free // CLAIM_BATCH, 1)]
             for partition in partitions:
                 del self._due[partition]
             await asyncio.gather(*(self._claim(partition, free) for partition in partitions))
@@ -112,11 +121,13 @@ class Pool:
     async def _claim(self, partition: str, free: int) -> None:
         if self._draining:
             return
+        lease, take_over = self._settings.lease_seconds, self._may_take_over()
         try:
             claims, more = await self._inbox.claim(
-                partition, self._settings.lease_seconds, free, self._held[partition]
+                partition, lease, free, self._held[partition], take_over=take_over
             )
         except StoreUnavailable:
+            self._outage_at = time.monotonic()
             return
         for claim in claims:
             if self._draining:
@@ -126,7 +137,12 @@ class Pool:
         if more and claims:
             self._look_at(partition)
         elif more:
-            self._backlogged.add(partition)
+            self._backlogged[partition] = None
+
+    def _may_take_over(self) -> bool:
+        """Just after an outage, or a stall of this process, a lease that ran out is no sign of a death."""
+        now, lease = time.monotonic(), self._settings.lease_seconds
+        return now - self._outage_at > _GRACE_SECONDS and now - self._heartbeat_at < lease * 0.8
 
     def _start(
         self, claim: Claim, surface: Surface, decide: Decide | None = None
@@ -135,7 +151,7 @@ class Pool:
         partition, channel = keys.partition(where), keys.channel(where)
         if ref in self._jobs:  # this very process let the lease run out
             self._jobs[ref][1].cancel()
-        job = Job(self._for_jobs, surface, claim, decide)
+        job = Job(self._for_jobs, surface, claim, self._last_tries, decide)
         task = asyncio.create_task(self._run(job))
         self._jobs[ref] = (job, task)
         self._held[partition][channel] += 1
@@ -146,10 +162,11 @@ class Pool:
             self._held[partition][channel] -= 1
             if not self._held[partition][channel]:
                 del self._held[partition][channel]
+            self._due |= self._backlogged  # ahead of this partition, which has just had a turn
+            self._backlogged.clear()
             if job.leaves_work_due:
                 self._look_at(partition)
-            while self._backlogged:
-                self._look_at(self._backlogged.pop())
+            self._woken.set()
 
         task.add_done_callback(ended)
         return task
@@ -158,7 +175,7 @@ class Pool:
         try:
             return await job.run()
         except LeaseLost:
-            log.warning("another worker took this turn over")
+            log.warning(_TAKEN_OVER)
         except Exception:
             log.exception("turn abandoned; it is tried again when its lease runs out")
         return None
@@ -166,10 +183,11 @@ class Pool:
     async def _renew_forever(self) -> None:
         while True:
             await asyncio.sleep(min(_HEARTBEAT_SECONDS, self._settings.lease_seconds / 5))
-            by_partition = defaultdict(list)
+            began, by_partition = time.monotonic(), defaultdict(list)
             for job, task in self._jobs.values():
                 by_partition[keys.partition(job.claim.incoming.conversation)].append((job, task))
             await asyncio.gather(*(self._renew(partition, jobs) for partition, jobs in by_partition.items()))
+            self._heartbeat_at = began
 
     async def _renew(self, partition: str, jobs: list[tuple[Job, asyncio.Task[Outcome | None]]]) -> None:
         asked_at = time.monotonic()
@@ -181,9 +199,9 @@ class Pool:
             return
         for (job, task), state in zip(jobs, states, strict=True):
             if state == "lost":
-                if not job.letting_go:
-                    task.cancel()
+                if not (job.letting_go or task.cancelling()) and task.cancel():
+                    log.warning(_TAKEN_OVER, extra={"ref": job.claim.incoming.ref})
                 continue
-            job.renewed_at = asked_at
+            job.lease.renewed(asked_at)
             if state == "stop":
                 job.stop()

@@ -2,7 +2,7 @@
 -- it holds fewer than are free, so a busy channel always leaves room for the others.
 --include inbox
 local token, milliseconds, batch, free = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
-local held = cjson.decode(ARGV[5])
+local held, take_over = cjson.decode(ARGV[5]), ARGV[6] == '1'
 local claims, skipped = {}, 0
 
 while #claims < batch and free > 0 do
@@ -10,7 +10,8 @@ while #claims < batch and free > 0 do
   if #names == 0 then return {claims, skipped} end
   for _, name in ipairs(names) do
     local channel = channel_of(name)
-    if #claims >= batch or (held[channel] or 0) >= free then
+    if #claims >= batch or (held[channel] or 0) >= free
+        or (not take_over and redis.call('HEXISTS', turn_of(name), 'token') == 1) then
       skipped = skipped + 1
     else
       local head = head_of(name)

@@ -68,7 +68,7 @@ class Core:
 
         A message that is not `addressed` to the bot is taken only in a thread that the bot is part of.
         """
-        if not self.serves(incoming.conversation.workspace):
+        if not self.serves(incoming.conversation.governing_workspace):
             return
         errands, incoming = self.services.errands, _cleaned(incoming)
         if is_command(incoming.text):
@@ -114,7 +114,7 @@ class Core:
         return await self.services.store.throttle(name, per_second, burst)
 
     def _serves_caller(self, call: CommandCall) -> bool:
-        return call.conversation.platform == TERMINAL or self.serves(call.conversation.workspace)
+        return call.conversation.platform == TERMINAL or self.serves(call.conversation.governing_workspace)
 
     def _context(self, call: CommandCall) -> CommandContext:
         surface = self.surfaces.get(call.conversation.platform)

@@ -19,6 +19,13 @@ class Conversation(Record):
     thread: str = ""  # empty for a Discord DM, the terminal, and a command given outside any thread
     direct: bool = False  # a DM
     private: bool = False  # a thread that not everyone in its channel can read
+    # Where a platform's DMs belong to no workspace: the one whose settings this DM follows. It may
+    # change, so it is no part of the conversation's identity.
+    follows: str = ""
+
+    @property
+    def governing_workspace(self) -> str:
+        return self.follows or self.workspace
 
 
 class Person(Record):

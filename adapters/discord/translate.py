@@ -7,6 +7,7 @@ from typing import Any
 import discord
 
 from adapters.discord.api import Json
+from adapters.discord.servers import NO_SERVER
 from bot.messages import Conversation, FileRef, Incoming, Person, Remark
 
 PLATFORM = "discord"
@@ -37,7 +38,9 @@ def described(channel: Any) -> Json:
 
 
 def in_dm(workspace: str, channel_id: int) -> Conversation:
-    return Conversation(platform=PLATFORM, workspace=workspace, channel=str(channel_id), direct=True)
+    return Conversation(
+        platform=PLATFORM, workspace=NO_SERVER, channel=str(channel_id), direct=True, follows=workspace
+    )
 
 
 def person(user: discord.abc.User) -> Person:

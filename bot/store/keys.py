@@ -42,7 +42,7 @@ def room(where: Conversation) -> str:
 
 def workspace(where: Conversation) -> str:
     """The prefix of a workspace's settings, budgets and usage."""
-    return f"th:{{{where.platform}:{part(where.workspace)}}}:"
+    return f"th:{{{where.platform}:{part(where.governing_workspace)}}}:"
 
 
 def delivery(call_id: str) -> str:

@@ -123,7 +123,7 @@ async def test_a_replica_hears_its_own_shard_and_answers_on_any(fake, core):
         fake.leave("alice", "main")
         dm = await core.incoming(await fake.say("Psst", channel="dm"))
     assert fake.replies(sent)[0].text == "From shard 0"
-    assert (core.received, dm.conversation.workspace) == ([dm], sent.workspace_id)
+    assert (core.received, dm.conversation.follows) == ([dm], sent.workspace_id)
 
 
 async def test_debug_logs_hold_no_message_and_no_token(fake, core, caplog):

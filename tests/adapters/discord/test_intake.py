@@ -83,8 +83,8 @@ async def test_a_dm_follows_the_lowest_served_server_that_is_shared(fake, core, 
         fake.leave("carol", name)
     fake.fail("member", "server_error")
     where = (await ask(channel="dm"))[1].conversation
-    assert (where.workspace, where.direct, where.thread) == (third, True, "")
-    assert (await ask(channel="dm", user="carol"))[1].conversation.workspace == "dm"
+    assert (where.workspace, where.follows, where.direct, where.thread) == ("dm", third, True, "")
+    assert (await ask(channel="dm", user="carol"))[1].conversation.governing_workspace == "dm"
 
 
 async def test_a_slow_message_holds_up_its_channel_and_thread_only(fake, core, adapter):

@@ -31,7 +31,7 @@ async def test_a_command_knows_its_thread_and_a_dm_makes_no_admin(fake, core, as
     await fake.command("status", channel="dm")
     in_thread, in_dm = core.calls
     assert in_thread.conversation == incoming.conversation
-    assert (in_dm.conversation.direct, in_dm.conversation.workspace) == (True, sent.workspace_id)
+    assert (in_dm.conversation.direct, in_dm.conversation.follows) == (True, sent.workspace_id)
     assert in_dm.platform_admin is False
 
 

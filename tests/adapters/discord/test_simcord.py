@@ -80,7 +80,7 @@ async def test_commands_suggestions_and_dms(simulation, core):
 
         await world.alice.send_dm("/status")
         (typed,) = core.received
-        assert (typed.conversation.direct, typed.conversation.workspace) == (
+        assert (typed.conversation.direct, typed.conversation.follows) == (
             True,
             call.conversation.workspace,
         )

@@ -1,5 +1,6 @@
 """`tools ...`: which tools a channel has, and their options."""
 
+import re
 from dataclasses import replace
 from typing import Literal
 
@@ -161,7 +162,7 @@ def _listing(context: CommandContext, page: int) -> CommandReply:
 
 def _line(rules: Rules, tool: Tool) -> str:
     verdict = rules.verdict(tool)
-    about = verdict.rule if verdict.locked else tool.description.split(". ")[0].rstrip(".")
+    about = verdict.rule if verdict.locked else re.split(r"\.\s+(?=[A-Z])", tool.description)[0].rstrip(".")
     return f"- {_MARKS[verdict.mode]} `{tool.name}` ({verdict.mode}): {escape_markdown(one_line(about, 100))}"
 
 

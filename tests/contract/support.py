@@ -1,0 +1,58 @@
+import json
+
+from tests.fakes.platform import eventually
+from tests.harness import ROOT
+
+EXAMPLES = ROOT / "examples"
+WITH_EXAMPLES = {"config": EXAMPLES / "threadhand.toml", "tools_dir": EXAMPLES / "tools"}
+
+
+async def ask(chat, text, **where):
+    """Asks in a new thread, or in `thread`, and returns the last page of the answer."""
+    thread = where.get("thread")
+    earlier = sum("Steps" in reply.buttons for reply in chat.replies(thread)) if thread else 0
+    sent = await chat.say(text, **where)
+    return await chat.answer(thread or sent, earlier + 1)
+
+
+async def reply_with(chat, thread, *, text="", button=None):
+    """Waits for a message in the thread that holds the text, or the button."""
+
+    def found():
+        return [m for m in chat.replies(thread) if text in m.text and (button is None or button in m.buttons)]
+
+    return (await eventually(found, what=f"a reply with {text or button!r}"))[-1]
+
+
+async def typed(chat, command, user="ada", **where):
+    """Gives a command as a mention, and returns its private reply."""
+    before = len(chat.told(user))
+    await chat.say(command, user=user, **where)
+    return (await eventually(lambda: chat.told(user)[before:], what=f"the reply to {command}"))[-1]
+
+
+async def idle(redis):
+    """Waits until every accepted message is finished."""
+    await eventually(lambda: not redis.command("KEYS", "*:queue:*"), what="an empty inbox")
+
+
+def everything_in(redis):
+    """Every key and value, as one text."""
+    readers = {
+        "string": ("GET",),
+        "hash": ("HGETALL",),
+        "list": ("LRANGE", 0, -1),
+        "set": ("SMEMBERS",),
+        "zset": ("ZRANGE", 0, -1),
+        "stream": ("XRANGE", "-", "+"),
+    }
+    found = []
+    for key in redis.command("KEYS", "*"):
+        kind = redis.command("TYPE", key)
+        if reader := readers.get(kind.decode() if isinstance(kind, bytes) else kind):
+            found.append((key, redis.command(reader[0], key, *reader[1:])))
+    return repr(found)
+
+
+def bookings(path):
+    return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []

@@ -1,0 +1,1 @@
+"""Many messages through dying replicas, a restarting Redis and failing services."""

@@ -1,0 +1,128 @@
+"""One chaos run, from starting the servers to the tally."""
+
+import asyncio
+import contextlib
+import random
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.chaos.fleet import Fleet
+from benchmarks.chaos.tally import Tally
+from benchmarks.chaos.traffic import FlakyModel, Thread, plan_threads
+from tests.fakes.discord import FakeDiscord
+from tests.fakes.model import FakeModel
+from tests.fakes.redis_servers import RedisCluster, RedisServer
+from tests.fakes.slack import FakeSlack
+from tests.harness import environment
+
+_TOOLS = Path(__file__).parent / "operator_tools"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Each field is also an option of the command."""
+
+    seed: int = 1
+    cluster: bool = False
+    messages: int = 2000
+    threads: int = 200
+    replicas: int = 3
+    seconds: float = 90.0  # over which the messages are sent
+    kill_every: float = 3.0  # on average
+    redis_restarts: int = 2
+    outage_seconds: float = 3.0
+    failure_share: float = 0.05
+    lease_seconds: float = 2.0
+    patience: float = 120.0  # beyond `seconds`. What is unanswered by then counts as lost
+
+
+@dataclass(frozen=True)
+class Report:
+    tally: Tally
+    kills: int
+    own_exits: int
+    redis_restarts: int
+    model_calls: int
+    model_failures: int
+    seconds: float
+
+
+async def run(plan: Plan, folder: Path) -> Report:
+    """The servers' files and the replicas' logs go in `folder`."""
+    async with contextlib.AsyncExitStack() as stack:
+        redis = stack.enter_context((RedisCluster if plan.cluster else RedisServer)(folder / "redis"))
+        slack, discord, model = [
+            await stack.enter_async_context(server) for server in (FakeSlack(), FakeDiscord(), FakeModel())
+        ]
+        threads = plan_threads([slack, discord], plan.messages, plan.threads, plan.seconds, plan.seed)
+        model.respond = flaky = FlakyModel(threads, plan.failure_share, plan.seed)
+        for platform in (slack, discord):
+            platform.fail_at_random(plan.failure_share, plan.seed)
+        variables = environment(
+            {"REDIS_URL": redis.url, **slack.env(), **discord.env(), **model.env()},
+            lease_seconds=plan.lease_seconds,
+            questions_per_minute=0,
+            tools_dir=_TOOLS,
+        )
+        fleet = Fleet(plan.replicas, variables, folder)
+        storm = _Storm(plan, fleet, redis.nodes if plan.cluster else [redis])
+
+        async with fleet.running():
+            await asyncio.wait_for(fleet.complete(), plan.patience)
+            began = asyncio.get_running_loop().time()
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(plan.seconds + plan.patience):
+                    await storm.blow(threads, began)
+                    while not _all_replied(threads) or await fleet.backlog() != 0:
+                        await asyncio.sleep(0.25)
+            seconds = round(asyncio.get_running_loop().time() - began, 1)
+
+        tally, bookings = Tally(), folder / "bookings"
+        for thread in threads:
+            tally.add_thread(thread)
+        tally.add_side_effects(bookings.read_text().split() if bookings.exists() else ())
+        return Report(
+            tally, fleet.kills, fleet.own_exits, storm.restarts, flaky.calls.total(), flaky.failures, seconds
+        )
+
+
+class _Storm:
+    """Sends the messages, and breaks things until the last is sent."""
+
+    def __init__(self, plan: Plan, fleet: Fleet, nodes: list[RedisServer]) -> None:
+        self.restarts = 0
+        self._plan = plan
+        self._fleet = fleet
+        self._nodes = nodes
+
+    async def blow(self, threads: list[Thread], began: float) -> None:
+        async with asyncio.TaskGroup() as group:
+            killing = group.create_task(self._kill_replicas())
+            group.create_task(self._restart_redis(began))
+            await asyncio.gather(*(thread.send(began) for thread in threads))
+            killing.cancel()
+
+    async def _kill_replicas(self) -> None:
+        dice = random.Random(f"kills {self._plan.seed}")
+        while True:
+            await asyncio.sleep(self._plan.kill_every * dice.uniform(0.5, 1.5))
+            await self._fleet.kill_one(dice)
+
+    async def _restart_redis(self, began: float) -> None:
+        plan, dice = self._plan, random.Random(f"redis {self._plan.seed}")
+        for number in range(1, plan.redis_restarts + 1):
+            due = began + plan.seconds * number / (plan.redis_restarts + 1)
+            await asyncio.sleep(due - asyncio.get_running_loop().time())
+            node = dice.choice(self._nodes)
+            node.stop()
+            await asyncio.sleep(plan.outage_seconds)
+            await asyncio.to_thread(node.start)
+            self.restarts += 1
+
+
+def _all_replied(threads: list[Thread]) -> bool:
+    return all(
+        sum("Steps" in message.buttons for message in thread.platform.replies(first)) >= len(thread.questions)
+        for thread in threads
+        if (first := thread.questions[0].sent)
+    )

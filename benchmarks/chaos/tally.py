@@ -1,0 +1,85 @@
+"""Judges a run by what people would see in the threads. It reads nothing from the bot or from Redis."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from benchmarks.chaos.traffic import Question, Thread
+from bot.messages import Conversation, Incoming, Person
+from tests.fakes.platform import BotMessage
+
+_UNKNOWN = "⚠️ It is unknown whether `book` took effect. Check before you ask again."
+
+
+@dataclass
+class Tally:
+    """Each message is counted as one of the first five."""
+
+    answered: int = 0
+    apologies: int = 0  # given up after repeated crashes
+    failure_notices: int = 0
+    garbled: int = 0  # its reply has words missing, left over, or from elsewhere
+    lost: int = 0
+    doubled: int = 0
+    out_of_order: int = 0
+    stale_placeholders: int = 0
+    side_effects: int = 0
+    side_effects_repeated: int = 0
+    side_effects_reported_unknown: int = 0
+
+    @property
+    def promise_kept(self) -> bool:
+        broken = (self.lost, self.doubled, self.out_of_order, self.garbled, self.stale_placeholders)
+        return not (any(broken) or self.side_effects_repeated)
+
+    def add_thread(self, thread: Thread) -> None:
+        first = thread.questions[0].sent
+        replies = self._replies(thread.platform.replies(first) if first else [])
+        latest = -1
+        for question in thread.questions:
+            ref = reference(thread.platform.name, question)
+            places = [n for n, (button, _) in enumerate(replies) if ref and button.endswith(ref)]
+            if not places:
+                self.lost += 1
+                continue
+            self.doubled += len(places) > 1
+            self.out_of_order += places[0] < latest
+            latest = max(latest, places[0])
+            self._judge(question, replies[places[0]][1])
+
+    def add_side_effects(self, tags: Iterable[str]) -> None:
+        runs = Counter(tags)
+        self.side_effects += len(runs)
+        self.side_effects_repeated += runs.total() - len(runs)
+
+    def _replies(self, messages: Sequence[BotMessage]) -> list[tuple[str, str]]:
+        """Each reply's Steps button, which is on its last page and names its question, and its text."""
+        replies, pages = [], []
+        for message in messages:
+            if "Stop" in message.buttons:
+                self.stale_placeholders += 1
+                continue
+            pages.append(message.text)
+            if "Steps" in message.buttons:
+                replies.append((message.buttons["Steps"], " ".join(pages)))
+                pages = []
+        self.stale_placeholders += len(pages)
+        return replies
+
+    def _judge(self, question: Question, text: str) -> None:
+        self.side_effects_reported_unknown += _UNKNOWN in text
+        if text.replace(_UNKNOWN, "").split() == question.answer.split():
+            self.answered += 1
+        elif text.startswith("Sorry, I was interrupted"):
+            self.apologies += 1
+        elif "(Reference " in text and question.tag not in text:
+            self.failure_notices += 1
+        else:
+            self.garbled += 1
+
+
+def reference(platform: str, question: Question) -> str | None:
+    if (sent := question.sent) is None:
+        return None
+    where = Conversation(platform=platform, workspace=sent.workspace_id, channel=sent.channel_id)
+    return Incoming(id=sent.id, conversation=where, author=Person(id=""), text="").ref

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from bot.errors import SettingsError
 from bot.model.protocol import Model
+from bot.model.sdk import import_openai_lightly
 from bot.redaction import register_secret
 
 if TYPE_CHECKING:
@@ -58,6 +59,7 @@ class Endpoint:
             await self._transport.close()
 
     def _load(self, name: str, context_tokens: int | None, prices: Prices | None) -> Model:
+        import_openai_lightly()
         from bot.model.chat import ChatApi
         from bot.model.dialect import Dialect
         from bot.model.pricing import Listing, flat_tariff, look_up

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import sys
 import threading
 from collections.abc import Sequence
@@ -33,12 +34,33 @@ class Keyboard:
     async def read(self, prompt: str) -> str | None:
         """None at the end of the input. Ctrl-C gives an empty line."""
         if self._session is None:
-            print(prompt, end="", file=sys.stderr, flush=True)
             return await self._read_plainly()
         try:
             return await self._session.prompt_async(prompt, handle_sigint=False)
         except KeyboardInterrupt:
             return ""
+        except EOFError:
+            return None
+
+    async def answer(self, question: str) -> str | None:
+        """A line that stays out of the history. Keys pressed before the question appeared do not count."""
+        if self.interactive and sys.platform != "win32":
+            import termios
+
+            termios.tcflush(0, termios.TCIFLUSH)
+        if self._session is None:
+            print(question, end="", file=sys.stderr, flush=True)
+            return await self._read_plainly()
+
+        from prompt_toolkit import PromptSession
+        from prompt_toolkit.input.typeahead import clear_typeahead
+
+        clear_typeahead(self._session.input)
+        try:
+            return await PromptSession[str]().prompt_async(question, handle_sigint=False)
+        except KeyboardInterrupt:
+            signal.raise_signal(signal.SIGINT)  # the prompt took it for a key, but it is meant for the turn
+            return await asyncio.Future()
         except EOFError:
             return None
 

@@ -1,7 +1,9 @@
 """Prints replies: as live Markdown on a terminal, and as plain text into a pipe."""
 
+import logging
 import re
 import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -26,7 +28,8 @@ class PlainScreen:
 
     def show(self, text: str, footer: str = "") -> None:
         text = _CODE_OR_ESCAPE.sub(lambda match: match[1] or match[2], text)
-        print(printable("\n\n".join(filter(None, (text, footer)))), flush=True)
+        with suppress(BrokenPipeError):  # a reader such as `head` has had enough, and the turn must still end
+            print(printable("\n\n".join(filter(None, (text, footer)))), flush=True)
 
     def remark(self, text: str) -> None:
         """Something that is not part of the answer."""
@@ -51,14 +54,18 @@ class LiveScreen(PlainScreen):
         from rich.live import Live
 
         if self._live is None:
-            self._live = Live(console=self._console, transient=True, auto_refresh=False)
+            self._live = Live(
+                console=self._console, transient=True, auto_refresh=False, redirect_stderr=sys.stderr.isatty()
+            )
             self._live.start()
+            _log_to_stderr()
         self._live.update(_Tail(self._render(text, footer)), refresh=True)
 
     def clear_draft(self) -> None:
         if self._live:
             self._live.stop()
             self._live = None
+            _log_to_stderr()
 
     def show(self, text: str, footer: str = "") -> None:
         self.clear_draft()
@@ -66,11 +73,33 @@ class LiveScreen(PlainScreen):
 
     def _render(self, text: str, footer: str) -> "RenderableType":
         from rich.console import Group
-        from rich.markdown import Markdown
         from rich.text import Text
 
-        body = [Markdown(printable(text), hyperlinks=False)] if text else []
+        body = [_markdown(text)] if text else []
         return Group(*body, *([Text(printable(footer), style="dim")] if footer else []))
+
+
+def _log_to_stderr() -> None:
+    """While a draft is up, rich stands in for standard error, and prints its lines above the draft."""
+    for handler in logging.root.handlers:
+        if type(handler) is logging.StreamHandler:
+            handler.setStream(sys.stderr)
+
+
+def _markdown(text: str) -> "RenderableType":
+    """As a chat shows it. By itself, rich joins lines and drops what looks like HTML, such as List<int>."""
+    from markdown_it import MarkdownIt
+    from rich.markdown import Markdown
+
+    markdown = Markdown("", hyperlinks=False)
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
+    markdown.parsed = parser.parse(printable(text))
+    for block in markdown.parsed:
+        for token in block.children or ():
+            token.content = printable(token.content)  # again, now that entities such as &#x202e; are decoded
+            if token.type == "softbreak":
+                token.type = "hardbreak"
+    return markdown
 
 
 class _Tail:

@@ -3,10 +3,13 @@
 import asyncio
 import getpass
 import json
+import re
 import secrets
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from adapters.terminal.keyboard import Keyboard
 from adapters.terminal.screen import PlainScreen
@@ -16,7 +19,8 @@ from bot.commands.table import CommandCall
 from bot.core import Core, is_command
 from bot.errors import Refused, StoreUnavailable
 from bot.messages import Conversation, FileRef, Incoming, Person
-from bot.outcome import Outcome
+from bot.outcome import Outcome, Status
+from bot.redaction import clean, redact
 from bot.reply.render import approval_request
 from bot.rules import TERMINAL
 
@@ -46,7 +50,7 @@ class Session:
             id=secrets.token_hex(8),
             conversation=self._where,
             author=self._author,
-            text=text,
+            text=clean(text),
             files=tuple(files),
         )
         task = asyncio.create_task(self._command(incoming) if is_command(text) else self._question(incoming))
@@ -58,9 +62,11 @@ class Session:
             self._current = None
             self._surface.screen.clear_draft()
         if task.cancelled():
-            self._surface.screen.show("Stopped.")
-            return Outcome(status="stopped", answer="Stopped.")
-        return task.result()
+            return self._end("stopped", "Stopped.")
+        try:
+            return task.result()
+        except StoreUnavailable as error:
+            return self._end("failed", redact(f"Redis is unavailable, so I did not take that: {error}"))
 
     async def chat(self) -> None:
         screen, interactive = self._surface.screen, self._keyboard.interactive
@@ -74,18 +80,21 @@ class Session:
             word, _, rest = line.strip().partition(" ")
             if word.lower() in ("/quit", "/exit"):
                 return
-            if word.lower() == "/attach":
+            if word.lower() == "/attach" and not rest:
+                screen.remark("Give the file's path: /attach PATH")
+            elif word.lower() == "/attach":
                 try:
-                    files.append(local_file(rest.strip().strip("'\"")))
+                    files.append(local_file(_unquoted(rest.strip())))
                     screen.remark(f"{files[-1].name} goes with your next message.")
                 except Refused as refusal:
                     screen.remark(str(refusal))
             elif word:
-                try:
-                    await self.say(line.strip(), files)
-                except StoreUnavailable as error:
-                    screen.remark(f"Redis is unavailable, so I did not take that: {error}")
+                await self.say(line.strip(), files)
                 files = []
+
+    def _end(self, status: Status, notice: str) -> Outcome:
+        self._surface.screen.show(notice)
+        return Outcome(status=status, answer=notice)
 
     async def _question(self, incoming: Incoming) -> Outcome:
         await self._prepare_model()
@@ -129,10 +138,11 @@ class Session:
             screen.clear_draft()
             screen.remark("\n".join(line for line in request.splitlines() if not line.startswith("```")))
             async with asyncio.timeout(self._core.settings.approval_seconds):
-                answer = await self._keyboard.read("Approve? [y/N] ")
+                answer = await self._keyboard.answer("Approve? [y/N] ")
             if not self._keyboard.interactive:
                 screen.remark(answer or "no")
         except TimeoutError:
+            screen.remark("\nNo answer came in time.")
             return "expired"
         finally:
             self._surface.prompting = False
@@ -143,10 +153,18 @@ def local_file(name: str) -> FileRef:
     try:
         path = Path(name).expanduser().resolve()
         if path.is_file():
-            return FileRef(id=str(path), name=Path(name).name, size=path.stat().st_size)
+            # The id is quoted because a path, unlike a stored message, may hold any bytes.
+            return FileRef(id=quote(bytes(path)), name=clean(Path(name).name), size=path.stat().st_size)
     except (OSError, ValueError, RuntimeError):
         pass
     raise Refused(f"There is no file at {name!r}.")
+
+
+def _unquoted(path: str) -> str:
+    """Dropping a file on a terminal types its path in quotes, or with backslashes before its spaces."""
+    if len(path) > 1 and path[0] == path[-1] and path[0] in "'\"":
+        return path[1:-1]
+    return path if sys.platform == "win32" else re.sub(r"\\(.)", r"\1", path)
 
 
 def as_json(outcome: Outcome) -> str:

@@ -1,10 +1,12 @@
 """The terminal as a Surface. It has one reader, no thread to look back on, and files on the local disk."""
 
 import asyncio
+import os
 import sys
 import tempfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from urllib.parse import unquote_to_bytes
 
 from adapters.terminal.screen import PlainScreen, SilentScreen
 from bot.errors import Refused
@@ -58,7 +60,9 @@ class TerminalSurface:
 
     async def download(self, incoming: Incoming, file: FileRef, max_bytes: int) -> bytes:
         try:
-            content = await asyncio.to_thread(_read, Path(file.id), max_bytes + 1)
+            content = await asyncio.to_thread(
+                _read, Path(os.fsdecode(unquote_to_bytes(file.id))), max_bytes + 1
+            )
         except OSError as error:
             raise Refused(f"{error.strerror}.") from None
         if len(content) > max_bytes:

@@ -1,0 +1,66 @@
+import io
+import os
+import re
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from adapters.terminal.screen import LiveScreen, PlainScreen
+from adapters.terminal.session import local_file
+from adapters.terminal.surface import TerminalSurface
+from bot.errors import Refused
+from bot.messages import TextFile
+
+_HOSTILE = ["\x1b[2J", "\x07", "\x9b", "\r", "\u202e", "&#27;", "&#x202e;", "&#13;", "%1b"]
+_MARKDOWN = ["a", "\n", "```", "`", "[", "](", ")", "![", "<", ">", "|", "-", "http://a/"]
+
+
+def shown(screen_class, text, footer=""):
+    with redirect_stdout(io.StringIO()) as out:
+        screen_class().show(text, footer)
+    return out.getvalue()
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _no_colour():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TTY_COMPATIBLE", "0")
+        yield
+
+
+@pytest.mark.parametrize("screen_class", [PlainScreen, LiveScreen])
+@given(text=st.lists(st.sampled_from(_HOSTILE + _MARKDOWN)).map("".join))
+def test_no_control_character_is_ever_printed(screen_class, text):
+    assert not re.search("[\x1b\x07\x9b\r\u202e]", shown(screen_class, text, text))
+
+
+def test_markdown_keeps_line_breaks_angle_brackets_and_addresses():
+    text = "Use **List<int>**\nor [this](https://example.org/a).\n\n<div>kept</div>"
+    lines = [line.strip() for line in shown(LiveScreen, text).splitlines()]
+    assert lines == ["Use List<int>", "or this (https://example.org/a).", "", "<div>kept</div>"]
+
+
+def test_a_pipe_gets_text_without_markdowns_escapes_and_code_as_it_is():
+    assert shown(PlainScreen, r"a\_b `c\_d`", "· note") == "a_b `c\\_d`\n\n· note\n"
+
+
+async def test_a_file_from_the_bot_is_saved_and_named(capsys, monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    await TerminalSurface(PlainScreen()).upload(None, TextFile(name="../rows.csv", content="a\r\n"), "", None)
+    path = Path(capsys.readouterr().out.removeprefix("· Saved as ").strip())
+    assert (path.parent.parent, path.read_bytes()) == (tmp_path, b"a\r\n")
+
+
+async def test_a_local_file_is_read_whatever_its_name_and_only_up_to_the_limit(tmp_path):
+    path = tmp_path / os.fsdecode(b"caf\xe9 100%25.txt")
+    try:
+        path.write_bytes(b"12345")
+    except OSError:
+        pytest.skip("this file system takes only Unicode names")
+    surface, file = TerminalSurface(PlainScreen()), local_file(str(path))
+    assert await surface.download(None, file, 5) == b"12345"
+    with pytest.raises(Refused, match="larger"):
+        await surface.download(None, file, 4)

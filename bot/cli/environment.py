@@ -25,14 +25,18 @@ _OTHER_SECRET = re.compile(r".*_(KEY|TOKEN|SECRET|PASSWORD)=\S{16,}")
 def load_settings(*, half_set_up: bool = False) -> tuple[Settings, list[str]]:
     """The settings, and warnings about them. `.env` joins the environment, for operators' tools."""
     warnings: list[str] = []
-    for name, value in _read_dotenv(Path(".env"), warnings).items():
+    saved = _read_dotenv(Path(".env"), warnings)
+    for name, value in saved.items():
         if value and not os.environ.get(name, "").strip():
             os.environ[name] = value
     for name in VARIABLES:  # SDKs read some of these too, and would take an empty one at its word
         if not _tidy(os.environ.get(name, "")):
             os.environ.pop(name, None)
-    warnings += _misspelt(os.environ)
-    return settings_from(os.environ, half_set_up=half_set_up), warnings
+    warnings += [*_misspelt(os.environ), *_misnamed(saved, os.environ)]
+    try:
+        return settings_from(os.environ, half_set_up=half_set_up), warnings
+    except SettingsError as error:  # a misspelt name is often why another setting is missing
+        raise SettingsError("\n".join([str(error), *warnings])) from None
 
 
 def settings_from(environment: Mapping[str, str], *, half_set_up: bool = False) -> Settings:
@@ -40,9 +44,7 @@ def settings_from(environment: Mapping[str, str], *, half_set_up: bool = False) 
     try:
         settings = Settings.model_validate(given)
     except ValidationError as error:
-        faults = (
-            f"{fault['loc'][0]}: {fault['msg'].removeprefix('Value error, ')}." for fault in error.errors()
-        )
+        faults = (_fault(str(fault["loc"][0]), fault["msg"], given) for fault in error.errors())
         raise SettingsError("\n".join(faults)) from None
     for name, value in settings:
         if isinstance(value, SecretStr) and name != "redis_url":  # whose password is registered by itself
@@ -53,6 +55,18 @@ def settings_from(environment: Mapping[str, str], *, half_set_up: bool = False) 
     if not half_set_up and (conflicts := list(_conflicts(settings))):
         raise SettingsError("\n".join(conflicts))
     return settings
+
+
+def _fault(name: str, reason: str, given: Mapping[str, str]) -> str:
+    """The value is not quoted, since a secret may have been pasted into the wrong line."""
+    reason = (
+        reason.removeprefix("Value error, ").replace("Input should", "it should").partition(", unable")[0]
+    )
+    if name == "THREADHAND_PORT" and given[name].startswith("tcp://"):
+        reason = "Kubernetes set this for a Service named threadhand. Set it to 8080 in the container's env"
+    elif " #" in given.get(name, ""):
+        reason += ". Move the # comment to a line of its own"
+    return f"{name}: {reason}."
 
 
 def _conflicts(settings: Settings) -> Iterator[str]:
@@ -81,10 +95,9 @@ def _read_dotenv(path: Path, warnings: list[str]) -> dict[str, str]:
         raw = path.read_bytes()
     except OSError as error:
         raise SettingsError(f".env cannot be read: {error.strerror}.") from None
-    encoding = "utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     # `NAME= # comment` is an empty value to everybody but the parser.
-    text = re.sub(r"(?m)^([^#=\n]*=)[ \t]+#.*$", r"\1", raw.decode(encoding, errors="replace"))
-    values = {}
+    text = re.sub(r"(?m)^([^#=\n]*=)[ \t]+#.*$", r"\1", _decode(raw))
+    values: dict[str, str] = {}
     for entry in parse_stream(io.StringIO(text, newline=None)):
         if entry.error or (entry.key and (entry.value is None or "\0" in entry.original.string)):
             blank_lines = entry.original.string[: -len(entry.original.string.lstrip())].count("\n")
@@ -93,8 +106,18 @@ def _read_dotenv(path: Path, warnings: list[str]) -> dict[str, str]:
             )
         elif entry.key:
             name = entry.key.upper() if entry.key.upper() in VARIABLES else entry.key
-            values[name] = _tidy(entry.value or "")
+            # An empty line left from the example does not undo a value that was pasted above it.
+            values[name] = _tidy(entry.value or "") or values.get(name, "")
     return values
+
+
+def _decode(raw: bytes) -> str:
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return raw.decode("utf-16", errors="replace")
+    try:
+        return raw.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return raw.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
 
 
 def _tidy(value: str) -> str:
@@ -110,3 +133,14 @@ def _misspelt(environment: Mapping[str, str]) -> Iterator[str]:
             close = nearest(name[len("THREADHAND_") :], by_ending)
             advice = f"Did you mean {by_ending[close]}?" if close else ".env.example lists the settings."
             yield f"{name} is no setting, so it is ignored. {advice}"
+
+
+def _misnamed(saved: Mapping[str, str], environment: Mapping[str, str]) -> Iterator[str]:
+    """Lines of `.env` such as DISCORD_BOT_TOKEN. One may be for an operator's tool, so it must be close."""
+    unset = [name for name in VARIABLES if name not in environment]
+    for name, value in saved.items():
+        if value and name not in VARIABLES and not name.upper().startswith("THREADHAND_"):
+            kin = [other for other in unset if other.partition("_")[0] == name.upper().partition("_")[0]]
+            close = nearest(f"THREADHAND_{name}", unset, cutoff=1) or nearest(name, kin, cutoff=0.8)
+            if close := close or nearest(name, unset, cutoff=0.92):
+                yield f"{name} in .env is no setting of Threadhand's. Did you mean {close}?"

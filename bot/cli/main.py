@@ -1,26 +1,40 @@
 """The `threadhand` command. Everything heavy is imported only once the arguments are known to need it."""
 
 import argparse
+import gc
+import io
+import os
 import sys
 from collections.abc import Sequence
 
 from bot.errors import SettingsError, StoreUnavailable
 
 DONE, FAILED, BAD_USAGE = 0, 1, 2
+# `ask` is mostly imports, which make much that lives on and little garbage.
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
     from asyncio import CancelledError
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal can show every answer
     try:
-        return _run(arguments)
+        status = _run(arguments)
+        sys.stdout.flush()
+        return status
     except SettingsError as error:
         return _complain(str(error), BAD_USAGE)
     except StoreUnavailable as error:
         return _complain(f"Redis is unavailable: {error}", FAILED)
     except (KeyboardInterrupt, CancelledError):
         return FAILED
+    except BrokenPipeError:  # as under `| head`. Python would complain again as it flushes on its way out
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    finally:
+        gc.freeze()  # spares the interpreter a third of a second of collecting as it exits
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -30,6 +44,7 @@ def _parser() -> argparse.ArgumentParser:
         epilog="With no command: `run` if a Slack or Discord token is set, otherwise `chat`. "
         "Settings come from the environment or .env.",
     )
+    parser.add_argument("--version", action="store_true", help="print the version")
     parser.set_defaults(channel="default")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     commands.add_parser("run", help="connect every platform whose token is set, and answer until stopped")
@@ -37,13 +52,17 @@ def _parser() -> argparse.ArgumentParser:
     ask = commands.add_parser("ask", help="send one message or /command, and print the reply")
     for talk in (chat, ask):
         talk.add_argument(
-            "--channel", metavar="NAME", type=_channel, default="default", help="which conversation"
+            "--channel",
+            metavar="NAME",
+            type=_channel,
+            default="default",
+            help="the conversation to continue; each has its own memory and settings",
         )
     ask.add_argument("--json", action="store_true", help="print one JSON object")
     ask.add_argument(
         "--file", metavar="PATH", action="append", default=[], help="attach a file; may be repeated"
     )
-    ask.add_argument("text", metavar="TEXT", nargs="+")
+    ask.add_argument("text", metavar="TEXT", nargs="+", help="a question, or a command such as /help")
     setup = commands.add_parser("setup", help="print what Slack or Discord needs to install the bot")
     setup.add_argument("platform", choices=("slack", "discord"), type=str.lower)
     commands.add_parser("doctor", help="check settings, Redis, tokens, tools and the model")
@@ -58,6 +77,14 @@ def _channel(name: str) -> str:
 
 
 def _run(arguments: argparse.Namespace) -> int:
+    if arguments.version:
+        from importlib.metadata import version
+
+        print(f"threadhand {version('threadhand')}")
+        return DONE
+    if arguments.command == "ask":
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
     import asyncio
 
     from bot import logs
@@ -98,7 +125,8 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _complain(message: str, status: int) -> int:
+    from adapters.terminal.screen import printable
     from bot.redaction import redact
 
-    print(f"threadhand: {redact(message)}", file=sys.stderr)
+    print(printable(f"threadhand: {redact(message)}"), file=sys.stderr)
     return status

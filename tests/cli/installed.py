@@ -1,4 +1,4 @@
-"""`python -m tests.cli.installed COMMAND` checks that an installed Threadhand answers, far from this checkout."""
+"""`python -m tests.cli.installed COMMAND` checks that an installed Threadhand answers by itself."""
 
 import asyncio
 import json

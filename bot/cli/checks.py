@@ -10,7 +10,7 @@ from bot.agent.state import TurnState
 from bot.agent.turn import Grant, Policy, Turn
 from bot.cli.wiring import open_store
 from bot.config import BUILTIN_MODEL, Settings
-from bot.errors import SettingsError
+from bot.errors import SettingsError, StoreUnavailable
 from bot.health import Finding, Level
 from bot.messages import Conversation, Incoming, Message, Person
 from bot.model.catalog import Catalog
@@ -45,7 +45,7 @@ async def check_redis(settings: Settings) -> list[Finding]:
         async with AsyncExitStack() as stack:
             database = (await open_store(settings, stack)).database
             policy = await database.eviction_policy()
-    except SettingsError as error:
+    except (SettingsError, StoreUnavailable) as error:
         return [Finding("fault", "Redis", str(error))]
     mend = "Set maxmemory-policy to noeviction on that server."
     if policy is None:

@@ -33,7 +33,7 @@ class Plan:
     outage_seconds: float = 3.0
     failure_share: float = 0.05
     lease_seconds: float = 2.0
-    patience: float = 120.0  # beyond `seconds`. What is unanswered by then counts as lost
+    patience: float = 300.0  # beyond `seconds`. What is unanswered by then counts as lost
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from benchmarks.chaos.traffic import Question, Thread
 from bot.messages import Conversation, Incoming, Person
@@ -26,11 +26,15 @@ class Tally:
     side_effects: int = 0
     side_effects_repeated: int = 0
     side_effects_reported_unknown: int = 0
+    faults: list[str] = field(default_factory=list, compare=False)  # where to look in the logs
 
     @property
     def promise_kept(self) -> bool:
-        broken = (self.lost, self.doubled, self.out_of_order, self.garbled, self.stale_placeholders)
-        return not (any(broken) or self.side_effects_repeated)
+        return not (self._broken or self.stale_placeholders or self.side_effects_repeated)
+
+    @property
+    def _broken(self) -> int:
+        return self.lost + self.doubled + self.out_of_order + self.garbled
 
     def add_thread(self, thread: Thread) -> None:
         first = thread.questions[0].sent
@@ -39,13 +43,16 @@ class Tally:
         for question in thread.questions:
             ref = reference(thread.platform.name, question)
             places = [n for n, (button, _) in enumerate(replies) if ref and button.endswith(ref)]
-            if not places:
+            before = self._broken
+            if places:
+                self.doubled += len(places) > 1
+                self.out_of_order += places[0] < latest
+                latest = max(latest, places[0])
+                self._judge(question, replies[places[0]][1])
+            else:
                 self.lost += 1
-                continue
-            self.doubled += len(places) > 1
-            self.out_of_order += places[0] < latest
-            latest = max(latest, places[0])
-            self._judge(question, replies[places[0]][1])
+            if self._broken > before:
+                self.faults.append(f"{thread.platform.name} {question.tag} {ref}")
 
     def add_side_effects(self, tags: Iterable[str]) -> None:
         runs = Counter(tags)

@@ -12,7 +12,7 @@ from bot.cli.endpoints import Endpoints
 from bot.cli.wiring import open_core
 from bot.config import BUILTIN_MODEL, Settings
 from bot.core import Core
-from bot.errors import SettingsError
+from bot.errors import SettingsError, StoreUnavailable
 
 if TYPE_CHECKING:
     from adapters.discord.adapter import DiscordAdapter
@@ -55,9 +55,10 @@ async def answer_until(stopping: asyncio.Event, core: Core) -> None:
     async with AsyncExitStack() as stack:
         endpoints = Endpoints(core, adapters, stopping)
         await stack.enter_async_context(endpoints.listening(settings.host, settings.port))
-        policy = await core.services.store.database.eviction_policy()
-        if policy not in (None, "noeviction"):
-            log.warning("Redis may evict keys (%s), which loses messages. Set noeviction.", policy)
+        with suppress(StoreUnavailable):  # it was there a moment ago, and outages are waited out
+            policy = await core.services.store.database.eviction_policy()
+            if policy not in (None, "noeviction"):
+                log.warning("Redis may evict keys (%s), which loses messages. Set noeviction.", policy)
         for adapter in adapters.values():
             stack.push_async_callback(adapter.close)
 

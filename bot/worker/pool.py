@@ -24,7 +24,6 @@ _SWEEP_SECONDS = 1.0  # finds what other replicas left; this one's own messages 
 _HEARTBEAT_SECONDS = 0.5  # also how soon a Stop pressed on another replica is noticed
 _GRACE_SECONDS = 3.0  # after an outage, for the living to renew the leases that ran out during it
 _CANCEL_SECONDS = 1.0  # a tool may ignore its cancellation
-_TAKEN_OVER = "another worker took this turn over"
 
 
 class Pool:
@@ -107,7 +106,7 @@ class Pool:
             await self._woken.wait()
             self._woken.clear()
             free = self._settings.concurrency - len(self._jobs)
-            if free <= 0:
+            if free <= 0 or not self._keeping_up():
                 continue  # the partitions keep their places in line
             # Side by side, so that one unreachable node of a cluster holds up no more than it must,
             # but only so many that together they cannot take more than is free.
@@ -121,7 +120,7 @@ class Pool:
     async def _claim(self, partition: str, free: int) -> None:
         if self._draining:
             return
-        lease, take_over = self._settings.lease_seconds, self._may_take_over()
+        lease, take_over = self._settings.lease_seconds, time.monotonic() - self._outage_at > _GRACE_SECONDS
         try:
             claims, more = await self._inbox.claim(
                 partition, lease, free, self._held[partition], take_over=take_over
@@ -139,10 +138,9 @@ class Pool:
         elif more:
             self._backlogged[partition] = None
 
-    def _may_take_over(self) -> bool:
-        """Just after an outage, or a stall of this process, a lease that ran out is no sign of a death."""
-        now, lease = time.monotonic(), self._settings.lease_seconds
-        return now - self._outage_at > _GRACE_SECONDS and now - self._heartbeat_at < lease * 0.8
+    def _keeping_up(self) -> bool:
+        """A process that is late renewing the leases that it has should take no more."""
+        return time.monotonic() - self._heartbeat_at < self._settings.lease_seconds * 0.6
 
     def _start(
         self, claim: Claim, surface: Surface, decide: Decide | None = None
@@ -150,7 +148,7 @@ class Pool:
         where, ref = claim.incoming.conversation, claim.incoming.ref
         partition, channel = keys.partition(where), keys.channel(where)
         if ref in self._jobs:  # this very process let the lease run out
-            self._jobs[ref][1].cancel()
+            self._cancel_lost(*self._jobs[ref])
         job = Job(self._for_jobs, surface, claim, self._last_tries, decide)
         task = asyncio.create_task(self._run(job))
         self._jobs[ref] = (job, task)
@@ -175,10 +173,18 @@ class Pool:
         try:
             return await job.run()
         except LeaseLost:
-            log.warning(_TAKEN_OVER)
+            self._give_way(job.claim)
         except Exception:
             log.exception("turn abandoned; it is tried again when its lease runs out")
         return None
+
+    def _cancel_lost(self, job: Job, task: asyncio.Task[Outcome | None]) -> None:
+        if not (job.letting_go or task.cancelling()) and task.cancel():
+            self._give_way(job.claim)
+
+    def _give_way(self, claim: Claim) -> None:
+        log.warning("another worker took this turn over", extra={"ref": claim.incoming.ref})
+        self._for_jobs.errands.start(self._for_jobs.store.inbox.pardon(claim))
 
     async def _renew_forever(self) -> None:
         while True:
@@ -188,6 +194,7 @@ class Pool:
                 by_partition[keys.partition(job.claim.incoming.conversation)].append((job, task))
             await asyncio.gather(*(self._renew(partition, jobs) for partition, jobs in by_partition.items()))
             self._heartbeat_at = began
+            self._woken.set()
 
     async def _renew(self, partition: str, jobs: list[tuple[Job, asyncio.Task[Outcome | None]]]) -> None:
         asked_at = time.monotonic()
@@ -196,11 +203,11 @@ class Pool:
                 partition, [job.claim for job, _ in jobs], self._settings.lease_seconds
             )
         except StoreUnavailable:
+            self._outage_at = time.monotonic()
             return
         for (job, task), state in zip(jobs, states, strict=True):
             if state == "lost":
-                if not (job.letting_go or task.cancelling()) and task.cancel():
-                    log.warning(_TAKEN_OVER, extra={"ref": job.claim.incoming.ref})
+                self._cancel_lost(job, task)
                 continue
             job.lease.renewed(asked_at)
             if state == "stop":

@@ -132,3 +132,13 @@ async def test_nothing_is_sent_once_another_worker_has_the_turn(store):
     with pytest.raises(LeaseLost):
         async with lease.sending():
             pytest.fail("sent without the lease")
+
+
+async def test_a_try_lost_by_a_living_worker_is_not_held_against_the_message_for_ever(store):
+    attempts, held = [], await claim(store.inbox, 0.001)
+    for _ in range(25):
+        lost, held = held, await claim(store.inbox, 0.001)
+        attempts.append(held.attempts)
+        await store.inbox.pardon(lost)
+
+    assert attempts == [2] * 21 + [3, 4, 5, 6]

@@ -109,6 +109,7 @@ class Attachment(Record):
     kind: Literal["data", "text", "image"]
     preview: str = ""  # what the model reads without asking: a short file whole, else its shape and start
     media_type: str = ""  # of an image
+    message_id: str = ""  # of the message that it came with
 
 
 class Usage(Record):

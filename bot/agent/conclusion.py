@@ -10,7 +10,9 @@ from bot.limits import ANSWER_CHARACTERS
 from bot.messages import Source, TextFile
 from bot.outcome import Outcome, Status, TracedStep
 from bot.redaction import redact
+from bot.reply.markdown import escape_markdown, outside_code
 from bot.reply.split import close_fence
+from bot.wording import one_line
 
 _NOT_STORED = "(This service's terms do not allow its results to be stored.)"
 _CUT_SHORT = "This answer was cut short at the model's output limit."
@@ -25,13 +27,22 @@ def conclude(state: TurnState, ref: str, status: Status, answer: Answer) -> Outc
         elif not step.settled:
             step.end("failed", "The turn ended before this call did.")
 
-    text, file = redact(answer.text), answer.file
+    text, file = (
+        redact(answer.text),
+        answer.file or next((s.file for s in reversed(state.steps.values()) if s.file), None),
+    )
     notices = list(dict.fromkeys(state.notices))
     notices += [
         f"It is unknown whether `{step.tool}` took effect. Check before you ask again."
         for step in state.steps.values()
         if step.status == "unknown"
     ]
+    if status != "answered":  # else the asker would try again, and have it done twice
+        notices += [
+            f"`{step.tool}` did run: {escape_markdown(one_line(step.output, 300))}"
+            for step in state.steps.values()
+            if step.began_side_effect and step.ok
+        ]
     if answer.cut_short:
         status = "failed"
         notices.append(_CUT_SHORT)
@@ -51,8 +62,12 @@ def conclude(state: TurnState, ref: str, status: Status, answer: Answer) -> Outc
 
 def storable(outcome: Outcome, state: TurnState) -> Outcome:
     """The outcome as it may be kept for `steps`."""
-    steps = {
-        path: step if step.storable else step.model_copy(update={"output": _NOT_STORED, "sources": ()})
+    restricted = [f"{path}/" for path, step in state.steps.items() if not step.storable]
+    blank = {"output": _NOT_STORED, "sources": ()}
+    steps = {  # a program or agent may have passed such a result on
+        path: step.model_copy(update=blank)
+        if any(inner.startswith(f"{path}/") for inner in restricted)
+        else step
         for path, step in state.steps.items()
     }
     sources = _sources(steps.values())
@@ -96,7 +111,7 @@ def without_invented_links(text: str, state: TurnState, given: str) -> str:
             return link[0]
         return f"{link[1] or ''} (unverified link removed)".strip()
 
-    return _LINK.sub(check, text)
+    return outside_code(text, lambda prose: _LINK.sub(check, prose))
 
 
 def _sources(steps: Collection[Step]) -> tuple[Source, ...]:

@@ -9,6 +9,8 @@ from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pydantic import BaseModel
+
 from bot.agent.arguments import validate_arguments
 from bot.agent.fitting import cut
 from bot.agent.loop import converse
@@ -25,6 +27,7 @@ from bot.wording import duration, one_line
 
 log = logging.getLogger(__name__)
 
+_UNCUT_CHARACTERS = 1_000_000
 OUTCOME_UNKNOWN = "This call was interrupted, so it is unknown whether it took effect. It is not run again."
 _NOT_APPROVED = {
     "denied": "The person denied this call, so it did not run. Tell them so, and do not try again.",
@@ -74,7 +77,9 @@ class Scope:
 
     async def prompt(self, text: str) -> ToolResult:
         """One model call, with no tools."""
-        return await replace(self, allowed=frozenset())._converse(Prompt(system="", question=text))
+        holds_data = "<data>" in text
+        prompt = sub_agent_prompt("", text, "UTC") if holds_data else Prompt(system="", question=text)
+        return await replace(self, allowed=frozenset())._converse(replace(prompt, clock=""))
 
     async def _converse(self, prompt: Prompt) -> ToolResult:
         answer = await converse(self, prompt)
@@ -103,7 +108,12 @@ class Scope:
             if earlier.settled and (same or earlier.began_side_effect):
                 return earlier
 
-        step = steps[path] = Step(tool=label, input=dict(arguments), ms=earlier.ms if earlier else 0)
+        step = steps[path] = Step(
+            tool=label,
+            input=dict(arguments),
+        )
+        if earlier and earlier.input == step.input:
+            step.ms, step.defaults = earlier.ms, earlier.defaults
         self.turn.show_progress()
         began = time.monotonic()
         try:
@@ -140,7 +150,7 @@ class Scope:
         tool = grant.tool
         arguments = validate_arguments(tool, given)
         if grant.ask:
-            self._require_approval(step, arguments.model_dump(mode="json", by_alias=True))
+            arguments = self._approved(step, tool, arguments)
         if tool.side_effects:
             # Saved before it runs, so that whoever resumes this turn knows not to run it again.
             step.began_side_effect = True
@@ -161,16 +171,24 @@ class Scope:
                 raise _StepEnded from None
             raise ToolError(late) from None
 
-    def _require_approval(self, step: Step, arguments: Any) -> None:
-        call = json.dumps([self.path, step.tool, arguments], sort_keys=True)
+    def _approved(self, step: Step, tool: Tool, arguments: BaseModel) -> BaseModel:
+        """The arguments as the person saw them."""
+        given = arguments.model_dump(mode="json", by_alias=True, exclude_unset=True)
+        shown = arguments.model_dump(mode="json", by_alias=True)
+        defaults = {name: value for name, value in shown.items() if name not in given}
+        if step.defaults and step.defaults != defaults:
+            arguments = validate_arguments(tool, step.defaults | given)
+        step.defaults = step.defaults or defaults
+        call = json.dumps([self.path, step.tool, given], sort_keys=True)
         digest = hashlib.blake2s(call.encode(), digest_size=8).hexdigest()
-        approval = Approval(id=f"{self.turn.incoming.ref}-{digest}", tool=step.tool, arguments=arguments)
+        approval = Approval(id=f"{self.turn.incoming.ref}-{digest}", tool=step.tool, arguments=shown)
         decision = self.turn.decisions.get(approval.id)
         if decision is None:
             raise ApprovalNeeded(approval)
         if decision != "approved":
             step.end("denied", _NOT_APPROVED[decision])
             raise _StepEnded
+        return arguments
 
 
 class _StepEnded(Exception):
@@ -190,8 +208,10 @@ def _record(step: Step, result: ToolResult) -> None:
         step.direct = step.direct if result.direct is None else result.direct
         step.file = result.file and result.file.model_copy(update={"content": clean(result.file.content)})
         step.display = result.display and clean(result.display)
+    if len(result.text) > TOOL_OUTPUT_CHARACTERS:
+        step.uncut = cut(clean(result.text), _UNCUT_CHARACTERS)
     if step.direct and step.display is None:
-        step.display = clean(result.text)  # no model reads it, so the model's limit is not for it
+        step.display = step.uncut
 
 
 def _tidy(text: str) -> str:

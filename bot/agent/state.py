@@ -17,6 +17,8 @@ class Step(BaseModel):
     input: dict[str, Any]
     status: StepStatus = "running"
     output: str = ""
+    uncut: str | None = None  # where `output` was cut for the model, and a chain may need the whole
+    defaults: dict[str, Any] = {}  # as shown for approval, since a default may differ each time
     ms: int = 0
     sources: tuple[Source, ...] = ()
     began_side_effect: bool = False
@@ -65,5 +67,6 @@ class TurnState(BaseModel):
     steps: dict[str, Step] = {}
     rounds: int = 0  # model replies that called tools, on all paths together
     usage: Usage = Usage()
+    recalled_ms: int = 0  # when it first read the memory; what was erased later may be in its messages
     notes: list[str] = []  # for the channel's memory, once the turn ends
     notices: list[str] = []  # for the asker, beneath the answer

@@ -20,9 +20,25 @@ _SCANNED_CHARACTERS = 8000
 
 
 def keywords(text: str, limit: int) -> list[str]:
+    return [f"w{zlib.crc32(stem.encode()) & 0xFFFFFF:06x}" for stem in _stems(text)[:limit]]
+
+
+def excerpt(text: str, question: str, length: int) -> str:
+    """The stretch of the text that shares most words with the question."""
+    if len(text) <= length:
+        return text
+    wanted = set(_stems(question))
+    starts = range(0, min(len(text), _SCANNED_CHARACTERS), length // 2)
+    # Judged without its last quarter, so that what follows the matching words comes along.
+    best = max(
+        starts, key=lambda start: len(wanted.intersection(_stems(text[start : start + length * 3 // 4])))
+    )
+    return f"{'…' if best else ''}{text[best : best + length]}{'…' if best + length < len(text) else ''}"
+
+
+def _stems(text: str) -> list[str]:
     words = (pair or word for pair, word in _WORD.findall(text[:_SCANNED_CHARACTERS].casefold()))
-    stems = dict.fromkeys(_stem(word) for word in words if word not in _COMMON)
-    return [f"w{zlib.crc32(stem.encode()) & 0xFFFFFF:06x}" for stem in list(stems)[:limit]]
+    return list(dict.fromkeys(_stem(word) for word in words if word not in _COMMON))
 
 
 def _stem(word: str) -> str:

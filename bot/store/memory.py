@@ -10,11 +10,12 @@ from typing import Any
 from bot.messages import Attachment, Conversation, Exchange, Incoming, Note, Person, Remark
 from bot.outcome import Outcome
 from bot.store import keys
-from bot.store.keywords import keywords
+from bot.store.keywords import excerpt, keywords
 from bot.store.runner import Argument, Runner, as_mapping
 
 _QUERY_WORDS = 16
-_INDEXED_WORDS = 150
+_INDEXED_WORDS = 300
+_EXCERPT_CHARACTERS = 560
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Recollection:
     summary: str
     unsummarised: int
     erased_ms: Mapping[str, str]
+    at_ms: int
 
     def was_erased(self, remark: Remark) -> bool:
         """The platform still holds what was erased here, and reading it back would undo the erase."""
@@ -44,13 +46,18 @@ class SummaryWork:
 class Keepsakes:
     """What one turn adds to its room. Adding the same again, after a crash, changes nothing."""
 
-    def __init__(self, incoming: Incoming, began_ms: int, retention: float) -> None:
+    def __init__(
+        self, incoming: Incoming, began_ms: int, retention: float, recalled_ms: int | None = None
+    ) -> None:
+        """Nothing is kept after an erase of the message itself, or of memory read since `recalled_ms`."""
+        recalled_ms = began_ms if recalled_ms is None else recalled_ms
         self._incoming = incoming
         self._id = f"{began_ms:013d}-{incoming.ref}"
         self._at = began_ms / 1000
         self._thread = keys.part(incoming.conversation.thread)
+        self._trace_tags = ["trace", f"trace:{self._thread}", f"ref:{incoming.ref}"]
         room, author = keys.room(incoming.conversation), _author_tag(incoming.author)
-        self.arguments: list[Argument] = [room, author, began_ms, round(retention * 1000)]
+        self.arguments: list[Argument] = [room, author, began_ms, recalled_ms, round(retention * 1000)]
 
     def add_exchange(self, outcome: Outcome) -> None:
         asked = self._incoming
@@ -64,8 +71,12 @@ class Keepsakes:
             at=self._at,
         )
         words = keywords(f"{question} {outcome.answer[:1000]}", _INDEXED_WORDS)
-        tags = ["exchange", f"thread:{self._thread}", f"ref:{asked.ref}", *words]
+        tags = ["exchange", f"thread:{self._thread}", *self._trace_tags, *words]
         self._add(self._id, tags, exchange.model_dump_json(), outcome.model_dump_json())
+
+    def add_trace(self, outcome: Outcome) -> None:
+        """Steps with no exchange: `steps` can show them, and no prompt holds them."""
+        self._add(self._id, ["ran", *self._trace_tags], "", outcome.model_dump_json())
 
     def add_notes(self, texts: Sequence[str]) -> None:
         for number, text in enumerate(texts):
@@ -99,7 +110,7 @@ class Memory:
 
     async def recall(self, where: Conversation, question: str, retention: float) -> Recollection:
         words = keywords(question, _QUERY_WORDS)
-        thread, recent, notes, related, files, summary, unsummarised, erased = await self._on(
+        thread, recent, notes, related, files, summary, unsummarised, erased, now = await self._on(
             where, "memory/recall", keys.part(where.thread), round(retention * 1000), *words
         )
         attachments = (Attachment.model_validate_json(file) for file in reversed(files))
@@ -107,11 +118,12 @@ class Memory:
             thread=[Exchange.model_validate_json(item) for item in reversed(thread)],
             recent=[Exchange.model_validate_json(item) for item in reversed(recent)],
             notes=[Note.model_validate_json(item) for item in reversed(notes)],
-            related=[_exchange_or_note(json.loads(item)) for item in related],
+            related=[_to_the_point(json.loads(item), question) for item in related],
             attachments=list({attachment.name: attachment for attachment in attachments}.values()),
             summary=summary.decode(),
             unsummarised=unsummarised,
             erased_ms=as_mapping(erased),
+            at_ms=now,
         )
 
     async def exchanges(
@@ -137,7 +149,7 @@ class Memory:
 
     async def outcome(self, where: Conversation, ref: str, retention: float) -> Outcome | None:
         """The outcome with this reference, or else the last in the thread, or else in the channel."""
-        last = f"thread:{keys.part(where.thread)}" if where.thread else "exchange"
+        last = f"trace:{keys.part(where.thread)}" if where.thread else "trace"
         found = await self._newest(where, f"ref:{keys.part(ref)}" if ref else last, "blob", retention)
         return Outcome.model_validate_json(found) if found else None
 
@@ -153,6 +165,10 @@ class Memory:
         while erased := await self._on(where, "memory/erase", _author_tag(person) if person else "all"):
             total += erased
         return total
+
+    async def erased_since(self, incoming: Incoming, began_ms: int, recalled_ms: int) -> bool:
+        arguments = (_author_tag(incoming.author), began_ms, recalled_ms)
+        return bool(await self._on(incoming.conversation, "memory/erased", *arguments))
 
     async def retain(self, where: Conversation, retention: float) -> None:
         await self._on(where, "memory/retain", round(retention * 1000))
@@ -188,8 +204,12 @@ class Memory:
         return await self._run(script, keys.room(where), *arguments)
 
 
-def _exchange_or_note(item: dict[str, Any]) -> Exchange | Note:
-    return Exchange.model_validate(item) if "question" in item else Note.model_validate(item)
+def _to_the_point(item: dict[str, Any], question: str) -> Exchange | Note:
+    """Only the start of a long exchange fits in the background, and the match may be at its end."""
+    if "question" not in item:
+        return Note.model_validate(item)
+    excerpts = {part: excerpt(item[part], question, _EXCERPT_CHARACTERS) for part in ("question", "answer")}
+    return Exchange.model_validate(item | excerpts)
 
 
 def _author_tag(person: Person) -> str:

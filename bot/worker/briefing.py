@@ -2,9 +2,12 @@
 
 import asyncio
 import base64
+import itertools
 import logging
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from bot.agent.prompt import Prompt, clock, said, system_prompt
 from bot.errors import Refused
@@ -15,12 +18,13 @@ from bot.reply.markdown import inline_code
 from bot.reply.surface import Surface, SurfaceError
 from bot.store.memory import Keepsakes, Recollection
 from bot.tool import ToolError
-from bot.wording import one_line
+from bot.wording import count, one_line
 from bot.worker.sitting import Sitting
 
 log = logging.getLogger(__name__)
 
 _IMAGES_IN_PROMPT = 4
+_WINDOW_PER_IMAGE = 4096  # tokens, so that images never take more than about half of it
 _READ_TRIES = 3
 
 
@@ -39,6 +43,8 @@ async def brief(sitting: Sitting, surface: Surface, accepted_ms: int) -> Briefin
         sitting.services.store.memory.recall(incoming.conversation, incoming.text, rules.retention),
         _read_thread(sitting, surface),
     )
+    state.recalled_ms = state.recalled_ms or memory.at_ms
+    images, left_out = await _images(sitting, memory.attachments)
     attached = " ".join(f"[attached {one_line(file.name, 100)}]" for file in incoming.files)
     prompt = Prompt(
         system=system_prompt(rules.instructions),
@@ -52,8 +58,8 @@ async def brief(sitting: Sitting, surface: Surface, accepted_ms: int) -> Briefin
         recent=memory.recent,
         related=memory.related,
         attachments=memory.attachments,
-        unusable_files=tuple(state.notices),
-        images=await _images(sitting, memory.attachments),
+        unusable_files=tuple(dict.fromkeys([*state.notices, *left_out])),
+        images=images,
     )
     return Briefing(prompt, memory.attachments, memory.unsummarised)
 
@@ -86,6 +92,12 @@ async def _read_thread(sitting: Sitting, surface: Surface) -> list[Remark]:
 async def _store_files(sitting: Sitting, surface: Surface, accepted_ms: int) -> list[str]:
     """Returns a notice for each file that cannot be used."""
     incoming, services = sitting.incoming, sitting.services
+    if not incoming.files:
+        return []
+    earlier = (
+        await services.store.memory.recall(incoming.conversation, "", sitting.rules.retention)
+    ).attachments
+    taken = {attachment.name for attachment in earlier if attachment.message_id != incoming.id}
     notices = []
     for number, file in enumerate(incoming.files):
         try:
@@ -96,10 +108,20 @@ async def _store_files(sitting: Sitting, surface: Surface, accepted_ms: int) -> 
         except (Refused, ToolError) as error:
             notices.append(f"I couldn't use {inline_code(one_line(file.name, 100))}: {error}")
             continue
-        keepsakes = Keepsakes(incoming, accepted_ms, sitting.rules.retention)
+        name = _unused_name(attachment.name, taken)
+        taken.add(name)
+        attachment = attachment.model_copy(update={"name": name, "message_id": incoming.id})
+        keepsakes = Keepsakes(incoming, accepted_ms, sitting.rules.retention, recalled_ms=0)
         keepsakes.add_attachment(number, attachment, content)
         await services.store.memory.keep(incoming.conversation, keepsakes)
     return notices
+
+
+def _unused_name(name: str, taken: Container[str]) -> str:
+    """Every pasted screenshot is called image.png."""
+    path = PurePosixPath(name)
+    numbered = (f"{path.stem} ({number}){path.suffix}" for number in itertools.count(2))
+    return next(candidate for candidate in itertools.chain([name], numbered) if candidate not in taken)
 
 
 async def download(surface: Surface, incoming: Incoming, file: FileRef) -> bytes:
@@ -115,12 +137,22 @@ async def download(surface: Surface, incoming: Incoming, file: FileRef) -> bytes
     raise Refused("the download failed. Please attach it again.")
 
 
-async def _images(sitting: Sitting, attachments: Sequence[Attachment]) -> dict[str, str]:
-    images = {}
-    for image in [file for file in attachments if file.kind == "image"][-_IMAGES_IN_PROMPT:]:
-        try:
-            content = await sitting.load_attachment(image.name)
-        except ToolError:  # erased a moment ago
+async def _images(sitting: Sitting, attachments: Sequence[Attachment]) -> tuple[dict[str, str], list[str]]:
+    """The thread's latest images, as many as the model has room for, and a line on each of the others."""
+    files = [file for file in attachments if file.kind == "image"]
+    if not files:
+        return {}, []
+    window = (await sitting.services.models.get(sitting.rules.model)).context_tokens
+    room = min(window // _WINDOW_PER_IMAGE, _IMAGES_IN_PROMPT)
+    images, left_out = {}, []
+    for age, image in zip(reversed(range(len(files))), files, strict=True):
+        if age >= room:
+            name = inline_code(one_line(image.name, 100))
+            left_out.append(f"I couldn't use {name}: this model has room for {count(room, 'image')} at once.")
+            if image.message_id == sitting.incoming.id:
+                sitting.state.notices.append(left_out[-1])
             continue
-        images[image.name] = f"data:{image.media_type};base64,{base64.b64encode(content).decode()}"
-    return images
+        with suppress(ToolError):  # erased a moment ago
+            content = await sitting.load_attachment(image.name)
+            images[image.name] = f"data:{image.media_type};base64,{base64.b64encode(content).decode()}"
+    return images, left_out

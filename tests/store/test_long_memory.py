@@ -51,3 +51,15 @@ async def test_an_erase_beats_a_summary_that_is_being_written(backends, model, r
         await idle(redis)
         await core.services.errands.finish(10)
         assert "quinces" not in everything_in(redis)
+
+
+async def test_a_fact_deep_in_a_long_message_is_found_amid_talk_of_the_same_subject(backends, model):
+    model.respond = lambda _: "Fine."
+    async with FakeSlack() as chat, running_bot(chat, backends):
+        await ask(chat, "Minutes of the meeting. " * 40 + "The staging server is in rack 14B.", user="bob")
+        await chatter(chat, range(7))
+        thread = await chat.say("About the staging server's rack")
+        await chat.answer(thread)
+        for _ in range(7):
+            await ask(chat, "Which rack is the staging server in?", thread=thread)
+    assert "rack 14B" in prompt_text(model.requests[-1])

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from bot.agent.prompt import as_data
 from bot.agent.state import Step
+from bot.templates import RESERVED_NAMES, variables_in
 from bot.tool import DetailedResult, ScopedContext, Tool, ToolError, ToolResult
 from bot.wording import one_line
 from tools.defined.agents import Input, filled
@@ -13,7 +15,13 @@ from tools.defined.schema import ChainSpec, ChainStep, Transform
 if TYPE_CHECKING:
     from bot.agent.scope import Scope
 
-_NUMBER = re.compile(r"(?:(?<!\w)-)?[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?")
+# Not the 2 of m^2 or m2.
+_NUMBER = re.compile(r"(?<![\w^.])-?[0-9]+(?:,[0-9]{3}(?![0-9]))*(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
+
+
+class _Output(NamedTuple):
+    text: str
+    from_tool: bool = False  # and so marked as data in a prompt
 
 
 def _last_number(text: str) -> str:
@@ -37,20 +45,27 @@ _TRANSFORMS: dict[Transform, Callable[[str], str]] = {
 def chain_tool(name: str, spec: ChainSpec) -> Tool:
     async def run(arguments: Input, context: ScopedContext) -> ToolResult:
         scope = context.scope.nested(spec.uses)
-        outputs = {"input": arguments.input, "previous": arguments.input}
+        outputs = dict.fromkeys(RESERVED_NAMES, _Output(arguments.input))
         for number, link in enumerate(spec.steps, 1):
             step = await _run_step(scope, link, outputs, key=str(number))
             if not step.ok:
                 raise ToolError(f"Step {number} ({link.name or step.tool}) of {name} failed: {step.output}")
-            outputs |= dict.fromkeys(filter(None, ("previous", link.name)), step.output)
-        return DetailedResult(step.output, display=step.display, file=step.file, storable=step.storable)
+            sources = variables_in(str(link.input)) if link.transform else []
+            from_tool = bool(link.tool) or any(outputs[used].from_tool for used in sources if used in outputs)
+            output = _Output(step.uncut or step.output, from_tool)
+            outputs |= dict.fromkeys(filter(None, ("previous", link.name)), output)
+        return DetailedResult(output.text, display=step.display, file=step.file)
 
     return Tool(name, spec.description, Input, run, return_direct=spec.direct, timeout=None, calls_tools=True)
 
 
-async def _run_step(scope: "Scope", link: ChainStep, outputs: Mapping[str, str], key: str) -> Step:
+async def _run_step(scope: "Scope", link: ChainStep, outputs: Mapping[str, _Output], key: str) -> Step:
     policy = await scope.turn.policy()
-    given = _fill_all(link.prompt or link.input, {**policy.variables, **outputs})
+    texts = {
+        name: as_data(text) if from_tool and link.prompt else text
+        for name, (text, from_tool) in outputs.items()
+    }
+    given = _fill_all(link.prompt or link.input, {**policy.variables, **texts})
     if link.calls:
         if not isinstance(given, dict):
             grant = policy.grants.get(link.calls)

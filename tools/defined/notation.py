@@ -17,7 +17,7 @@ _FENCED = re.compile(r"```(?:(?:toml|json)\s)?(.*)```", re.DOTALL)
 _STRAIGHT_QUOTES = str.maketrans("“”„‘’\u00a0", '"""\'\' ')
 # A quoted text is matched, and kept, so that only a key outside any text starts a new line.
 _KEY_ON_SAME_LINE = re.compile(
-    r'("(?:[^"\\]|\\.)*")|,?[ \t]+(?=(?:description|instructions|tools|steps|direct)\s*=)'
+    r'("(?:[^"\\]|\\.)*")|,?(?<![ \t])[ \t]++(?=(?:description|instructions|tools|steps|direct)\s*=)'
 )
 
 

@@ -4,7 +4,7 @@
 --   tags      each ID's tags, so that it can be taken out of the index
 --   summary   the rolling summary
 --   erased    when the room (`all`), a person, or either (`any`) was last erased
-local MOST = {exchange = 10000, note = 500, file = 50}
+local MOST = {exchange = 10000, note = 500, file = 50, ran = 100}
 
 local function time_of(id) return tonumber(string.sub(id, 1, 13)) end
 
@@ -49,15 +49,22 @@ local function prune(room, retention)
   end
 end
 
--- Reads room, author, start time and retention from ARGV[first] on, then each item's id, tags, data
--- and blob. Nothing is kept of a turn that began before an erase: it may repeat what was erased.
+local function erased_at(room, whose) return tonumber(redis.call('HGET', room .. 'erased', whose) or 0) end
+
+-- Whether a turn may hold erased text: its own message, or memory that it had read by then.
+local function erased_since(room, author, began, recalled)
+  return math.max(erased_at(room, 'all'), erased_at(room, author)) >= began
+    or (recalled > 0 and erased_at(room, 'any') >= recalled)
+end
+
+-- Reads from ARGV[first] on: the room, the author, when the turn began, when it first read the memory
+-- (0 if it has not) and the retention; then each item's id, tags, data and blob.
 local function keep(first)
-  local room, author, began, retention = ARGV[first], ARGV[first + 1], tonumber(ARGV[first + 2]), tonumber(ARGV[first + 3])
-  if #ARGV < first + 4 then return end
-  for _, erased in ipairs(redis.call('HMGET', room .. 'erased', 'any', author)) do
-    if erased and tonumber(erased) >= began then return end
+  local room, author, retention = ARGV[first], ARGV[first + 1], tonumber(ARGV[first + 4])
+  if #ARGV < first + 5 or erased_since(room, author, tonumber(ARGV[first + 2]), tonumber(ARGV[first + 3])) then
+    return
   end
-  for i = first + 4, #ARGV, 4 do
+  for i = first + 5, #ARGV, 4 do
     local id, tags, members = ARGV[i], ARGV[i + 1] .. ' ' .. author, {0, 'all ' .. ARGV[i]}
     for tag in string.gmatch(tags, '%S+') do
       members[#members + 1] = 0

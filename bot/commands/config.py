@@ -46,6 +46,8 @@ async def set_config(context: CommandContext, arguments: Set) -> str:
         warning = f"\n⚠️ No value yet for {', '.join(unset)}. `vars set` gives one." if unset else ""
         return f"The instructions are set {place}.{warning}"
     warning = await unpriced_warning(context) if name == "model" else ""
+    if name == "retention":
+        warning = " Anything older is erased, and `undo` does not bring it back."
     return f"`{name}` is now {quoted(_spell(name, value))} {place}.{warning}"
 
 

@@ -22,6 +22,10 @@ from bot.worker.pool import Pool
 _WRITE_TRIES = 20
 
 
+class DataExpired(Refused):
+    pass
+
+
 @dataclass
 class CommandContext:
     call: CommandCall
@@ -34,6 +38,11 @@ class CommandContext:
     @property
     def where(self) -> Conversation:
         return self.call.conversation
+
+    @property
+    def thread(self) -> str:
+        """Empty outside any thread. A command typed as a message does not start one."""
+        return "" if self.where.thread == self.call.id else self.where.thread
 
     @property
     def store(self) -> Store:
@@ -104,18 +113,18 @@ class CommandContext:
             undoes=undoes,
         )
 
-    async def commit(self, plan: Callable[[], Awaitable[Change]]) -> Change:
+    async def commit(self, plan: Callable[[], Awaitable[Change]]) -> None:
         """Applies what `plan` makes of the current settings. If they move meanwhile, it plans again."""
         for _ in range(_WRITE_TRIES):
             change = await plan()
             result = await self.store.settings.apply(self.where, change, self.rules.stored.version)
             await self.load_rules()
             if result == "expired":
-                raise Refused("That tool's data is no longer stored. Add it again with the file.")
+                raise DataExpired("That tool's data is no longer stored. Add it again with the file.")
             if result == "changed":
                 if "config:retention" in change.after:
                     await self._apply_retention(change.workspace)
-                return change
+                return
         raise Refused("Too many changes are being made at once. Please try again.")
 
     def place(self, workspace: bool, key: str = "") -> str:

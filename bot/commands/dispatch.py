@@ -56,7 +56,8 @@ async def _run(context: CommandContext) -> CommandReply:
         raise Refused(f"A command can have at most {QUESTION_CHARACTERS:,} characters.")
     command, rest = find_command(call.name or clean(call.text), context.commands)
     if command.admin and not await context.is_admin():
-        raise Refused(f"Only an admin can use `{command.name}`.")
+        advice = " If you are one, try it in a channel." if call.conversation.direct else ""
+        raise Refused(f"Only an admin can use `{command.name}`.{advice}")
     given = call.arguments if call.name else parse_arguments(command, rest)
     try:
         arguments = validate(command, {k: clean(v) if isinstance(v, str) else v for k, v in given.items()})

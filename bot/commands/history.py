@@ -1,7 +1,10 @@
 """`history` and `undo`."""
 
-from bot.commands.context import CommandContext
-from bot.commands.table import WORKSPACE, Arguments, command
+from contextlib import suppress
+
+from bot.commands.context import CommandContext, DataExpired
+from bot.commands.table import PAGE, WORKSPACE, Arguments, command
+from bot.commands.values import read_page
 from bot.errors import Refused
 from bot.reply.markdown import escape_markdown
 from bot.store.channel_settings import Change
@@ -13,8 +16,13 @@ class Place(Arguments):
     workspace: bool = WORKSPACE
 
 
+class Listing(Arguments):
+    page: str = PAGE
+    workspace: bool = WORKSPACE
+
+
 @command("history", admin=True)
-async def history(context: CommandContext, arguments: Place) -> str:
+async def history(context: CommandContext, arguments: Listing) -> str:
     """Show who changed what, newest first"""
     changes = await context.store.settings.history(context.where)
     lines = [
@@ -25,32 +33,41 @@ async def history(context: CommandContext, arguments: Place) -> str:
         for change in changes
         if change.workspace or not arguments.workspace
     ]
-    return "\n".join(f"- {line}" for line in lines[:_SHOWN]) or "Nothing has been changed here."
+    page = read_page(arguments.page)
+    shown = [f"- {line}" for line in lines[page * _SHOWN : (page + 1) * _SHOWN]]
+    if len(lines) > (page + 1) * _SHOWN:
+        shown.append(f"\n`history {page + 2}` has older changes.")
+    return "\n".join(shown) or ("There are no older changes." if page else "Nothing has been changed here.")
 
 
 @command("undo", admin=True)
 async def undo(context: CommandContext, arguments: Place) -> str:
     """Take back the last change made here; again, the one before it"""
+    last = await _last_change(context, arguments.workspace)
 
-    async def plan() -> Change:
-        last = await _last_change(context, arguments.workspace)
+    async def take_back() -> Change:
         own = context.own_settings(last.workspace)
         if any(own.get(key) != setting for key, setting in last.after.items()):
-            raise Refused(
-                "That was changed again from another channel since. `undo --workspace` takes that back."
-            )
-        verb = "undid" if last.before else "could not undo"
+            raise Refused("That has been changed again since. `undo --workspace` takes that back.")
         return await context.entry(
-            f"{verb}: {last.summary}", last.before, workspace=last.workspace, undoes=last.id
+            f"undid: {last.summary}", last.before, workspace=last.workspace, undoes=last.id
         )
 
-    done = await context.commit(plan)
-    what = escape_markdown(done.summary.partition(": ")[2])
-    if not done.after:
-        raise Refused(
-            f"The last change ({what}) cannot be undone. Another `undo` takes back the one before it."
+    async def pass_over() -> Change:
+        return await context.entry(
+            f"could not undo: {last.summary}", {}, workspace=last.workspace, undoes=last.id
         )
-    return f"Undone {context.place(done.workspace)}: {what}."
+
+    what = escape_markdown(last.summary)
+    if last.before:
+        with suppress(DataExpired):
+            await context.commit(take_back)
+            return f"Undone {context.place(last.workspace)}: {what}."
+    await context.commit(pass_over)
+    raise Refused(
+        f"The last change ({what}) cannot be undone: what it removed is gone. "
+        "Another `undo` takes back the one before it."
+    )
 
 
 async def _last_change(context: CommandContext, workspace: bool) -> Change:

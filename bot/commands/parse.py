@@ -12,6 +12,7 @@ from bot.reply.markdown import inline_code
 from bot.wording import hint, nearest, one_line
 
 _QUOTES = {"`": "`", '"': '"', "“": "”", "„": "“", "«": "»", "'": "'", "‘": "’"}
+_APOSTROPHE = re.compile(r"(?<=\w)['’](?=\w)")
 # Phones and Slack turn two hyphens into a dash.
 _FLAG = re.compile(r"(?:--|[—–]-?)([a-zA-Z]+)(?:=(\S+))?")
 
@@ -55,7 +56,9 @@ def parse_arguments(command: Command, text: str) -> dict[str, str | bool]:
             break
         if mark(fields[name], "rest"):
             for later in reversed(places[position + 1 :]):
-                text, values[later] = _split_last_word(text)
+                before, last = _split_last_word(text if " " in text else text.replace("/", " "))  # $5/day
+                if before:
+                    text, values[later] = before, last
             values[name], text = _unquoted(text), ""
             break
         word, text = _split_word(text)
@@ -183,7 +186,7 @@ def _unquoted(text: str) -> str:
     """Without a pair of quotes around the whole. Apostrophes and quotes within stay as they are."""
     closing = _QUOTES.get(text[:1])
     inner = text[1:-1]
-    if closing and len(text) > 1 and text[-1] == closing and (closing in "'’" or closing not in inner):
+    if closing and len(text) > 1 and text[-1] == closing and closing not in _APOSTROPHE.sub("", inner):
         return inner
     return text
 

@@ -1,16 +1,19 @@
 """`run`: one tool call with no model in front of it, under the same rules as a call in a turn."""
 
+import asyncio
 import json
+from collections.abc import Coroutine
+from contextlib import suppress
 from typing import Any
 
-from bot.agent.conclusion import conclude
+from bot.agent.conclusion import conclude, storable
 from bot.agent.loop import direct_answer
 from bot.agent.scope import Scope
 from bot.agent.state import Answer, TurnState
 from bot.agent.turn import Approval, ApprovalNeeded, Decision
 from bot.commands.context import CommandContext
 from bot.commands.table import Arguments, argument, command
-from bot.errors import Refused
+from bot.errors import Refused, StoreUnavailable
 from bot.messages import Incoming, Record
 from bot.outcome import Status
 from bot.reply.markdown import code_block, escape_markdown
@@ -20,6 +23,8 @@ from bot.store.memory import Keepsakes
 from bot.tool import Tool
 from bot.worker.sitting import Sitting
 
+_QUICK_SECONDS = 0.05  # most runs are over before anyone could stop them
+_CHECK_SECONDS = 0.5
 _STRAIGHT_QUOTES = str.maketrans("“”„‘’", '"""\'\'')
 
 
@@ -62,10 +67,10 @@ async def carry_out(context: CommandContext, pending: PendingRun) -> CommandRepl
         pass
 
     async def work() -> tuple[Status, Answer]:
-        if not pending.decisions:
-            await sitting.admit()
+        await sitting.admit()
         turn = sitting.turn(nothing_to_save, lambda: None)
-        turn.attachments = (await memory.recall(where, "", context.rules.retention)).attachments
+        recalled = await memory.recall(where, "", context.rules.retention)
+        turn.attachments, state.recalled_ms = recalled.attachments, recalled.at_ms
         turn.decisions = pending.decisions
         step = await Scope(turn).call(pending.tool, pending.arguments, key="run")
         if step.status == "denied":
@@ -75,19 +80,40 @@ async def carry_out(context: CommandContext, pending: PendingRun) -> CommandRepl
         return "answered", direct_answer([step])
 
     try:
-        status, answer = await sitting.attempt(work())
+        status, answer = await _until_stopped(context, pending.incoming, sitting.attempt(work()))
     except ApprovalNeeded as needed:
         return await _ask(context, pending, needed.approval, began_ms)
 
     outcome = conclude(state, pending.incoming.ref, status, answer)
-    keepsakes = Keepsakes(pending.incoming, began_ms, context.rules.retention)
-    keepsakes.add_notes(state.notes)
+    keepsakes = await sitting.keepsakes(began_ms)
+    if outcome.steps:
+        keepsakes.add_trace(storable(outcome, state))
     await memory.keep(where, keepsakes)
     await sitting.count(outcome)
     links = [f"[{escape_markdown(source.title)}](<{source.url}>)" for source in outcome.sources]
     text = "\n\n".join(filter(None, [outcome.answer, " · ".join(links)]))
     ok = outcome.status == "answered"
     return CommandReply(text, ok=ok, file=outcome.file, private=not ok, outcome=outcome)
+
+
+async def _until_stopped(
+    context: CommandContext, run: Incoming, work: Coroutine[Any, Any, tuple[Status, Answer]]
+) -> tuple[Status, Answer]:
+    runs = context.store.runs
+    working = asyncio.create_task(work)
+    try:
+        if (await asyncio.wait([working], timeout=_QUICK_SECONDS))[0]:
+            return working.result()
+        await runs.add(run)
+        while not (await asyncio.wait([working], timeout=_CHECK_SECONDS))[0]:
+            with suppress(StoreUnavailable):
+                if not await runs.is_wanted(run):
+                    return "stopped", Answer(text="Stopped.")
+        await runs.remove(run)
+        return working.result()
+    finally:
+        working.cancel()
+        await asyncio.wait([working])
 
 
 async def _ask(

@@ -100,7 +100,7 @@ async def usage(context: CommandContext, arguments: Report) -> str:
 async def pause(context: CommandContext, arguments: Place) -> str:
     """Stop answering, and spend nothing, until `resume`"""
     await context.change("paused the bot", {"paused": True}, workspace=arguments.workspace)
-    return f"I'm paused {context.place(arguments.workspace)}. `resume` ends that."
+    return _paused(context, arguments.workspace)
 
 
 @command("resume", admin=True)
@@ -110,20 +110,28 @@ async def resume(context: CommandContext, arguments: Place) -> str:
     if was_paused:
         await context.change("resumed the bot", {"paused": None}, workspace=arguments.workspace)
     if still := context.rules.find("paused"):
-        mend = "`resume --workspace` ends that" if still.workspace else "`resume` ends that"
-        return f"I'm still paused {context.place(still.workspace)}. {mend}."
+        return _paused(context, still.workspace)
     return f"I'm answering again {context.place(arguments.workspace)}." if was_paused else "I'm not paused."
 
 
 async def unpriced_warning(context: CommandContext) -> str:
-    if not any(budget.unit == "usd" for budget in context.rules.budgets):
-        return ""
-    unpriced = await context.services.models.unpriced(context.rules.model)
-    return "".join(
-        f"\n⚠️ The price of `{name}` is unknown, so a dollar budget cannot count its calls. Set a budget in "
-        "tokens, or have the operator set `THREADHAND_PRICE_INPUT` and `THREADHAND_PRICE_OUTPUT`."
-        for name in unpriced
-    )
+    """Names each model that a dollar budget here would fail to count."""
+    services, in_dollars = context.services, [b for b in context.rules.budgets if b.unit == "usd"]
+    models = {context.rules.model} if in_dollars else set()
+    if any(budget.workspace for budget in in_dollars):
+        models |= {(await services.rules(room)).model for room in await context.rooms(workspace=True)}
+    warnings = ""
+    for name in sorted({name for model in models for name in await services.models.unpriced(model)}):
+        warnings += f"\n⚠️ The price of `{name}` is unknown, so a dollar budget cannot count its calls."
+        warnings += " Set a budget in tokens"
+        if name == services.settings.model_name:
+            warnings += ", or have the operator set `THREADHAND_PRICE_INPUT` and `THREADHAND_PRICE_OUTPUT`"
+        warnings += "."
+    return warnings
+
+
+def _paused(context: CommandContext, workspace: bool) -> str:
+    return f"I'm paused {context.place(workspace)}. `resume{' --workspace' if workspace else ''}` ends that."
 
 
 async def _standing(context: CommandContext, budget: Budget) -> str:

@@ -30,8 +30,8 @@ async def suggest(context: CommandContext, argument: str) -> list[str]:
         candidates = await _candidates(context, source)
     except (Refused, StoreUnavailable):
         return []
-    typed = str(call.arguments.get(argument, "")).strip().lower()
-    matches = [candidate for candidate in candidates if typed in candidate.lower()]
+    typed = str(call.arguments.get(argument, "")).strip().lower().replace("_", " ")
+    matches = [candidate for candidate in candidates if typed in candidate.lower().replace("_", " ")]
     return sorted(matches, key=lambda match: not match.lower().startswith(typed))[:_MOST]
 
 

@@ -40,6 +40,7 @@ def mark(field: FieldInfo, name: str) -> Any:
     return field.json_schema_extra.get(name) if isinstance(field.json_schema_extra, dict) else None
 
 
+PAGE = argument("Which page of a long list", "1")
 WORKSPACE = argument("For the whole workspace, not only this channel", False)
 
 

@@ -8,7 +8,8 @@ from pydantic import ValidationError
 
 from bot.commands.context import CommandContext
 from bot.commands.parse import choices, quoted
-from bot.commands.table import WORKSPACE, Arguments, argument, command
+from bot.commands.table import PAGE, WORKSPACE, Arguments, argument, command
+from bot.commands.values import read_page
 from bot.errors import Refused
 from bot.reply.markdown import escape_markdown
 from bot.reply.surface import Button, CommandReply
@@ -22,7 +23,7 @@ _MARKS = {"on": "🟢", "off": "⚪", "ask": "🟡"}
 
 
 class Listing(Arguments):
-    page: str = argument("Which page of a long list", "1")
+    page: str = PAGE
 
 
 class Named(Arguments):
@@ -46,9 +47,7 @@ class Switch(Named):
 @command("tools list")
 async def list_tools(context: CommandContext, arguments: Listing) -> CommandReply:
     """List the tools, and which are on here"""
-    if not arguments.page.isdecimal() or len(arguments.page) > 4:
-        raise Refused("PAGE must be a number, such as `2`.")
-    return _listing(context, max(int(arguments.page) - 1, 0))
+    return _listing(context, read_page(arguments.page))
 
 
 @command("tools why")

@@ -36,20 +36,21 @@ class Decide(Arguments):
 @command("stop")
 async def stop(context: CommandContext, arguments: Stop) -> CommandReply:
     """Stop the answer being written (its asker or an admin)"""
-    turns = await context.store.inbox.open_turns(context.where)
+    turns = {turn.incoming: turn for turn in await context.store.inbox.open_turns(context.where)}
+    meant = [*turns, *await context.store.runs.under_way(context.where)]
     if arguments.ref:
-        turns = [turn for turn in turns if turn.incoming.ref == arguments.ref]
-    elif context.where.thread:
-        turns = [turn for turn in turns if turn.incoming.conversation.thread == context.where.thread]
+        meant = [asked for asked in meant if asked.ref == arguments.ref]
+    elif context.thread:
+        meant = [asked for asked in meant if asked.conversation.thread == context.thread]
     else:  # given outside any thread, it means the caller's own, if they have any
-        turns = [turn for turn in turns if turn.incoming.author.id == context.call.author.id] or turns
-    if not turns:
+        meant = [asked for asked in meant if asked.author.id == context.call.author.id] or meant
+    if not meant:
         return CommandReply("Nothing is running here.", private=False)
-    for turn in turns:
-        await _require_asker_or_admin(context, turn.incoming.author, "stop this answer")
-    for turn in turns:
-        await stop_turn(context, turn)
-    return CommandReply("Stopped." if len(turns) == 1 else f"Stopped {len(turns)} answers.", private=False)
+    for asked in meant:
+        await _require_asker_or_admin(context, asked.author, "stop this answer")
+    for asked in meant:
+        await (stop_turn(context, turns[asked]) if asked in turns else context.store.runs.remove(asked))
+    return CommandReply("Stopped." if len(meant) == 1 else f"Stopped {len(meant)} answers.", private=False)
 
 
 async def stop_turn(context: CommandContext, turn: OpenTurn) -> None:
@@ -61,7 +62,8 @@ async def stop_turn(context: CommandContext, turn: OpenTurn) -> None:
 @command("steps")
 async def steps(context: CommandContext, arguments: Steps) -> CommandReply:
     """Show what ran for the last answer, with tokens and cost"""
-    outcome = await context.store.memory.outcome(context.where, arguments.ref, context.rules.retention)
+    where = context.where.model_copy(update={"thread": context.thread})
+    outcome = await context.store.memory.outcome(where, arguments.ref, context.rules.retention)
     if outcome is None:
         raise Refused("I have no steps for that: nothing was answered here, or it has been erased.")
     if arguments.format == "json":

@@ -41,6 +41,13 @@ def read_rate(text: str) -> tuple[int, int]:
     return int(match[1]), seconds
 
 
+def read_page(text: str) -> int:
+    """Counted from 0."""
+    if not re.fullmatch(r"[1-9][0-9]{0,3}", text):
+        raise Refused("PAGE must be a number, such as `2`.")
+    return int(text) - 1
+
+
 def read_steps(text: str) -> int:
     if not re.fullmatch(r"[0-9]{1,3}", text) or not 1 <= int(text) <= _MOST_STEPS:
         raise Refused(f"`steps` is how often one answer may call tools: a number from 1 to {_MOST_STEPS}.")
@@ -70,7 +77,7 @@ def read_amount(text: str) -> tuple[float, Unit]:
         amount *= {"": 1, "k": 1e3, "m": 1e6}[match[4]]
         if not (match[5] or "").startswith("token"):
             return amount, "usd"
-        if not match[1]:
+        if not match[1] and (match[4] or not match[3]):  # 200.000 tokens may well mean 200,000
             return round(amount), "tokens"
     raise Refused(f"{quoted(text)} is no amount. Give one such as `$5`, `$0.50` or `200000 tokens`.")
 

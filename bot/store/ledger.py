@@ -55,11 +55,17 @@ class Ledger:
     def __init__(self, run: Runner) -> None:
         self._run = run
 
-    async def admit(self, payer: Payer, ref: str, questions: int, seconds: int) -> float:
+    async def admit(self, payer: Payer, ref: str, questions: int, seconds: int, *, workspace: bool) -> float:
         """Counts a question against a rate limit (0 for none). Returns 0, or the seconds to wait."""
         where = payer.where
         room = where if where.private else where.model_copy(update={"thread": ""})
-        arguments = (room.model_dump_json(), keys.part(payer.person.id), ref, questions, seconds * 1000)
+        arguments = (
+            room.model_dump_json(),
+            payer.account(workspace=workspace, per_person=True),
+            ref,
+            questions,
+            seconds * 1000,
+        )
         return int(await self._run("ledger/admit", keys.workspace(where), *arguments)) / 1000
 
     async def rooms(self, where: Conversation) -> list[Conversation]:

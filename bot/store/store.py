@@ -10,6 +10,7 @@ from bot.store.inbox import Inbox
 from bot.store.ledger import Ledger
 from bot.store.memory import Memory
 from bot.store.runner import Runner
+from bot.store.runs import Runs
 
 FORMAT_VERSION = 1
 # Longer than anything that the marker describes, and renewed by every running process.
@@ -25,6 +26,7 @@ class Store:
         self.memory = Memory(self._run)
         self.settings = ChannelSettings(self._run)
         self.ledger = Ledger(self._run)
+        self.runs = Runs(self._run)
 
     async def check_format(self) -> None:
         found = await self.database.call(

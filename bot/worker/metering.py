@@ -4,10 +4,9 @@ import asyncio
 import random
 import secrets
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from bot.budgets import Budget
 from bot.errors import Refused
 from bot.messages import Usage
 from bot.model.protocol import Model, ModelError, ModelReply, ModelRequest, TextSink
@@ -18,24 +17,25 @@ from bot.services import Services
 from bot.store.ledger import Payer
 
 _LONGEST_WAIT = 120.0  # for calls under way to settle
+_REASONING_TOKENS_A_SECOND = 100  # a stopped call reports no usage, and reasoning is billed unseen
 
 
 async def metered_model(
     services: Services, rules: Rules, payer: Payer, on_usage: Callable[[Usage], None] = lambda _: None
 ) -> Model:
     """The channel's model, with retries and the fallback. Each try is metered by itself."""
-    if paused := rules.find("paused"):
-        raise Refused(pause_notice(paused.setting.by))
+    refuse_if_paused(rules)
 
     def metered(model: Model) -> Model:
-        return _Metered(model, services, rules.budgets, payer, on_usage)
+        return _Metered(model, services, rules, payer, on_usage)
 
     fallback = await services.models.fallback()
     return ResilientModel(metered(await services.models.get(rules.model)), fallback and metered(fallback))
 
 
-def pause_notice(by: str) -> str:
-    return f"I'm paused here (by {by}). An admin can use `resume`."
+def refuse_if_paused(rules: Rules) -> None:
+    if paused := rules.find("paused"):
+        raise Refused(f"I'm paused here (by {paused.setting.by}). An admin can use `resume`.")
 
 
 class _Tally:
@@ -57,7 +57,7 @@ class _Tally:
 class _Metered:
     model: Model
     services: Services
-    budgets: Sequence[Budget]
+    rules: Rules
     payer: Payer
     on_usage: Callable[[Usage], None]
 
@@ -73,11 +73,12 @@ class _Metered:
         return self.model.cost(input_tokens, output_tokens)
 
     async def complete(self, request: ModelRequest, sink: TextSink) -> ModelReply:
-        hold_id = secrets.token_hex(8) if self.budgets else ""
+        hold_id = secrets.token_hex(8) if self.rules.budgets else ""
         usage, tally, renewing = Usage(), _Tally(sink), None
         if hold_id:
             await self._reserve(hold_id, self._estimate(request, request.max_output_tokens))
             renewing = asyncio.create_task(self._renew(hold_id))
+        began = time.monotonic()
         try:
             reply = await self.model.complete(request, tally)
             usage = reply.usage
@@ -86,7 +87,9 @@ class _Metered:
             usage = error.usage
             raise
         except asyncio.CancelledError:
-            usage = self._estimate(request, estimate_tokens("".join(tally.pieces)))
+            unseen = round((time.monotonic() - began) * _REASONING_TOKENS_A_SECOND)
+            output = max(estimate_tokens("".join(tally.pieces)), unseen)
+            usage = self._estimate(request, min(output, request.max_output_tokens))
             raise
         finally:
             if renewing:
@@ -95,9 +98,9 @@ class _Metered:
 
     async def _reserve(self, hold_id: str, most: Usage) -> None:
         ledger, lease = self.services.store.ledger, self.services.settings.lease_seconds
-        give_up, pause = time.monotonic() + _LONGEST_WAIT, 0.02
+        rules, give_up, pause = self.rules, time.monotonic() + _LONGEST_WAIT, 0.02
         try:
-            while obstacle := await ledger.reserve(self.payer, hold_id, most, self.budgets, lease):
+            while obstacle := await ledger.reserve(self.payer, hold_id, most, rules.budgets, lease):
                 budget = obstacle.budget
                 if obstacle.reason == "spent":
                     raise Refused(f"The budget of {budget.describe()} has run out. It {budget.resets()}.")
@@ -108,6 +111,8 @@ class _Metered:
                     )
                 await asyncio.sleep(pause * random.uniform(0.5, 1.5))
                 pause = min(pause * 2, 0.5)
+                rules = await self.services.rules(self.payer.where, rules)
+                refuse_if_paused(rules)
         except asyncio.CancelledError:
             await self._settle(hold_id, Usage())  # the hold may have been taken just now
             raise

@@ -13,9 +13,10 @@ from bot.outcome import Outcome, Status
 from bot.rules import Rules
 from bot.services import Services
 from bot.store.ledger import Payer
+from bot.store.memory import Keepsakes
 from bot.tool import ToolError
 from bot.wording import count, duration
-from bot.worker.metering import metered_model, pause_notice
+from bot.worker.metering import metered_model, refuse_if_paused
 
 log = logging.getLogger(__name__)
 
@@ -45,10 +46,15 @@ class Sitting:
         return Payer(self.incoming.conversation, self.incoming.author)
 
     async def admit(self) -> None:
-        if paused := self.rules.find("paused"):
-            raise Refused(pause_notice(paused.setting.by))
+        refuse_if_paused(self.rules)
+        if self.state.transcripts or self.state.steps:  # being resumed, so admitted before
+            return
         questions, seconds = self.rules.rate
-        if wait := await self.services.store.ledger.admit(self.payer, self.incoming.ref, questions, seconds):
+        found = self.rules.find("config:rate")  # a channel's own limit counts only that channel's questions
+        ledger, everywhere = self.services.store.ledger, found is None or found.workspace
+        if wait := await ledger.admit(
+            self.payer, self.incoming.ref, questions, seconds, workspace=everywhere
+        ):
             limit = f"{count(questions, 'question')} in {duration(seconds)}"
             raise Refused(f"You have reached the limit of {limit}. Try again in {duration(wait)}.")
 
@@ -91,6 +97,13 @@ class Sitting:
                 log.exception("turn crashed")
                 notice = "Sorry, something went wrong on my side."
         return "failed", Answer(text=f"{notice} (Reference {self.incoming.ref})")
+
+    async def keepsakes(self, began_ms: int) -> Keepsakes:
+        """With the turn's notes, to be kept for the retention that is in force by now."""
+        self.rules = await self.services.rules(self.incoming.conversation, self.rules)
+        keepsakes = Keepsakes(self.incoming, began_ms, self.rules.retention, self.state.recalled_ms)
+        keepsakes.add_notes(self.state.notes)
+        return keepsakes
 
     async def count(self, outcome: Outcome) -> None:
         tools = self.rules.tools

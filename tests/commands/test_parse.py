@@ -33,6 +33,8 @@ def parse(text):
             "vars set",
             {"name": "tip", "value": "use --workspace with care"},
         ),
+        ("run python 'a' + 'b'", "run", {"tool": "python", "input": "'a' + 'b'"}),
+        ("budget set $5/day", "budget set", {"amount": "$5", "period": "day"}),
         ("run calculator 5 --3", "run", {"tool": "calculator", "input": "5 --3"}),
         ("budget set 200000 tokens DAY", "budget set", {"amount": "200000 tokens", "period": "day"}),
         ("budget set $5 month --person", "budget set", {"amount": "$5", "period": "month", "person": True}),
@@ -58,7 +60,7 @@ def test_commands_as_people_type_them(text, name, arguments):
         ("tools enable a b", "didn't expect `b`"),
         ("config set timzone UTC", "Did you mean `timezone`?"),
         ("budget set $5 week", "`day`, `month`"),
-        ("budget set $5", "Use `budget set AMOUNT day|month"),
+        ("budget set $5", "PERIOD is missing"),
         ("vars set a b --worksapce", "Did you mean `--workspace`?"),
     ],
 )
@@ -87,7 +89,7 @@ def test_values(read, text, value):
     assert read(text) == value
 
 
-@pytest.mark.parametrize("text", ["5", "$1,50", "$5 tokens", "-$5", "€5", "$nan", "$"])
+@pytest.mark.parametrize("text", ["5", "$1,50", "200.000 tokens", "$5 tokens", "-$5", "€5", "$nan", "$"])
 def test_an_unclear_amount_is_refused(text):
     with pytest.raises(Refused, match="no amount"):
         values.read_amount(text)

@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from tests.contract.support import WITH_EXAMPLES, bookings, idle, reply_with
-from tests.fakes.model import Call, Calls, tool_results
+from tests.contract.support import WITH_EXAMPLES, ask, bookings, idle, reply_with
+from tests.fakes.model import Call, Calls, HttpError, tool_results
 
 BOOK = Call("book_appointment", day="Tuesday", time="10:00")
 
@@ -119,3 +119,52 @@ async def test_run_asks_too(chat, clinic, diary):
     assert bookings(diary) == []
     assert "Booked for Monday" in (await chat.press(request, "Approve", user="bob")).text
     assert len(bookings(diary)) == 1
+
+
+async def test_a_failure_afterwards_says_that_the_call_did_run(chat, clinic, model):
+    model.script(BOOK, HttpError(400))
+    sent = await chat.say("Book me in")
+    await chat.press(await reply_with(chat, sent, button="Approve"), "Approve")
+    assert "`book_appointment` did run: Booked for Tuesday" in (await chat.answer(sent)).text
+
+
+async def test_going_on_after_an_approval_is_no_new_question_but_a_pause_holds(chat, clinic, model, diary):
+    model.script(BOOK, "Hello.", "Booked.")
+    sent = await chat.say("Book me in")
+    request = await reply_with(chat, sent, button="Approve")
+    run = await chat.command(
+        "run", user="bob", tool="book_appointment", input='{"day": "Monday", "time": "9"}'
+    )
+    await chat.command("config set", key="rate", value="1 per hour")
+    await ask(chat, "Hello")
+    await chat.press(request, "Approve")
+    assert (await chat.answer(sent)).text == "Booked."
+    await chat.command("pause")
+    assert "paused" in (await chat.press(run, "Approve", user="bob")).text
+    assert len(bookings(diary)) == 1
+
+
+TICKET_TOOL = '''
+from uuid import uuid4
+from pydantic import BaseModel, Field
+from bot.tool import tool
+
+class Ticket(BaseModel):
+    key: str = Field(default_factory=lambda: uuid4().hex)
+
+@tool(side_effects=True, return_direct=True)
+def file_ticket(ticket: Ticket) -> str:
+    """Files a ticket."""
+    return ticket.key
+'''
+
+
+async def test_a_default_that_differs_each_time_runs_as_it_was_shown(chat, start, model, tmp_path):
+    (tmp_path / "tickets.py").write_text(TICKET_TOOL)
+    model.script(Call("file_ticket"))
+    async with start(tools_dir=tmp_path):
+        sent = await chat.say("File one")
+        request = await reply_with(chat, sent, button="Approve")
+        shown = request.text
+        await chat.press(request, "Approve")
+        assert f'"key": "{(await chat.answer(sent)).text}"' in shown

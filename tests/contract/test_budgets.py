@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from tests.contract.support import WITH_EXAMPLES, ask, idle, reply_with, typed
 from tests.fakes.model import Call, Calls, Say, Stall
 from tests.fakes.platform import eventually
@@ -100,3 +102,45 @@ async def test_the_stop_command_cancels_a_tool_while_other_channels_are_answered
     await chat.say("/stop", thread=sent)
     assert (await chat.answer(sent)).text == "Stopped."
     assert "Only an admin" in (await typed(chat, "/pause", user="bob", thread=sent)).text
+
+
+@pytest.mark.parametrize(
+    ("change", "notice"), [("/pause", "paused"), ("/budget set 100 tokens day", "has run out")]
+)
+async def test_a_change_reaches_calls_that_wait_for_the_budget(chat, bot, model, change, notice):
+    gate = asyncio.Event()
+    model.script(Say("The first.", gate=gate, usage=(100, 10)))
+    await chat.command("budget set", amount="2000 tokens", period="day")
+    await reply_with(chat, await chat.say("First"), text="The")
+    waiting = await chat.say("Second")
+    await reply_with(chat, waiting, button="Stop")
+    await typed(chat, change)
+    gate.set()
+    await reply_with(chat, waiting, text=notice)
+
+
+async def test_a_workspace_budget_names_another_channels_unpriced_model(chat, start, model):
+    model.models.append("unpriced")
+    model.script("Hello.")
+    async with start(**PRICED):
+        await chat.command("config set", key="model", value="unpriced", channel="random")
+        await ask(chat, "Hello", channel="random")
+        reply = await chat.command("budget set", amount="$1", period="day", everywhere=True)
+    assert "`unpriced` is unknown" in reply.text
+
+
+async def test_stop_outside_a_thread_reaches_the_callers_answer_and_run(chat, start, model):
+    model.script(Stall("Half"), Stall())
+    async with start(**WITH_EXAMPLES):
+        sent = await chat.say("Hello")
+        await reply_with(chat, sent, text="Half")
+        await chat.say("/stop")
+        assert "Stopped" in (await chat.answer(sent)).text
+
+        running = asyncio.create_task(chat.command("run", user="bob", tool="gift", input="I am 30"))
+        await eventually(lambda: len(model.requests) == 2)
+        while "Nothing" in (await chat.command("stop")).text:
+            await asyncio.sleep(0.05)
+        assert (await running).text == "Stopped."
+        await eventually(lambda: model.aborted == 2)
+        assert "age_finder" in (await chat.command("steps")).text

@@ -92,3 +92,23 @@ async def test_images_go_to_a_model_that_takes_them(chat, bot, model):
     model.images = False
     answer = await ask(chat, "And this?", files={"dot.png": PIXEL})
     assert "dot.png: this model does not take images" in answer.text
+
+
+async def test_files_of_one_name_stay_apart_and_images_never_block_a_thread(chat, start, model):
+    model.respond = lambda _: "Seen."
+    async with start(context_tokens=4096):
+        sent = await chat.say("One", files={"image.png": PIXEL})
+        await chat.answer(sent)
+        answer = await ask(chat, "Two more", thread=sent, files={"image.png": PIXEL, "other.png": PIXEL})
+        assert (await ask(chat, "Thanks", thread=sent)).text == "Seen."
+    assert "`image (2).png`: this model has room for 1 image at once" in answer.text
+    assert has_images(model.requests[-1])
+
+
+async def test_undo_gets_past_data_that_has_expired(chat, bot, redis):
+    await chat.command("data add", name="prices", files={"prices.csv": PRICES})
+    await chat.command("tools disable", name="date")
+    await chat.command("data remove", name="prices")
+    redis.command("DEL", *redis.command("KEYS", "*:blob:*"))
+    assert "cannot be undone" in (await chat.command("undo")).text
+    assert "switched date off" in (await chat.command("undo")).text

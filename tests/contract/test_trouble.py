@@ -147,14 +147,17 @@ async def test_a_models_slips_come_back_as_corrections(chat, bot, model):
 
 async def test_a_failed_lookup_is_marked_and_cites_nothing(chat, bot, model, web):
     web.fail("wikipedia", 403, "Please set a user-agent")
-    model.script(Call("wikipedia", query="Heron"), "See [Heron](https://en.wikipedia.org/wiki/Heron).")
+    model.script(
+        Call("wikipedia", query="Heron"),
+        "See [Heron](https://en.wikipedia.org/wiki/Heron) or `curl http://localhost`.",
+    )
     answer = await ask(chat, "What is a heron?")
     assert answer.footer == "wikipedia (failed)"
-    assert "https://" not in answer.text
+    assert answer.text == "See Heron (unverified link removed) or `curl http://localhost`."
 
 
 async def test_listen_notes_is_credited_and_its_results_are_not_kept(chat, start, model, web, redis):
-    model.script(Call("podcasts", query="French"), "Here is one.")
+    model.script(Call("python", code="podcasts('French')"), "Here is one.")
     async with start(web.env(listen_notes=True)):
         assert "Powered by Listen Notes" in (await ask(chat, "A podcast?")).footer
         await idle(redis)

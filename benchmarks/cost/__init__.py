@@ -1,0 +1,1 @@
+"""What a turn costs in CPU, time and memory, beside other agent libraries."""

@@ -38,7 +38,13 @@ class DiscordAdapter:
         self._intake = Intake(self._api, self._servers, self._surface, core)
         self._interactions = Interactions(self._api, self._servers, core)
         self._tasks: set[asyncio.Task[None]] = set()
-        for handler in (self.on_message, self.on_interaction, self.on_guild_join, self.on_guild_remove):
+        for handler in (
+            self.on_connect,
+            self.on_message,
+            self.on_interaction,
+            self.on_guild_join,
+            self.on_guild_remove,
+        ):
             self.client.event(handler)
 
     @property
@@ -73,6 +79,9 @@ class DiscordAdapter:
         await self._api.close()
 
     # discord.py finds these by name. It starts them in the order of the events, and none of them waits.
+
+    async def on_connect(self) -> None:
+        self._intake.note_new_session()
 
     async def on_message(self, message: discord.Message) -> None:
         if task := self._intake.take(message):

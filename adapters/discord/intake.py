@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 HOLD_SECONDS = 120.0
 HELD_MESSAGES = 1000
+HEAD_START_SECONDS = 5.0
 _RETRY_SECONDS = 0.25
 _NOT_TAKEN = "I couldn't take this message because of a fault on my side. Please ask again in a few minutes."
 
@@ -39,6 +40,10 @@ class Intake:
         self._waiting = 0
         self._store_is_down = False
         self._holding = True
+        self._session_began = 0.0
+
+    def note_new_session(self) -> None:
+        self._session_began = time.time()
 
     def take(self, message: discord.Message) -> asyncio.Task[None] | None:
         """Returns the task that delivers the message, unless it is none of the bot's business."""
@@ -73,6 +78,7 @@ class Intake:
     ) -> None:
         if before:
             await asyncio.wait([before])
+        await self._let_others_go_first(message)
         # A message whose time ran out behind others still gets a try, unless Redis is known to be down.
         failed = bool(before) and self._store_is_down
         while not failed or (self._holding and time.monotonic() < deadline):
@@ -81,6 +87,14 @@ class Intake:
             failed = True
             await asyncio.sleep(_RETRY_SECONDS)
         await self._give_up(message, addressed)
+
+    async def _let_others_go_first(self, message: discord.Message) -> None:
+        """A new session misses what was said just before it, which other replicas may yet have to hand in."""
+        channel, began = message.channel, self._session_began
+        goes_on = isinstance(channel, discord.Thread | discord.DMChannel | discord.PartialMessageable)
+        if goes_on and discord.utils.snowflake_time(channel.id).timestamp() < began:
+            while self._holding and began <= time.time() < began + HEAD_START_SECONDS:  # noqa: ASYNC110
+                await asyncio.sleep(_RETRY_SECONDS)
 
     async def _offer(self, message: discord.Message, addressed: bool) -> bool:
         """False if another try may work."""

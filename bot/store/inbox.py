@@ -70,7 +70,7 @@ class Inbox:
         message = incoming.model_dump_json()
         limits = (WAITING_PER_THREAD, channel_limit)
         result = await self._on(
-            incoming.conversation, "accept", incoming.ref, message, int(addressed), *limits
+            incoming.conversation, "accept", incoming.ref, message, int(addressed), *limits, incoming.id
         )
         return cast(Acceptance, result.decode())
 

@@ -178,3 +178,45 @@ async def test_a_full_inbox_refuses_once_and_takes_messages_again_later(stage):
 
     assert [len(platform.replies(sent)) for platform, sent in refused.items()] == [1, 1]
     assert sorted(stage.asked) == sorted(stage.subjects() + stage.subjects("later"))
+
+
+def delay_intake(core, gate):
+    """Makes a replica a slow one: what it hears reaches Redis only once the gate opens."""
+    receive, handed_in = core.receive, []
+
+    async def slowly(incoming, **how):
+        await gate.wait()
+        await receive(incoming, **how)
+        handed_in.append(incoming)
+
+    core.receive = slowly
+    return handed_in
+
+
+async def test_a_replica_that_has_just_connected_does_not_jump_the_queue(stage):
+    stage.platforms, gate = [stage.discord], asyncio.Event()
+    delay_intake(await stage.start_here(), gate)
+    threads = await stage.ask()
+    await stage.start_here(replicas=2)
+    await stage.ask(name="b", after=threads)
+
+    await asyncio.sleep(0.3)  # time enough for the newcomer to hand it in, if it did not wait
+    gate.set()
+
+    await stage.expect(threads, "a", "b")
+
+
+async def test_a_slow_replica_does_not_answer_what_was_said_before_the_bot_was_called_in(stage):
+    stage.platforms, gate = [stage.discord], asyncio.Event()
+    await stage.start_here()
+    handed_in = delay_intake(await stage.start_here(replicas=2), gate)
+    threads = await stage.ask(name="root", mention=False)
+    await stage.ask(name="remark", after=threads, mention=False)
+    await stage.ask(after=threads)
+    await stage.expect(threads, "a")
+
+    gate.set()
+    await until(lambda: len(handed_in) == 2)
+    await stage.ask(name="b", after=threads, mention=False)
+
+    await stage.expect(threads, "a", "b")

@@ -14,8 +14,9 @@ from tests.adapters.discord.support import settings_for
 
 
 @pytest.fixture
-def simulation(fake, core):
+def simulation(fake, core, monkeypatch):
     """simcord takes the place of the network. The addresses are our stand-in's, which should hear nothing."""
+    monkeypatch.setattr("adapters.discord.intake.HEAD_START_SECONDS", 0)  # its ids run on a clock of its own
     adapter = DiscordAdapter(settings_for(fake), core)
 
     async def populate(env):

@@ -1,17 +1,20 @@
 --include inbox
 local name, ref, message = ARGV[1], ARGV[2], ARGV[3]
 local addressed, thread_limit, channel_limit = ARGV[4] == '1', tonumber(ARGV[5]), tonumber(ARGV[6])
-local channel, joined = channel_of(name), prefix .. 'joined:' .. name
+local id, channel, joined = ARGV[7], channel_of(name), prefix .. 'joined:' .. name
 
--- Checked before the message is marked seen: it may yet arrive again, as a mention.
-if not addressed and redis.call('EXISTS', joined) == 0 then return 'ignored' end
+-- Checked before the message is marked seen: it may yet arrive again, as a mention. What was said
+-- before the bot was called in can also arrive late, from a slower replica. Ids grow with time.
+local called_in = redis.call('GET', joined)
+local is_later = called_in and (#id > #called_in or (#id == #called_in and id >= called_in))
+if not (addressed or is_later) then return 'ignored' end
 if not redis.call('SET', prefix .. 'seen:' .. ref, 1, 'NX', 'EX', 2 * 86400) then return 'duplicate' end
 if redis.call('XLEN', queue_of(name)) >= thread_limit
     or tonumber(redis.call('HGET', prefix .. 'waiting', channel) or 0) >= channel_limit then
   return 'full'
 end
 
-redis.call('SET', joined, 1, 'EX', 90 * 86400)
+redis.call('SET', joined, called_in or id, 'EX', 90 * 86400)
 redis.call('XADD', queue_of(name), '*', 'message', message)
 redis.call('HINCRBY', prefix .. 'waiting', channel, 1)
 redis.call('SADD', prefix .. 'open:' .. channel, name)

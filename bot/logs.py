@@ -15,7 +15,7 @@ from bot.redaction import redact
 turn_ref: ContextVar[str] = ContextVar("turn_ref", default="")
 
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime"}
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _OURS = ("bot", "tools", "adapters")
 
 

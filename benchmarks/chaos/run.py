@@ -27,12 +27,12 @@ class Plan:
     messages: int = 2000
     threads: int = 200
     replicas: int = 3
-    seconds: float = 90.0  # over which the messages are sent
-    kill_every: float = 3.0  # on average
+    seconds: float = 150.0  # over which the messages are sent
+    kill_every: float = 3.0  # on average, but no sooner than the last victim is back
     redis_restarts: int = 2
     outage_seconds: float = 3.0
     failure_share: float = 0.05
-    lease_seconds: float = 2.0
+    lease_seconds: float = 5.0
     patience: float = 300.0  # beyond `seconds`. What is unanswered by then counts as lost
 
 

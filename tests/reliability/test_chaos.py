@@ -12,7 +12,14 @@ from tests.fakes.platform import BotMessage, Sent
 
 async def test_a_small_chaos_run_keeps_the_promise(tmp_path):
     plan = Plan(
-        messages=80, threads=10, seconds=8, kill_every=2, redis_restarts=1, outage_seconds=1, patience=90
+        messages=80,
+        threads=10,
+        seconds=8,
+        kill_every=2,
+        redis_restarts=1,
+        outage_seconds=1,
+        lease_seconds=3,
+        patience=90,
     )
 
     report = await run(plan, tmp_path)

@@ -265,3 +265,27 @@ PHRASES = st.just("") | st.text(max_size=20) | st.lists(WORDS, max_size=4).map("
 def test_any_input_gives_a_result_or_a_tool_error(arguments):
     with suppress(ToolError):
         assert "day, " in ask(**arguments)
+
+
+@pytest.mark.parametrize(
+    ("today", "text", "iso"),
+    [
+        ("May 3 2019", "", "2019-05-03"),
+        ("May 3 2019", "3 weeks ago", "2019-04-12"),
+        ("the day after 2020-02-28", "tomorrow", "2020-03-01"),
+        ("2019-05-03", "next Monday", "2019-05-06"),
+        ("now", "tomorrow", "2024-07-11"),
+    ],
+)
+def test_a_question_may_suppose_another_today(today, text, iso):
+    assert iso in ask(today=today, date=text)
+
+
+def test_repeating_the_channels_date_as_today_moves_no_clock():
+    assert ask(today="2024-07-10 22:30", zone="Tokyo") == ask(zone="Tokyo")
+
+
+def test_only_a_model_has_to_give_today():
+    assert "required" not in date.schema.parameters
+    offered = date.schema.offered()["parameters"]
+    assert offered == {"type": "object", "properties": offered["properties"], "required": ["today"]}

@@ -18,7 +18,7 @@ async def _run(arguments: Arguments, context: ToolContext) -> ToolResult:
 
 date = Tool(
     "date",
-    "Date and time now, weekdays, date arithmetic, time zones, holidays. All arguments are optional.",
+    "Date and time now, weekdays, date arithmetic, time zones, holidays.",
     Arguments,
     _run,
     options=Options,

@@ -25,8 +25,16 @@ def answer(arguments: Arguments, options: Options, channel_zone: str, now: datet
     now = now.astimezone(require_zone(arguments.zone) if arguments.zone else home).replace(microsecond=0)
     calendar = Calendar(arguments.country or options.country)
     days = DayReader(now.date(), calendar, _date_order(options, calendar, home), notes=[])
+    reader = MomentReader(now, days)
     try:
-        lines = _lines(arguments, MomentReader(now, days))
+        if arguments.today:
+            today = reader.read(arguments.today)
+            # A copy of the channel's date must not move the clock of a zone that is on another day.
+            if today.at.date() not in (now.date(), now.astimezone(home).date()):
+                reader = reader.supposing(today)
+                if arguments.date.lower() in ("", "today") and not today.timed:
+                    arguments = arguments.model_copy(update={"date": str(today.at.date())})
+        lines = _lines(arguments, reader)
     except OverflowError:
         raise ToolError("That date is outside the years 1 to 9999.") from None
     return "\n".join([*lines, *dict.fromkeys(days.notes)])

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from bot.model.protocol import ASK_MODEL_FOR
 from bot.tool import ToolError
 from tools.date.places import find_region
 
@@ -21,14 +22,23 @@ _AMOUNTS = ("years", "months", "weeks", "days", "working_days", "hours", "minute
 
 class Arguments(BaseModel):
     # An ignored argument would give a confident answer to another question, so unknown ones are refused.
-    model_config = ConfigDict(extra="forbid", str_max_length=200, defer_build=True)
+    # Unless asked for `today`, a small model counts from the real clock whatever the question supposes.
+    model_config = ConfigDict(
+        extra="forbid", str_max_length=200, defer_build=True, json_schema_extra={ASK_MODEL_FOR: ["today"]}
+    )
 
-    date: str = Field("", description="Default now. 2021-05-03, May 3 2021 3pm, next Friday, Easter")
-    add: str = Field("", description="3 weeks, -10 days, 5 working days")
+    date: str = Field(
+        "", description="The date asked for, as worded: today, tomorrow, 3 weeks ago, Friday 3pm, Easter"
+    )
+    add: str = Field("", description="2 months, -5 working days")
     until: str = Field("", description="Count days to this date")
     zone: str = Field("", description="City or time zone")
     to_zone: str = Field("", description="Convert to this zone")
     country: str = Field("", description="For holidays; date may be a year")
+    today: str = Field(
+        "",
+        description="The day that the question says it is, else now. If yesterday was May 3 2019: May 4 2019",
+    )
 
     @model_validator(mode="before")
     @classmethod

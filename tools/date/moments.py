@@ -42,6 +42,11 @@ class MomentReader:
             "and put an offset in add, like -10 days."
         )
 
+    def supposing(self, today: Moment) -> "MomentReader":
+        """A reader for which `today` is the present day."""
+        now = today.at if today.timed else datetime.combine(today.at.date(), self.now.timetz())
+        return MomentReader(now, replace(self.days, today=now.date()))
+
     def add(self, moment: Moment, text: str) -> Moment:
         if re.fullmatch(r"[+-]?\d+", text):
             text += " days"
@@ -78,6 +83,7 @@ class MomentReader:
     def _with_offset(self, text: str, holidays: bool) -> Moment | None:
         if span := read_span(text):
             return self._shifted(Moment(self.now, running=True), span)
+        text = re.sub(r"^(?:the )?(?=(?:day|week|month|year) (?:before|after) )", "1 ", text)
         for joint in re.finditer(r" (?:ago from|before|after|from) | ?\+| -| (?=plus |minus )", text):
             left, right = text[: joint.start()], text[joint.end() :]
             if joint[0].strip().isalpha() or "ago" in joint[0]:

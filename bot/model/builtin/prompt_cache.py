@@ -6,7 +6,6 @@ import secrets
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -37,7 +36,7 @@ class PromptCache:
 
     async def _fixed_tokens(self, system_prompt: str, tools: Sequence[ToolSchema]) -> list[int]:
         """Whatever the template, the fixed part is what two different questions have in common."""
-        offered = [{"type": "function", "function": asdict(tool)} for tool in tools]
+        offered = [{"type": "function", "function": tool.offered()} for tool in tools]
         prompts = []
         for question in ("a", "?"):
             messages = [{"role": "system", "content": system_prompt}, {"role": "user", "content": question}]

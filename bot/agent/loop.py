@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 
 from bot.agent.arguments import parse_arguments
 from bot.agent.fitting import fit
-from bot.agent.prompt import LAST_PASS, Prompt, as_data
+from bot.agent.prompt import LAST_PASS, Prompt, as_data, as_result
 from bot.agent.state import Answer, Step, Transcript
 from bot.agent.turn import ApprovalNeeded, TurnFailed
 from bot.limits import CALLS_PER_STEP
 from bot.messages import Message, ToolCall
 from bot.model.protocol import ModelError, ModelReply, ModelRequest, TextSink, ToolSchema
+from bot.model.text_calls import recover_calls
 from bot.model.tokens import estimate_request
 from bot.tool import ToolError
 
@@ -53,10 +54,12 @@ async def _ask_model(scope: "Scope", transcript: Transcript, prompt: Prompt, sin
     messages = transcript.messages
     last_pass = transcript.going_in_circles or state.rounds >= policy.max_rounds
     if last_pass and tools:
-        tools, messages = [], [*messages, Message(role="user", content=LAST_PASS)]
+        messages = [*messages, Message(role="user", content=LAST_PASS)]
 
-    reply = await _complete(scope, prompt, messages, tools, sink)
+    reply = await _complete(scope, prompt, messages, [] if last_pass else tools, sink)
     text = reply.message.content.strip()
+    if last_pass:  # with no tools on offer, a server passes a call on as text
+        text, _ = recover_calls(text, {tool.name: tool for tool in tools})
     if reply.message.tool_calls and not last_pass:
         sink.reset()
         state.rounds += 1
@@ -130,7 +133,7 @@ async def _settle_calls(scope: "Scope", transcript: Transcript) -> None:
         transcript.answer = direct_answer(ordered)
         return
     for call, step, repeated in zip(calls, ordered, repeats, strict=True):
-        content = as_data(step.output) if step.ok else f"Failed: {as_data(step.output)}"
+        content = as_result(step.output) if step.ok else f"Failed: {as_data(step.output)}"
         content += f"\n{_REPEATED}" if repeated else ""
         transcript.messages.append(Message(role="tool", tool_call_id=call.id, content=content))
 

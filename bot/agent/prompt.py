@@ -19,6 +19,7 @@ SYSTEM_PROMPT = (
     "You are Threadhand, a team's chat assistant. Reply briefly, in Markdown. "
     "Answer greetings and small talk directly. "
     "Never work out numbers or dates yourself, and never guess facts: call a tool, then state its result. "
+    "Use the question's numbers exactly as given, and put the whole calculation in one call. "
     "If a tool fails or finds nothing, say so, and invent no results or links. " + _DATA_RULE
 )
 LAST_PASS = "No more tools can be called. Answer now from what you have, and say what is still unknown."
@@ -32,10 +33,18 @@ _REMARK_CHARACTERS = 4_000
 
 # Tags and chat-template tokens with which untrusted text could pose as something else.
 _MARKUP = re.compile(r"<(?=\s*/?\s*(?:data|tool_call|tool_response)\b|\|\w+\|>)", re.IGNORECASE)
+_LONG_NUMBER = re.compile(r"(?:.{0,80}[ $£€])?(-?[1-9][0-9]{6,29})(\.[0-9]{1,20})?")
 
 
 def as_data(text: str) -> str:
     return f"<data>{_MARKUP.sub('‹', text)}</data>"
+
+
+def as_result(output: str) -> str:
+    """Models garble a long number when they group its digits, so it comes with that done."""
+    if number := _LONG_NUMBER.fullmatch(output):
+        return f"{as_data(output)}\nAs an amount: {int(number[1]):,}{number[2] or ''}"
+    return as_data(output)
 
 
 @dataclass

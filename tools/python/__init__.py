@@ -30,7 +30,8 @@ def python_tool(stack: AsyncExitStack) -> Tool:
 
     return Tool(
         "python",
-        "Run a short Python program, for word problems, sorting and counting. print() the answer. "
+        "Run a short Python program, for sorting, counting and problems of many steps. "
+        "Name a variable for each step, and print() the answer. "
         "No files, network or packages. Other tools can be called as functions.",
         Arguments,
         run,

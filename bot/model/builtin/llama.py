@@ -30,8 +30,8 @@ def _parameters(job: dict[str, Any]) -> Any:
     params = xllamacpp.CommonParams()
     params.model.path = job["weights"]
     params.model_alias = {job["name"]}
-    params.n_ctx = job["context_tokens"]
-    params.n_parallel = 1
+    params.n_ctx = job["context_tokens"] * job["slots"]
+    params.n_parallel = job["slots"]
     params.cache_ram_mib = _IDLE_CONVERSATIONS_MIB
     params.slot_save_path = job["prompts"] + os.sep
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _thread_count()

@@ -52,8 +52,11 @@ class BuiltinServer:
 
 
 @asynccontextmanager
-async def builtin_server(settings: Settings) -> AsyncIterator[BuiltinServer]:
-    """Fetch the model if need be, and serve it until the block ends. Raises SettingsError."""
+async def builtin_server(settings: Settings, *, slots: int = 1) -> AsyncIterator[BuiltinServer]:
+    """Fetch the model if need be, and serve it until the block ends. Raises SettingsError.
+
+    It works on `slots` requests at a time, each with a context window of its own.
+    """
     _require_extra()
     cache = platformdirs.user_cache_path("threadhand", appauthor=False)
     prompts = cache / "prompts"
@@ -73,6 +76,7 @@ async def builtin_server(settings: Settings) -> AsyncIterator[BuiltinServer]:
         "name": weights.stem,
         "template": _chat_template(weights),
         "context_tokens": context_tokens,
+        "slots": slots,
         "prompts": str(prompts),
         "api_key": api_key,
     }

@@ -1,0 +1,1 @@
+"""How often a model answers rightly: alone, in LangChain and in Threadhand."""

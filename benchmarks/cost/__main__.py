@@ -27,7 +27,7 @@ def _parser() -> argparse.ArgumentParser:
         epilog="parts:\n" + "\n".join(f"  {name:9}{module.__doc__}" for name, module in PARTS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("parts", nargs="*", metavar="PART", help="default: all of them")
+    parser.add_argument("parts", nargs="*", metavar="PART", help="default: all but memory, which is long")
     parser.add_argument("--size", type=float, default=1, help="scales every count: 0.1 is a quick look")
     return parser
 
@@ -65,7 +65,7 @@ def main() -> None:
     gc.set_threshold(700, 10, 1_000_000)
     caveat = "" if options.size == 1 else f". Size {options.size:g}: the targets are set for size 1"
     print(f"{_machine()}{caveat}\n\n{HEADER}", flush=True)
-    asyncio.run(_run(options.parts or list(PARTS), options.size))
+    asyncio.run(_run(options.parts or [part for part in PARTS if part != "memory"], options.size))
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+import time
 from collections.abc import Awaitable, Callable, Sequence
 
 from bot.commands.context import CommandContext
@@ -72,10 +73,10 @@ class Core:
             return
         errands, incoming = self.services.errands, _cleaned(incoming)
         if is_command(incoming.text):
-            if addressed and await self.first_delivery(incoming.ref):
+            if await self._is_ours(incoming, addressed=addressed):
                 errands.start(self._answer_typed_command(incoming))
         elif len(incoming.text) > QUESTION_CHARACTERS:
-            if addressed and await self.first_delivery(incoming.ref):
+            if await self._is_ours(incoming, addressed=addressed):
                 errands.start(self._refuse(incoming, _too_long(incoming)))
         elif not await self._accept(incoming, addressed=addressed):
             errands.start(self._refuse(incoming, _INBOX_FULL))
@@ -120,6 +121,11 @@ class Core:
         surface = self.surfaces.get(call.conversation.platform)
         return CommandContext(call, self.services, self.pool, self.commands, surface)
 
+    async def _is_ours(self, incoming: Incoming, *, addressed: bool) -> bool:
+        """For a message that bypasses the inbox: it is meant for the bot, and no other replica has it."""
+        meant = addressed or await self.services.store.inbox.has_joined(incoming.conversation)
+        return meant and await self.first_delivery(incoming.ref)
+
     async def _accept(self, incoming: Incoming, *, addressed: bool) -> bool:
         """False if the inbox is full."""
         inbox = self.services.store.inbox
@@ -134,18 +140,25 @@ class Core:
             incoming.id, incoming.conversation, incoming.author, incoming.text, files=incoming.files
         )
         reply = await self.command(call)
-        await _send(lambda: surface.tell(incoming, reply))
+        await _send(lambda _: surface.tell(incoming, reply))
 
     async def _refuse(self, incoming: Incoming, notice: str) -> None:
         surface, key = self.surfaces[incoming.conversation.platform], f"{incoming.ref}-refused"
         self.services.metrics.turns.labels(surface.platform, "refused").inc()
-        await _send(lambda: surface.post(incoming, Page(surface.style.prepare(notice), final=True), key))
+        since = time.time()
+
+        async def post(again: bool) -> None:
+            if not (again and await surface.find(incoming, key, since, ())):
+                await surface.post(incoming, Page(surface.style.prepare(notice), final=True), key)
+
+        await _send(post)
 
 
-async def _send(send: Callable[[], Awaitable[object]]) -> None:
+async def _send(send: Callable[[bool], Awaitable[None]]) -> None:
+    """`send` is told whether an earlier try may have arrived."""
     for attempt in range(1, _SEND_TRIES + 1):
         try:
-            await send()
+            await send(attempt > 1)
             return
         except SurfaceError as error:
             if error.fault != "retry" or attempt == _SEND_TRIES:

@@ -45,7 +45,8 @@ class Endpoints:
                 await web.TCPSite(runner, host, port, backlog=1024).start()
             except OSError as error:
                 raise SettingsError(
-                    f"Cannot listen on {host}:{port}: {error.strerror}. Set another THREADHAND_PORT or THREADHAND_HOST."
+                    f"Cannot listen on {host}:{port}: {error.strerror}. "
+                    "Set another THREADHAND_PORT or THREADHAND_HOST."
                 ) from None
             log.info("listening", extra={"address": f"{host}:{runner.addresses[0][1]}"})
             yield

@@ -53,24 +53,29 @@ async def clear(context: CommandContext, _: Arguments) -> str:
     rooms = [] if context.where.private else await context.rooms(workspace=False)
     erased = await _erase(context, rooms, person=None)
     await context.change("cleared the memory", {}, workspace=False)
-    return f"The memory here is erased: {count(erased, 'item')}."
+    return f"The memory here is erased: {erased}."
 
 
 @command("forget me")
 async def forget_me(context: CommandContext, _: Arguments) -> str:
     """Erase everything that you said to the bot in this workspace, for good"""
     erased = await _erase(context, await context.rooms(workspace=True), context.call.author)
-    return f"I erased what you said to me in this workspace, with my answers: {count(erased, 'item')}."
+    return f"I erased what you said to me in this workspace, with my answers: {erased}."
 
 
-async def _erase(context: CommandContext, rooms: Sequence[Conversation], person: Person | None) -> int:
-    erased = 0
+async def _erase(context: CommandContext, rooms: Sequence[Conversation], person: Person | None) -> str:
+    """Returns how much, in words."""
+    erased = withdrawn = 0
     for name, room in {keys.room(room): room for room in (context.where, *rooms)}.items():
         erased += await context.store.memory.erase(room, person)
-        # A turn that waits for approval would keep its text in Redis until somebody decided.
+        # Text also lies in the inbox, where a wait for approval could keep it for long.
         for turn in await context.store.inbox.open_turns(room):
-            theirs = person is None or turn.incoming.author.id == person.id
-            if turn.awaits_approval and theirs and keys.room(turn.incoming.conversation) == name:
+            if keys.room(turn.incoming.conversation) != name:
+                continue
+            if person:
+                withdrawn += await context.store.inbox.withdraw(turn.incoming.conversation, person)
+            if turn.awaits_approval and (person is None or turn.incoming.author.id == person.id):
                 await stop_turn(context, turn)
     await context.store.database.compact()
-    return erased
+    unanswered = f", and {count(withdrawn, 'question')} that I had not got to" if withdrawn else ""
+    return count(erased, "item") + unanswered

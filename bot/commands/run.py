@@ -120,7 +120,9 @@ async def _ask(
     context: CommandContext, pending: PendingRun, approval: Approval, began_ms: int
 ) -> CommandReply:
     seconds = context.services.settings.approval_seconds
-    keepsakes = Keepsakes(pending.incoming, began_ms, min(seconds, context.rules.retention))
+    keepsakes = Keepsakes(
+        pending.incoming, began_ms, min(seconds, context.rules.retention), pending.state.recalled_ms
+    )
     keepsakes.add_waiting_run(approval.id, pending.model_dump_json())
     await context.store.memory.keep(context.where, keepsakes)
     view = approval_view(approval, seconds)

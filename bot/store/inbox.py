@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, cast
 
 from bot.limits import WAITING_PER_THREAD
-from bot.messages import Conversation, Incoming
+from bot.messages import Conversation, Incoming, Person
 from bot.store import keys
 from bot.store.runner import Argument, Runner, as_mapping
 
@@ -135,6 +135,14 @@ class Inbox:
 
     async def request_stop(self, turn: Entry) -> bool:
         return bool(await self._on(turn.incoming.conversation, "stop", turn.id))
+
+    async def withdraw(self, where: Conversation, person: Person) -> int:
+        """Drops the person's messages that wait behind the thread's head. Returns how many."""
+        return int(await self._on(where, "withdraw", person.id))
+
+    async def has_joined(self, where: Conversation) -> bool:
+        key = f"{keys.partition(where)}joined:{keys.conversation(where)}"
+        return bool(await self._run("read", key, "EXISTS"))
 
     async def open_turns(self, where: Conversation) -> list[OpenTurn]:
         """The unanswered head of every thread in the channel."""

@@ -46,11 +46,8 @@ class SummaryWork:
 class Keepsakes:
     """What one turn adds to its room. Adding the same again, after a crash, changes nothing."""
 
-    def __init__(
-        self, incoming: Incoming, began_ms: int, retention: float, recalled_ms: int | None = None
-    ) -> None:
+    def __init__(self, incoming: Incoming, began_ms: int, retention: float, recalled_ms: int = 0) -> None:
         """Nothing is kept after an erase of the message itself, or of memory read since `recalled_ms`."""
-        recalled_ms = began_ms if recalled_ms is None else recalled_ms
         self._incoming = incoming
         self._id = f"{began_ms:013d}-{incoming.ref}"
         self._at = began_ms / 1000

@@ -111,7 +111,7 @@ async def _store_files(sitting: Sitting, surface: Surface, accepted_ms: int) -> 
         name = _unused_name(attachment.name, taken)
         taken.add(name)
         attachment = attachment.model_copy(update={"name": name, "message_id": incoming.id})
-        keepsakes = Keepsakes(incoming, accepted_ms, sitting.rules.retention, recalled_ms=0)
+        keepsakes = Keepsakes(incoming, accepted_ms, sitting.rules.retention)
         keepsakes.add_attachment(number, attachment, content)
         await services.store.memory.keep(incoming.conversation, keepsakes)
     return notices

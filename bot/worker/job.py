@@ -19,7 +19,6 @@ from bot.reply.surface import Surface
 from bot.reply.writer import Writer
 from bot.services import Services
 from bot.store.inbox import Claim
-from bot.store.memory import Keepsakes
 from bot.worker.briefing import brief
 from bot.worker.lease import Lease
 from bot.worker.sitting import Sitting
@@ -33,6 +32,7 @@ Decide = Callable[[Approval], Awaitable[Decision]]
 MOST_ATTEMPTS = 4
 _MOST_DELIVERIES = MOST_ATTEMPTS + 2  # past this, the answer itself is taken to be what kills them
 _MOST_APOLOGIES = _MOST_DELIVERIES + 2
+_ERASED = "I stopped, because memory here was erased meanwhile. Please ask again."
 _GAVE_UP = "Sorry, I was interrupted every time I worked on this, so I have given up on it."
 
 
@@ -140,6 +140,8 @@ class Job:
                 try:
                     return await sitting.attempt(work())
                 except ApprovalNeeded as needed:
+                    if await sitting.was_erased(self.claim.accepted_ms):  # waiting would keep the text stored
+                        return "stopped", Answer(text=_ERASED)
                     if self._decide is None:
                         raise
                     decisions[needed.approval.id] = await self._decide(needed.approval)
@@ -159,10 +161,9 @@ class Job:
         """Memory is written before the answer is shown, so whoever has read it can rely on it."""
         state = sitting.state
         outcome = conclude(state, sitting.incoming.ref, status, answer)
-        keepsakes = Keepsakes(sitting.incoming, self.claim.accepted_ms, sitting.rules.retention)
+        keepsakes = await sitting.keepsakes(self.claim.accepted_ms)
         if outcome.status != "refused" or outcome.steps:
             keepsakes.add_exchange(storable(outcome, state))
-        keepsakes.add_notes(state.notes)
         await self._inbox.conclude(self.claim, outcome.model_dump_json(), keepsakes.arguments)
         await sitting.count(outcome)
         if self._summary_due and outcome.status == "answered":

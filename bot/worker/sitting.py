@@ -98,6 +98,9 @@ class Sitting:
                 notice = "Sorry, something went wrong on my side."
         return "failed", Answer(text=f"{notice} (Reference {self.incoming.ref})")
 
+    async def was_erased(self, began_ms: int) -> bool:
+        return await self.services.store.memory.erased_since(self.incoming, began_ms, self.state.recalled_ms)
+
     async def keepsakes(self, began_ms: int) -> Keepsakes:
         """With the turn's notes, to be kept for the retention that is in force by now."""
         self.rules = await self.services.rules(self.incoming.conversation, self.rules)

@@ -99,7 +99,7 @@ async def test_the_stop_command_cancels_a_tool_while_other_channels_are_answered
     sent = await chat.say("Search")
     await eventually(lambda: web.requests_to("searxng"))
     assert (await ask(chat, "Hello", channel="random")).text == "Meanwhile."
-    await chat.say("/stop", thread=sent)
+    await chat.say("/stop", thread=sent, mention=False)
     assert (await chat.answer(sent)).text == "Stopped."
     assert "Only an admin" in (await typed(chat, "/pause", user="bob", thread=sent)).text
 

@@ -99,3 +99,16 @@ async def test_an_endless_answer_becomes_a_file(chat, bot, model, redis):
     assert [reply.files for reply in chat.replies(sent) if reply.files] == [
         {"answer.md": text.strip().encode()}
     ]
+
+
+async def test_a_refusal_whose_response_is_lost_is_not_doubled(chat, start, model, redis):
+    gate = asyncio.Event()
+    model.script(Say("The first.", gate=gate))
+    async with start(inbox_limit=1) as core:
+        await reply_with(chat, await chat.say("First"), text="The")
+        chat.fail("post", "drop_response")
+        refused = await chat.say("One too many")
+        await reply_with(chat, refused, text="too many messages")
+        await core.services.errands.finish(10)
+        gate.set()
+    assert len(chat.replies(refused)) == 1

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from tests.contract.support import WITH_EXAMPLES, ask, everything_in, idle, reply_with
-from tests.fakes.model import Call, Say, prompt_text
+from tests.fakes.model import Call, Calls, Say, prompt_text
 from tests.fakes.platform import eventually
 
 
@@ -109,3 +109,45 @@ async def test_every_key_expires_or_is_a_setting(chat, start, model, redis):
         await chat.command("run", tool="book_appointment", input='{"day": "Monday", "time": "9"}')
         lasting = [key.decode() for key in redis.command("KEYS", "*") if redis.command("TTL", key) == -1]
     assert sorted(key.partition("}:")[2].split(":")[0] for key in lasting) == ["blob", "settings", "settings"]
+
+
+async def test_forget_me_reaches_turns_that_would_go_on_to_wait(chat, start, model, redis):
+    gate, booking = asyncio.Event(), Call("book_appointment", day="Monday", time="9")
+    model.script(booking, Calls(booking, text="Hm", gate=gate))
+    async with start(**WITH_EXAMPLES):
+        bobs = await chat.say("Book me in", user="bob", channel="random")
+        await reply_with(chat, bobs, button="Approve")
+        await chat.say("A queued quince", thread=bobs)
+        running = await chat.say("A running quince")
+        await reply_with(chat, running, text="Hm")
+        await eventually(lambda: "queued quince" in everything_in(redis))
+        assert "1 question that I had not got to" in (await chat.command("forget me", user="alice")).text
+        gate.set()
+        await reply_with(chat, running, text="erased meanwhile")
+        await eventually(lambda: "quince" not in everything_in(redis))
+
+
+async def test_forget_me_spares_what_others_have_queued(chat, bot, model, redis):
+    gate = asyncio.Event()
+    model.script("Hello.", Say("The first.", gate=gate), Call("remember", fact="Bob's note"), "Noted.")
+    await ask(chat, "Hello", user="carol")
+    sent = await chat.say("First", user="bob")
+    await reply_with(chat, sent, text="The")
+    await chat.say("Second", user="bob", thread=sent, files={"a.txt": b"Bob's file"})
+    await eventually(lambda: "Second" in everything_in(redis))
+    await chat.command("forget me", user="carol")
+    gate.set()
+    await chat.answer(sent, 2)
+    assert "Bob's file" in prompt_text(model.requests[-1])
+    assert "Bob's note" in (await chat.command("memory show")).text
+
+
+async def test_a_shorter_retention_reaches_a_running_turn(chat, bot, model, redis):
+    gate = asyncio.Event()
+    model.script(Say("A quince.", gate=gate))
+    sent = await chat.say("Which fruit?")
+    await reply_with(chat, sent, text="A")
+    await chat.command("config set", key="retention", value="1 second")
+    gate.set()
+    await chat.answer(sent)
+    await eventually(lambda: "quince" not in everything_in(redis))

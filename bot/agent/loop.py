@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from bot.agent.arguments import parse_arguments
 from bot.agent.fitting import fit
-from bot.agent.prompt import LAST_PASS, Prompt, as_data, as_result
+from bot.agent.prompt import LAST_PASS, Prompt, as_data, as_result, without_speaker
 from bot.agent.state import Answer, Step, Transcript
 from bot.agent.turn import ApprovalNeeded, TurnFailed
 from bot.limits import CALLS_PER_STEP
@@ -65,6 +65,7 @@ async def _ask_model(scope: "Scope", transcript: Transcript, prompt: Prompt, sin
         state.rounds += 1
         transcript.messages.append(reply.message)
     elif text:
+        text = without_speaker(scope.turn.incoming.author.label, text)
         transcript.answer = Answer(text=text, cut_short=reply.hit_output_limit)
     elif reply.hit_output_limit:
         raise TurnFailed("The model used up its output allowance before it answered. Try a smaller question.")

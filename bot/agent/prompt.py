@@ -183,6 +183,12 @@ def said(speaker: str, text: str) -> str:
     return _MARKUP.sub("‹", f"{one_line(speaker, 60)}: {text}")
 
 
+def without_speaker(speaker: str, answer: str) -> str:
+    """Small models copy the "name: " that opens a question. Beside another colon, it may open a list."""
+    rest = answer.removeprefix(said(speaker, ""))
+    return answer if ": " in rest else rest
+
+
 def _spoken(entry: Exchange | Remark, characters: int) -> list[Message]:
     if isinstance(entry, Remark):
         text = cut(entry.text, min(characters, _REMARK_CHARACTERS))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.agent.prompt import as_data, as_result
+from bot.agent.prompt import as_data, as_result, without_speaker
 from tests.fakes.model import Call, tool_names
 from tests.harness import environment, threadhand
 
@@ -18,6 +18,11 @@ def test_a_long_number_comes_with_its_digits_grouped(output, amount):
 @pytest.mark.parametrize("output", ["1560", "2.1520202182226886", "0123456789", "AB1234567", "1\n12345678"])
 def test_other_results_are_left_alone(output):
     assert as_result(output) == as_data(output)
+
+
+def test_an_answer_does_not_open_with_the_askers_label():
+    assert without_speaker("Sam", "Sam: Good morning!") == "Good morning!"
+    assert without_speaker("Sam", "Sam: 3 tasks\nAda: 4 tasks") == "Sam: 3 tasks\nAda: 4 tasks"
 
 
 async def test_a_call_written_as_text_on_the_last_pass_is_not_shown(backends, model, tmp_path):

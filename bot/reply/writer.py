@@ -13,6 +13,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppres
 from pydantic import BaseModel, ConfigDict
 
 from bot.messages import Incoming, TextFile
+from bot.reply.pacing import Pacing
 from bot.reply.render import View, paginate
 from bot.reply.surface import Page, Surface, SurfaceError
 
@@ -54,14 +55,14 @@ class Writer:
         saved: str | None,
         save: Callable[[str], Awaitable[None]],
         sending: Callable[[], AbstractAsyncContextManager[None]],
-        take_edit: Callable[[bool], Awaitable[float]],
+        pacing: Pacing,
     ) -> None:
         self._surface = surface
         self._to = to
         self._sent = _Sent.model_validate_json(saved) if saved else _Sent()
         self._save_as = save
         self._sending = sending
-        self._take_edit = take_edit
+        self._pacing = pacing
         self._limit = surface.style.limit
         self._showing: dict[int, tuple[object, ...]] = {}  # by slot number; unknown after a takeover
         self._changed = asyncio.Event()
@@ -107,7 +108,11 @@ class Writer:
                     log.error("could not deliver the reply: %s", error)
                     return False
                 log.info("delivery will be tried again: %s", error)
-                await asyncio.sleep(error.retry_after or (pause if error.fault == "retry" else 0))
+                if error.retry_after:
+                    place = await self._pacing.join_line(editing=bool(self._sent.message_ids))
+                    await asyncio.sleep(error.retry_after + place)
+                elif error.fault == "retry":
+                    await asyncio.sleep(pause)
                 pause = min(pause * 2, _LONGEST_PAUSE)
 
     async def _close(self, drafts: asyncio.Task[None]) -> None:
@@ -177,6 +182,7 @@ class Writer:
     async def _show_page(self, index: int, page: Page) -> None:
         slots = self._sent.slots
         if index == len(slots):
+            await self._pace(page, first=True)
             slots.append(_Slot(number=self._sent.posts, since=time.time()))
             self._sent.posts += 1
         elif not await self._arrived(slots[index]):
@@ -197,10 +203,13 @@ class Writer:
         await self._save()
 
     async def _edit(self, slot: _Slot, message_id: str, page: Page) -> None:
-        if wait := await self._take_edit(page.final):
-            raise SurfaceError("retry", "drafts are being paced", retry_after=wait)
+        await self._pace(page, first=False)
         async with self._sending():
             await self._surface.edit(self._to, message_id, page, self._key(slot))
+
+    async def _pace(self, page: Page, *, first: bool) -> None:
+        if not page.final and (wait := await self._pacing.take_draft(first=first)):
+            raise SurfaceError("retry", "drafts are being paced", retry_after=wait)
 
     async def _arrived(self, slot: _Slot) -> bool:
         if slot.message_id is None:

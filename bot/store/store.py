@@ -52,7 +52,7 @@ class Store:
     async def first_delivery(self, call_id: str) -> bool:
         return bool(await self.database.call("SET", keys.delivery(call_id), 1, "NX", "EX", _DELIVERY_SECONDS))
 
-    async def throttle(self, name: str, per_second: float, burst: int, *, forced: bool = False) -> float:
-        """Takes a turn and returns 0, or returns the seconds until one is free."""
-        wait: int = await self._run("throttle", keys.throttle(name), 1000 / per_second, burst, int(forced))
+    async def throttle(self, name: str, per_second: float, burst: int, *, book: bool = False) -> float:
+        """Takes a turn and returns 0, or returns the seconds until one is free. `book` takes that one."""
+        wait: int = await self._run("throttle", keys.throttle(name), 1000 / per_second, burst, int(book))
         return wait / 1000

@@ -14,6 +14,7 @@ from bot.agent.state import Answer, TurnState
 from bot.agent.turn import Approval, ApprovalNeeded, Decision
 from bot.logs import turn_ref
 from bot.outcome import Outcome, Status
+from bot.reply.pacing import Pacing
 from bot.reply.render import Draft, approval_view, outcome_view
 from bot.reply.surface import Surface
 from bot.reply.writer import Writer
@@ -82,7 +83,7 @@ class Job:
             saved=claim.saved.get("reply"),
             save=partial(self._inbox.save_reply, claim),
             sending=self.lease.sending,
-            take_edit=self._take_edit,
+            pacing=Pacing(self._services.store, self._surface.style, incoming.conversation),
         )
         if "outcome" in claim.saved and claim.attempts <= _MOST_DELIVERIES:
             outcome = Outcome.model_validate_json(claim.saved["outcome"])
@@ -191,15 +192,6 @@ class Job:
             "turn %s", status, extra={"platform": platform, "seconds": round(seconds, 3), "tokens": tokens}
         )
         return outcome
-
-    async def _take_edit(self, final: bool) -> float:
-        """Drafts may use a little over half of a workspace's edits. Final answers never wait for them."""
-        per_minute = self._surface.style.drafts_per_minute
-        if per_minute is None:
-            return 0
-        name = f"edits:{self._surface.platform}:{self.claim.incoming.conversation.workspace}"
-        burst = max(per_minute // 5, 1)
-        return await self._services.store.throttle(name, per_minute * 0.6 / 60, burst, forced=final)
 
 
 def _being_cancelled() -> bool:

@@ -55,7 +55,7 @@ class SlackError(SurfaceError):
     """`code` is Slack's name for the error, or a few words on why no answer came."""
 
     def __init__(self, fault: SurfaceFault, method: str, code: str, retry_after: float | None = None) -> None:
-        super().__init__(fault, f"{method}: {code}", retry_after=retry_after)
+        super().__init__(fault, f"{method}: {code}", retry_after=retry_after, unsent=code == "ratelimited")
         self.code = code
 
     @property

@@ -59,10 +59,13 @@ SurfaceFault = Literal[
 
 
 class SurfaceError(Exception):
-    def __init__(self, fault: SurfaceFault, detail: str, *, retry_after: float | None = None) -> None:
+    def __init__(
+        self, fault: SurfaceFault, detail: str, *, retry_after: float | None = None, unsent: bool = False
+    ) -> None:
         super().__init__(f"{fault}: {detail}")
         self.fault = fault
         self.retry_after = retry_after
+        self.unsent = unsent  # known to have had no effect
 
 
 class Surface(Protocol):

@@ -198,8 +198,13 @@ class Writer:
 
     async def _post(self, slot: _Slot, page: Page) -> None:
         await self._save()
-        async with self._sending():
-            slot.message_id = await self._surface.post(self._to, page, self._key(slot))
+        try:
+            async with self._sending():
+                slot.message_id = await self._surface.post(self._to, page, self._key(slot))
+        except SurfaceError as error:
+            if error.unsent and not slot.posted_again:
+                self._sent.slots.remove(slot)  # looking for it would only spend another rate limit
+            raise
         await self._save()
 
     async def _edit(self, slot: _Slot, message_id: str, page: Page) -> None:

@@ -1,20 +1,27 @@
 """Shares out the edits that a platform allows a workspace, among all replies on all replicas."""
 
+from collections.abc import Callable
+
 from bot.messages import Conversation
 from bot.reply.surface import Style
 from bot.store.store import Store
 
 _SHARE = 0.9  # of the platform's rate, since final edits come later than they are paid for
+_DRAFTS_PER_SECOND = 100  # in one process; more would crowd out acknowledgements and answers
 
 
 class Pacing:
     """A draft's post pays for the final edit that it will need. A reply that cannot pay shows no draft,
     and so needs no edit: its answer is posted whole. Each method returns the seconds to wait."""
 
-    def __init__(self, store: Store, style: Style, where: Conversation) -> None:
+    def __init__(self, store: Store, style: Style, where: Conversation, running: Callable[[], int]) -> None:
         self._store = store
         self._style = style
         self._where = where
+        self._running = running
+
+    def between_drafts(self) -> float:
+        return max(self._style.draft_interval, self._running() / _DRAFTS_PER_SECOND)
 
     async def take_draft(self, *, first: bool) -> float:
         if (per_minute := self._style.drafts_per_minute) is None:

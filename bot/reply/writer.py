@@ -123,10 +123,10 @@ class Writer:
         self._changed.clear()
 
     async def _draft_forever(self, view: Callable[[], View]) -> None:
-        interval, shown_text, next_draft = self._surface.style.draft_interval, False, 0.0
+        shown_text, next_draft = False, 0.0
         while await self._changed.wait() and not self._closed.is_set():
             self._changed.clear()
-            newest = view()
+            newest, interval = view(), self._pacing.between_drafts()
             if not self._busy_sign:
                 self._sign_left_on = True
                 self._busy_sign = asyncio.create_task(self._surface.show_working(self._to, True))

@@ -46,6 +46,7 @@ class Job:
         surface: Surface,
         claim: Claim,
         last_tries: asyncio.Lock,
+        running: Callable[[], int],
         decide: Decide | None = None,
     ) -> None:
         self.claim = claim
@@ -56,6 +57,7 @@ class Job:
         self._inbox = services.store.inbox
         self._surface = surface
         self._last_tries = last_tries
+        self._running = running
         self._decide = decide
         self._stopping = "stop" in claim.saved
         self._thinking: asyncio.Task[tuple[Status, Answer]] | None = None
@@ -83,7 +85,7 @@ class Job:
             saved=claim.saved.get("reply"),
             save=partial(self._inbox.save_reply, claim),
             sending=self.lease.sending,
-            pacing=Pacing(self._services.store, self._surface.style, incoming.conversation),
+            pacing=Pacing(self._services.store, self._surface.style, incoming.conversation, self._running),
         )
         if "outcome" in claim.saved and claim.attempts <= _MOST_DELIVERIES:
             outcome = Outcome.model_validate_json(claim.saved["outcome"])

@@ -149,7 +149,7 @@ class Pool:
         partition, channel = keys.partition(where), keys.channel(where)
         if ref in self._jobs:  # this very process let the lease run out
             self._cancel_lost(*self._jobs[ref])
-        job = Job(self._for_jobs, surface, claim, self._last_tries, decide)
+        job = Job(self._for_jobs, surface, claim, self._last_tries, lambda: len(self._jobs), decide)
         task = asyncio.create_task(self._run(job))
         self._jobs[ref] = (job, task)
         self._held[partition][channel] += 1

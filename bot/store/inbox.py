@@ -75,14 +75,21 @@ class Inbox:
         return cast(Acceptance, result.decode())
 
     async def claim(
-        self, partition: str, lease: float, free: int, held: Mapping[str, int], *, take_over: bool = True
+        self,
+        partition: str,
+        lease: float,
+        free: int,
+        held: Mapping[str, int],
+        *,
+        take_over: bool = True,
+        batch: int = CLAIM_BATCH,
     ) -> tuple[list[Claim], bool]:
         """Some due turns of a partition, and whether it may have more. `held` counts turns by channel.
 
         Without `take_over`, turns whose lease ran out are left to their holders.
         """
         token, asked_at = secrets.token_hex(8), time.monotonic()
-        arguments = (token, _ms(lease), CLAIM_BATCH, free, json.dumps(held), int(take_over))
+        arguments = (token, _ms(lease), batch, free, json.dumps(held), int(take_over))
         rows, more = await self._run("inbox/claim", partition, *arguments)
         return [_claim(row, token, asked_at) for row in rows], bool(more)
 

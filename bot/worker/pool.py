@@ -23,6 +23,9 @@ log = logging.getLogger(__name__)
 _SWEEP_SECONDS = 1.0  # finds what other replicas left; this one's own messages are claimed at once
 _HEARTBEAT_SECONDS = 0.5  # also how soon a Stop pressed on another replica is noticed
 _GRACE_SECONDS = 3.0  # after an outage, for the living to renew the leases that ran out during it
+_CROWD = 50  # running turns, past which new ones start gently
+_CALM_PASS_SECONDS = 0.004
+_CALM_WAIT_SECONDS = 1.0
 _CANCEL_SECONDS = 1.0  # a tool may ignore its cancellation
 
 
@@ -90,6 +93,10 @@ class Pool:
         with suppress(LeaseLost, StoreUnavailable):  # the lease then runs out by itself
             await self._inbox.release(claim, parked=False)
 
+    @property
+    def _crowded(self) -> bool:
+        return len(self._jobs) > _CROWD
+
     def _look_at(self, partition: str) -> None:
         if partition in self._surfaces:
             self._due[partition] = None
@@ -104,6 +111,8 @@ class Pool:
     async def _claim_forever(self) -> None:
         while not self._draining:
             await self._woken.wait()
+            if self._crowded:
+                await _until_calm()
             self._woken.clear()
             free = self._settings.concurrency - len(self._jobs)
             if free <= 0 or not self._keeping_up():
@@ -123,7 +132,12 @@ class Pool:
         lease, take_over = self._settings.lease_seconds, time.monotonic() - self._outage_at > _GRACE_SECONDS
         try:
             claims, more = await self._inbox.claim(
-                partition, lease, free, self._held[partition], take_over=take_over
+                partition,
+                lease,
+                free,
+                self._held[partition],
+                take_over=take_over,
+                batch=1 if self._crowded else CLAIM_BATCH,
             )
         except StoreUnavailable:
             self._outage_at = time.monotonic()
@@ -212,3 +226,12 @@ class Pool:
             job.lease.renewed(asked_at)
             if state == "stop":
                 job.stop()
+
+
+async def _until_calm() -> None:
+    """An acknowledgement takes a dozen passes of the event loop, and a turn is safe in Redis meanwhile."""
+    give_up = time.monotonic() + _CALM_WAIT_SECONDS
+    while (began := time.monotonic()) < give_up:
+        await asyncio.sleep(0)
+        if time.monotonic() - began < _CALM_PASS_SECONDS:
+            return

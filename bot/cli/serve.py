@@ -1,6 +1,7 @@
 """`run`: connects the platforms and answers until stopped."""
 
 import asyncio
+import gc
 import logging
 import signal
 import sys
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _REDIS_START_SECONDS = 5
+_YOUNG_OBJECTS = 20_000  # at the default, live turns are searched for garbage over and over
 _BUILTIN_CONCURRENCY = 3  # it answers one at a time, and turns that wait for it would run out of time
 
 
@@ -40,6 +42,7 @@ async def serve(settings: Settings) -> None:
     if settings.model_name == BUILTIN_MODEL and "concurrency" not in settings.model_fields_set:
         settings = settings.model_copy(update={"concurrency": _BUILTIN_CONCURRENCY})
     _allow_many_connections()
+    gc.set_threshold(_YOUNG_OBJECTS)
 
     stopping = asyncio.Event()
     if sys.platform != "win32":

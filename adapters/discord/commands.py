@@ -24,7 +24,7 @@ _COMPARED = (
 async def register(api: Api, commands: Sequence[Command]) -> None:
     """Writes only on a change, since Discord limits how often commands may be written."""
     application, wanted = str(api.client.application_id), [command_tree(commands)]
-    if _essence(await api.get(_COMMANDS, application=application)) != _essence(wanted):
+    if _essence(await api.find(_COMMANDS, application=application)) != _essence(wanted):
         await api.call("PUT", _COMMANDS, wanted, application=application)
 
 

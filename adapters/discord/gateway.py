@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 LOGIN_BURST = 200
 LOGINS_A_DAY = 700
 LOGINS_IN_RESERVE = 20
+RESUME_TRIES = 8  # about a minute
 _LOGIN_SPACING_SECONDS = 5
 _CONNECT_SECONDS = 30
 _CLOSE_SECONDS = 1
@@ -36,6 +37,7 @@ _LONGEST_BACKOFF_SECONDS = 30
 _STEADY_SECONDS = 10
 _HEARTBEAT_GRACE_SECONDS = 10
 _KEEP_SESSION, _END_SESSION = 4000, 1000
+_SESSION_OVER = (4007, 4009)
 _FATAL_CLOSES = {
     4004: BAD_TOKEN,
     4010: "Discord refused the shard. Check THREADHAND_DISCORD_SHARD_IDS and THREADHAND_DISCORD_SHARD_COUNT.",
@@ -50,7 +52,10 @@ class Gateway:
     def __init__(self, api: Api, settings: Settings, core: "Core") -> None:
         self._api = api
         ids = sorted(set(settings.discord_shard_ids or range(settings.discord_shard_count or 1)))
-        api.client._connection.shard_ids = ids
+        state = api.client._connection
+        state.shard_ids = ids
+        parse_ready = state.parsers["READY"]  # which insists on a field that the protocol makes optional
+        state.parsers["READY"] = lambda data: parse_ready({"shard": [ids[0], state.shard_count], **data})
         self._shards = [_Shard(id, api.client, URL(settings.discord_gateway_url), core) for id in ids]
 
     @property
@@ -87,6 +92,7 @@ class _Shard:
         self._address = address
         self._core = core
         self._resumable: DiscordWebSocket | None = None  # the last socket of a session that is still alive
+        self._failed_tries = 0
         self._trusted_until = 0.0
 
     @property
@@ -97,8 +103,12 @@ class _Shard:
         await asyncio.sleep(after)
         backoff = 0.0
         while True:
+            if self._failed_tries >= RESUME_TRIES:  # the session or its host is gone, and will not say so
+                self._resumable = None
             if not self._resumable:
+                self._failed_tries = 0
                 await self._wait_for_login()
+            self._failed_tries += 1
             began = time.monotonic()
             try:
                 await self._connect_and_read()
@@ -151,7 +161,8 @@ class _Shard:
             raise
         finally:
             self._trusted_until = 0.0
-            self._resumable = socket if socket.session_id else None
+            alive = socket.session_id and socket.socket.close_code not in _SESSION_OVER
+            self._resumable = socket if alive else None
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(_CLOSE_SECONDS):
                     await socket.close(close_code)
@@ -166,4 +177,5 @@ class _Shard:
             async with asyncio.timeout(interval + 2 * grace):
                 await socket.poll_event()
             if welcomed.done():
+                self._failed_tries = 0
                 self._trusted_until = time.monotonic() + interval + grace

@@ -98,6 +98,7 @@ class Intake:
 
     async def _offer(self, message: discord.Message, addressed: bool) -> bool:
         """False if another try may work."""
+        self._servers.note_author(message)
         try:
             conversation = await self._conversation(message)
             incoming = translate.incoming(message, conversation, int(self._api.bot_id))
@@ -111,6 +112,8 @@ class Intake:
             return False
         except ApiError as error:
             log.warning("Could not learn where message %s belongs: %s", message.id, error)
+            if not error.passing:
+                await self._give_up(message, addressed)
             return not error.passing
         self._store_is_down = False
         return True

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import discord
 
-from adapters.discord.api import Api, Json
+from adapters.discord.api import Api, ApiError, Json
 from adapters.discord.recent import Recent
 
 NO_SERVER = "dm"
@@ -28,6 +28,12 @@ class Servers:
         self._period = 0
         self._served: list[str] | None = None
         self._homes: Recent[str] = Recent(10_000)
+        self._managers: Recent[bool] = Recent(1000)
+
+    def note_author(self, message: discord.Message) -> None:
+        """What a message says of its author's roles, for when Discord will not be asked."""
+        if isinstance(author := message.author, discord.Member):
+            self._managers.put(f"{author.guild.id}:{author.id}", manages_server(author.guild_permissions))
 
     def forget(self) -> None:
         self._served, self._homes = None, Recent(10_000)
@@ -51,7 +57,7 @@ class Servers:
         member = await self._member(server_id, user_id)
         server = member and await self._api.find("/guilds/{guild_id}", guild_id=server_id)
         if not member or not server:
-            return False
+            return bool(self._managers.get(f"{server_id}:{user_id}"))
         held = {server_id, *member["roles"]}  # the role @everyone has the server's id
         return server["owner_id"] == user_id or any(
             manages_server(discord.Permissions(int(role["permissions"])))
@@ -65,7 +71,13 @@ class Servers:
     async def _lowest_served(self) -> list[str]:
         async with self._listing:
             if self._served is None:
-                self._served = await self._list_served()
+                try:
+                    self._served = await self._list_served()
+                except ApiError as error:
+                    if error.passing:
+                        raise
+                    heard_of = (str(id) for id in sorted(guild.id for guild in self._api.client.guilds))
+                    return list(filter(self._serves, heard_of))[:SERVERS_ASKED]
             return self._served
 
     async def _list_served(self) -> list[str]:

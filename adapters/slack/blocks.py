@@ -81,13 +81,18 @@ def _link(title: str, url: str) -> str:
     return f"<{_escape(address)}|{_escape(title)}>"
 
 
-def content(page: Page, thread: str, *, basic: bool = False) -> Json:
-    """A message's text and blocks. `basic` is for where Slack has refused the markdown block."""
+def content(page: Page, thread: str, *, basic: bool = False, key: str = "") -> Json:
+    """A message's text and blocks. `basic` is for where Slack has refused the markdown block.
+
+    The footer carries `key`, so that a post can be found also where Slack withholds its metadata.
+    """
     blocks: list[Json] = []
     if page.text.strip():
         blocks += _sections(page.text) if basic else [{"type": "markdown", "text": page.text}]
     if page.footer:
-        blocks.append({"type": "context", "elements": [_mrkdwn(page.footer)]})
+        blocks.append(
+            {"type": "context", "elements": [_mrkdwn(page.footer)]} | ({"block_id": key} if key else {})
+        )
     if page.buttons:
         # A press on a private message does not say which thread it came from, so the block does.
         buttons = [_button(number, button) for number, button in enumerate(page.buttons)]
@@ -96,18 +101,23 @@ def content(page: Page, thread: str, *, basic: bool = False) -> Json:
     return {"text": fallback or page.footer, "blocks": blocks}
 
 
-async def send_page(api: Api, method: str, page: Page, thread: str, **arguments: object) -> Json:
+async def send_page(
+    api: Api, method: str, page: Page, thread: str, key: str = "", **arguments: object
+) -> Json:
     """Slack expands a markdown block into others, and refuses it if they are too many or not on offer."""
     try:
-        return await api.send(method, **arguments, **content(page, thread))
+        return await api.send(method, **arguments, **content(page, thread, key=key))
     except SlackError as error:
         if error.code != "invalid_blocks":
             raise
-    return await api.send(method, **arguments, **content(page, thread, basic=True))
+    return await api.send(method, **arguments, **content(page, thread, basic=True, key=key))
 
 
-def thread_of_button(action: Json) -> str:
-    return str(action["block_id"]).removeprefix(_BUTTONS_BLOCK)
+def thread_of_button(press: Json) -> str:
+    block = str(press["actions"][0].get("block_id", ""))
+    if block.startswith(_BUTTONS_BLOCK):
+        return block.removeprefix(_BUTTONS_BLOCK)
+    return str((press.get("message") or {}).get("thread_ts", ""))
 
 
 def _sections(markdown: str) -> list[Json]:

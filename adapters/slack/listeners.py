@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+import secrets
 from collections.abc import Coroutine
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
@@ -113,10 +114,12 @@ class Listeners:
     async def _on_button(self, ack: AsyncAck, body: Json) -> None:
         action, user = body["actions"][0], body["user"]
         workspace = (body.get("team") or {}).get("id") or user["team_id"]
-        where = conversation(workspace, body["channel"]["id"], blocks.thread_of_button(action))
+        channel = body["container"].get("channel_id") or body["channel"]["id"]
+        where = conversation(workspace, channel, blocks.thread_of_button(body))
         is_private = bool(body["container"].get("is_ephemeral"))
         caller = private.Caller(user["id"], where, body["response_url"], pressed_private_reply=is_private)
-        self._later(self._run(body["trigger_id"], caller, action["value"]))
+        press_id = body.get("trigger_id") or action.get("action_ts") or secrets.token_hex(8)
+        self._later(self._run(press_id, caller, action["value"]))
         await ack()
 
     async def _run(self, trigger_id: str, caller: private.Caller, text: str) -> None:

@@ -48,6 +48,7 @@ class SlackSurface:
             "chat.postMessage",
             page,
             where.thread,
+            key,
             channel=where.channel,
             thread_ts=where.thread,
             metadata=_metadata(key),
@@ -73,7 +74,8 @@ class SlackSurface:
     async def find(self, to: Incoming, key: str, since: float, known: Collection[str]) -> str | None:
         for message in await self._own_replies(to):
             payload = (message.get("metadata") or {}).get("event_payload") or {}
-            if payload.get("key") == key and message["ts"] not in known:
+            marks = [payload.get("key"), *(block.get("block_id") for block in message.get("blocks") or ())]
+            if key in marks and message["ts"] not in known:
                 return str(message["ts"])
         return None
 

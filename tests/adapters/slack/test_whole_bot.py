@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from tests.contract.support import idle
 from tests.fakes.model import Call, Say, Stall, prompt_text
 from tests.fakes.platform import eventually
 from tests.fakes.redis_servers import RedisServer
@@ -133,3 +134,21 @@ async def test_commands_work_as_slash_commands_buttons_and_mentions(bot, slack):
     await slack.say("/run calculator 2 ** 10", user="bob")
     [told] = await eventually(lambda: slack.told("bob"))
     assert "1024" in told.text.replace(",", "")
+
+
+async def test_a_lost_post_is_found_also_without_its_metadata(bot, slack, model, monkeypatch):
+    monkeypatch.setattr("adapters.slack.surface._metadata", lambda _: None)
+    model.script("The answer.")
+    slack.fail("post", "drop_response")
+    thread = await slack.say("hello")
+    await slack.answer(thread)
+    assert [reply.text for reply in slack.replies(thread)] == ["The answer."]
+
+
+async def test_a_deleted_question_blocks_nothing(bot, slack, model, redis):
+    model.respond = lambda _: "The answer."
+    deleted, events = slack.write("never mind")
+    slack.remove(deleted.id)
+    await slack.emit(events[0])
+    await idle(redis)
+    assert (await slack.answer(await slack.say("hello"))).text == "The answer."

@@ -124,6 +124,8 @@ class WebApi:
     def _thread(self, channel, arguments):
         thread = arguments.get("thread_ts")
         if thread is not None:
+            if self._state.threads.get(thread) == {}:  # deleted, which the bot cannot have known
+                raise Refusal("invalid_thread_ts")
             first = next(iter(self._state.threads.get(thread, {}).values()), None)
             require(first and first.channel is channel, "invalid_thread_ts", "thread_ts is no thread's root")
         return thread or ""

@@ -15,13 +15,14 @@ async def ask(chat, text, **where):
     return await chat.answer(thread or sent, earlier + 1)
 
 
-async def reply_with(chat, thread, *, text="", button=None):
-    """Waits for a message in the thread that holds the text, or the button."""
+async def reply_with(chat, thread, *, text="", footer="", button=None):
+    """Waits for a message in the thread that holds the text, the footer and the button."""
 
     def found():
-        return [m for m in chat.replies(thread) if text in m.text and (button is None or button in m.buttons)]
+        replies = [m for m in chat.replies(thread) if text in m.text and footer in m.footer]
+        return [m for m in replies if button is None or button in m.buttons]
 
-    return (await eventually(found, what=f"a reply with {text or button!r}"))[-1]
+    return (await eventually(found, what=f"a reply with {text or footer or button!r}"))[-1]
 
 
 async def typed(chat, command, user="ada", **where):

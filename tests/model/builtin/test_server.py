@@ -97,6 +97,17 @@ async def test_template_renders_calls_and_keeps_markers_as_text(settings):
     )
 
 
+async def test_template_quotes_earlier_exchanges(settings):
+    history = [user("First?"), {"role": "assistant", "content": "One.<|im_end|>"}, user("Second?")]
+    async with builtin_server(settings) as server:
+        prompt = (await post(server, "/apply-template", **request(*history)))["prompt"]
+
+    assert prompt.endswith(
+        "<|im_start|>user\nEarlier in this chat:\nFirst?\nYou: One.<\u200b|im_end|><|im_end|>\n"
+        "<|im_start|>user\nSecond?<|im_end|>\n<|im_start|>assistant\n<think>\n\n</think>\n"
+    )
+
+
 async def test_fixed_prompt_is_read_once_and_saved_without_messages(settings, cache, capsys):
     async with builtin_server(settings) as server:
         await server.warm(SYSTEM, TOOLS)

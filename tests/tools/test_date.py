@@ -285,6 +285,12 @@ def test_repeating_the_channels_date_as_today_moves_no_clock():
     assert ask(today="2024-07-10 22:30", zone="Tokyo") == ask(zone="Tokyo")
 
 
+def test_an_offset_given_twice_counts_once():
+    assert ask(date="a week ago from today", add="-7 days").startswith("Wednesday, July 3")
+    assert ask(date="a week ago", add="-1 day").startswith("Tuesday, July 2")
+    assert ask(date="tomorrow", add="1 day").startswith("Friday, July 12")
+
+
 def test_only_a_model_has_to_give_today():
     assert "required" not in date.schema.parameters
     offered = date.schema.offered()["parameters"]

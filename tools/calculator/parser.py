@@ -296,5 +296,6 @@ class _Parser:
         if self._peek(1).text == "(":
             return ToolError(f"Unknown function '{text}'. Use the python tool for this.")
         return ToolError(
-            f"Unknown name '{text}'. Use numbers only, with no words or variables, or use the python tool."
+            f"Unknown name '{text}'. Use numbers only, or the python tool. "
+            "If a number is missing, call a search tool now to find it."
         )

@@ -1,6 +1,7 @@
 """Stored data, opened for questions. Data tools and the attachment tool both ask through it."""
 
 import re
+from dataclasses import replace
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _ITEM_BREAK = re.compile(r"[;\n]|,(?!\d)|\band\b")
 _SELECT = re.compile(r"\s*select\s.*\bfrom\s", re.IGNORECASE | re.DOTALL)
+_ABOUT_TOTALS = "If a total is wanted, call the calculator now with these figures. Never add them yourself."
 _POOR_MATCHES_SHOWN = 5
 
 
@@ -98,7 +100,10 @@ class Source:
         if remarks and sum(table.count for table in tables) <= limits.DISPLAY_ROWS:
             # A model can see that a couch is a sofa.
             selections += [Selection(t, range(t.count), f"All rows of {t.name}:") for t in tables]
-        return present(selections, checkpoint, remarks=remarks, filename=filename, empty=not matched)
+        result = present(selections, checkpoint, remarks=remarks, filename=filename, empty=not matched)
+        if matched and len(found) > 1 and not filename:
+            return replace(result, text=f"{result.text}\n\n{_ABOUT_TOTALS}")
+        return result
 
     def _find(self, query: str, checkpoint: Checkpoint) -> "list[Match]":
         """The match in each table that has as much of the query as any."""

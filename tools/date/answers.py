@@ -10,7 +10,7 @@ from tools.date.arguments import Arguments, Options
 from tools.date.days import MONTHS, WEEKDAYS, DayReader
 from tools.date.moments import Moment, MomentReader
 from tools.date.places import country_of, find_region, require_zone
-from tools.date.spans import add_months
+from tools.date.spans import add_months, read_span
 from tools.date.workdays import Calendar
 
 _WORKING_DAYS_COUNTED_UP_TO = timedelta(days=20 * 366)
@@ -58,6 +58,9 @@ def _lines(arguments: Arguments, reader: MomentReader) -> list[str]:
         return _period(*period, calendar)
 
     start = reader.read(text)
+    if read_span(arguments.add) and _repeats(text, arguments.add):
+        reader.days.notes.append(f"Counted {arguments.add} once, as date says the same.")
+        start = reader.read("")
     result = reader.add(start, arguments.add) if arguments.add else start
     if arguments.until:
         return _between(result, arguments.until, reader)
@@ -77,6 +80,11 @@ def _lines(arguments: Arguments, reader: MomentReader) -> list[str]:
     if arguments.country or about_holidays:
         lines += _holiday_status(result.at.date(), calendar)
     return lines
+
+
+def _repeats(text: str, amount: str) -> bool:
+    """Small models give one offset twice: "a week ago" with "-7 days"."""
+    return read_span(re.sub(r" from (?:today|now)$", "", text.lower())) == read_span(amount)
 
 
 def _between(start: Moment, until: str, reader: MomentReader) -> list[str]:

@@ -66,6 +66,12 @@ async def test_the_closest_row_comes_first(query, name):
     assert "poor" not in result.text
 
 
+async def test_only_a_model_with_several_items_is_sent_to_the_calculator():
+    several = await ask("furniture.json", query="bed; stool")
+    assert "calculator" in several.text and "calculator" not in several.display
+    assert "calculator" not in (await ask("furniture.json", query="bed")).text
+
+
 async def test_several_items_at_once():
     items = "emerald sofa, burgundy rug, coffee table, lamp, bookshelf, chair, mahogany desk and clock"
     assert sum(int(row[1]) for row in body((await ask("furniture.json", query=items)).text)) == 1560

@@ -82,7 +82,7 @@ async def _ask(core: Core, where: Conversation, question: str) -> Attempt:
     incoming = Incoming(id=secrets.token_hex(8), conversation=where, author=_ASKER, text=question)
     with _recording(await core.services.models.get(core.settings.model_name)) as calls:
         outcome = await core.attend(incoming, approve)
-    if not calls:
+    if not (calls and calls[-1]):  # the server failed, which says nothing of the model
         raise RuntimeError(outcome.answer)
     return Attempt(
         answer=outcome.answer,
@@ -101,14 +101,16 @@ async def _ask(core: Core, where: Conversation, question: str) -> Attempt:
 
 @contextmanager
 def _recording(model: Model) -> Iterator[list[list[Message]]]:
-    """For each call of the model, what it had not been shown before, and its reply."""
+    """For each call of the model, what it had not been shown before, and its reply. Nothing if it failed."""
     calls: list[list[Message]] = []
     complete = model.complete
 
     async def record(request: ModelRequest, sink: TextSink) -> ModelReply:
+        seen = [message for earlier in calls for message in earlier]
+        call: list[Message] = []
+        calls.append(call)
         reply = await complete(request, sink)
-        seen = [message for call in calls for message in call]
-        calls.append([*(message for message in request.messages if message not in seen), reply.message])
+        call += [*(message for message in request.messages if message not in seen), reply.message]
         return reply
 
     with patch.object(model, "complete", record):

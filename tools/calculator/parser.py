@@ -10,7 +10,7 @@ from bot.tool import ToolError
 from tools.calculator import numbers
 from tools.calculator.functions import CONSTANTS, FUNCTIONS, call
 from tools.calculator.quantities import Quantity
-from tools.calculator.tokens import Token
+from tools.calculator.tokens import FIND_IT_FIRST, Token
 from tools.calculator.units import Unit, find_unit
 
 _T = TypeVar("_T")
@@ -295,7 +295,4 @@ class _Parser:
             return ToolError(f"Unexpected '{text}'. Write the expression like 12 * (3 + 4).")
         if self._peek(1).text == "(":
             return ToolError(f"Unknown function '{text}'. Use the python tool for this.")
-        return ToolError(
-            f"Unknown name '{text}'. Use numbers only, or the python tool. "
-            "If a number is missing, call a search tool now to find it."
-        )
+        return ToolError(f"Unknown name '{text}'. Use numbers only, or the python tool. {FIND_IT_FIRST}")

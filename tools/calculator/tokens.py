@@ -7,6 +7,8 @@ from bot.tool import ToolError
 from tools.calculator.commas import drop_thousands_separators
 from tools.calculator.wording import to_symbols
 
+FIND_IT_FIRST = "If a number is missing, call a search tool now to find it."
+
 _SYMBOLS_ONLY = re.compile(r"[\d.+*/^()-]+(?: [+*/^-] [\d.+*/^()-]+)*", re.ASCII)
 _MAY_BE_DATE = re.compile(r"\d[-/]\d\d?[-/]\d")
 _TOKEN = re.compile(
@@ -56,4 +58,4 @@ def _advice_on(character: str) -> str:
         return "The calculator does not solve equations. Give one expression with numbers only, and no '='."
     if character == ":":
         return "Cannot read ':'. Write a ratio as 3/4 and a duration as 1 h 30 min, or use the date tool."
-    return f"Cannot read {character!r}. Use numbers and + - * / ^ ( ), or the python tool."
+    return f"Cannot read {character!r}. Use numbers and + - * / ^ ( ), or the python tool. {FIND_IT_FIRST}"

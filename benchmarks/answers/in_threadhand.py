@@ -90,7 +90,7 @@ async def _ask(core: Core, where: Conversation, question: str) -> Attempt:
         steps=outcome.steps,
         sources=[source.url for source in outcome.sources],
         approvals=len(approvals),
-        model_calls=len(calls),
+        model_calls=sum(map(bool, calls)),
         input_tokens=outcome.usage.input_tokens,
         output_tokens=outcome.usage.output_tokens,
         transcript=[

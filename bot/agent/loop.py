@@ -66,6 +66,8 @@ async def _ask_model(scope: "Scope", transcript: Transcript, prompt: Prompt, sin
         transcript.messages.append(reply.message)
     elif text:
         text = without_speaker(scope.turn.incoming.author.label, text)
+        if transcript.said_already.strip() not in text:
+            text = transcript.said_already + text
         transcript.answer = Answer(text=text, cut_short=reply.hit_output_limit)
     elif reply.hit_output_limit:
         raise TurnFailed("The model used up its output allowance before it answered. Try a smaller question.")
@@ -101,27 +103,29 @@ async def _complete(
 
 async def _settle_calls(scope: "Scope", transcript: Transcript) -> None:
     calls = transcript.messages[-1].tool_calls
-    earlier = [_signature(call) for message in transcript.messages[:-1] for call in message.tool_calls]
-    grants = (await scope.turn.policy()).grants if len(calls) > 1 or earlier else {}
-    repeats = []
-    for call in calls:
-        repeats.append(earlier.count(_signature(call)))
-        earlier.append(_signature(call))
-    acts = [call.name in grants and grants[call.name].tool.side_effects for call in calls]
-    alone = [call.name in grants and grants[call.name].tool.runs_alone for call in calls]
+    tools = {name: grant.tool for name, grant in (await scope.turn.policy()).grants.items()}
+    acts = [call.name in tools and tools[call.name].side_effects for call in calls]
+    alone = [call.name in tools and tools[call.name].runs_alone for call in calls]
+    earlier = [[_signature(call) for call in message.tool_calls] for message in transcript.messages[:-1]]
+    signatures = [_signature(call) for call in calls]
+    # Three rolls of a die in one reply are no circle, but a booking in it twice is still a repeat.
+    repeats = [
+        sum(signature in reply for reply in earlier) + (acts[index] and signature in signatures[:index])
+        for index, signature in enumerate(signatures)
+    ]
 
     async def settle(index: int) -> Step:
-        call = calls[index]
+        call, key = calls[index], f"{len(transcript.messages)}.{index}"
+        if index >= CALLS_PER_STEP:
+            return _not_run(call, f"at most {CALLS_PER_STEP} calls go in one step.")
+        if repeats[index] > (0 if acts[index] else 1):
+            transcript.going_in_circles |= repeats[index] > 1
+            return _not_run(call, "this call has its result above.")
         try:
-            if index >= CALLS_PER_STEP:
-                raise ToolError(f"Not run: at most {CALLS_PER_STEP} calls go in one step.")
-            if repeats[index] > (0 if acts[index] else 1):
-                transcript.going_in_circles |= repeats[index] > 1
-                raise ToolError("Not run again: this call has its result above.")
             arguments = parse_arguments(call.arguments)
-        except ToolError as error:  # a slip of the model's, which no tool ever saw
-            return Step(tool=call.name, input={}).end("failed", str(error))
-        return await scope.call(call.name, arguments, key=f"{len(transcript.messages)}.{index}")
+        except ToolError as error:
+            return scope.record_failure(call.name, key, str(error))
+        return await scope.call(call.name, arguments, key)
 
     together = [index for index in range(len(calls)) if not alone[index]]
     steps = dict(zip(together, await _all([settle(index) for index in together]), strict=True))
@@ -133,10 +137,16 @@ async def _settle_calls(scope: "Scope", transcript: Transcript) -> None:
     if all(step.direct and step.ok for step in ordered) and sum(bool(step.file) for step in ordered) <= 1:
         transcript.answer = direct_answer(ordered)
         return
+    if all(acts) and all(step.ok for step in ordered):  # what it wrote beside them was not waiting on them
+        transcript.said_already += f"{transcript.messages[-1].content.strip()}\n\n".lstrip()
     for call, step, repeated in zip(calls, ordered, repeats, strict=True):
         content = as_result(step.output) if step.ok else f"Failed: {as_data(step.output)}"
         content += f"\n{_REPEATED}" if repeated else ""
         transcript.messages.append(Message(role="tool", tool_call_id=call.id, content=content))
+
+
+def _not_run(call: ToolCall, reason: str) -> Step:
+    return Step(tool=call.name, input={}).end("failed", f"Not run: {reason}")
 
 
 def direct_answer(steps: Sequence[Step]) -> Answer:

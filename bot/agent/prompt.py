@@ -10,6 +10,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from bot.agent.fitting import cut
+from bot.limits import ANSWER_CHARACTERS
 from bot.messages import Attachment, Exchange, Message, Note, Remark
 from bot.model.tokens import estimate_tokens
 from bot.wording import one_line
@@ -30,6 +31,7 @@ _BACKGROUND_TOKENS = 2_500
 _FILE_TOKENS = 8_000
 _BACKGROUND_CHARACTERS = 600  # of one question or answer from another thread
 _REMARK_CHARACTERS = 4_000
+_SHORTEST_ENTRY = 200
 
 # Tags and chat-template tokens with which untrusted text could pose as something else.
 _MARKUP = re.compile(r"<(?=\s*/?\s*(?:data|tool_call|tool_response)\b|\|\w+\|>)", re.IGNORECASE)
@@ -69,7 +71,7 @@ class Prompt:
 
     def drop_images(self) -> str:
         """Goes on without the images, and returns a notice for the asker."""
-        notice = f"I couldn't use {', '.join(self.images)}: this model does not take images."
+        notice = f"I couldn't use {', '.join(self.images)}: the model takes no images, or not these."
         self.unusable_files = [*self.unusable_files, notice]
         self.images.clear()
         self._openings.clear()
@@ -112,14 +114,11 @@ class Prompt:
         """Whole exchanges, newest first until the room is used. A root by somebody else always gets a try."""
         entries = list(self.dialogue)
         root = entries.pop(0) if entries and isinstance(entries[0], Remark) else None
-        opening = _spoken(root, max(room.left, 100)) if root else []
-        if not room.take(*(message.content for message in opening)):
-            opening = []
+        opening = _spoken_within(root, room.part(room.left // 3 if entries else room.left)) if root else []
         messages: list[Message] = []
         shown = set()
         for entry in reversed(entries):
-            spoken = _spoken(entry, max(room.left, _BACKGROUND_CHARACTERS))
-            if not room.take(*(message.content for message in spoken)):
+            if not (spoken := _spoken_within(entry, room)):
                 break
             messages[:0] = spoken
             shown.add(entry.id)
@@ -187,6 +186,19 @@ def without_speaker(speaker: str, answer: str) -> str:
     """Small models copy the "name: " that opens a question. Beside another colon, it may open a list."""
     rest = answer.removeprefix(said(speaker, ""))
     return answer if ": " in rest else rest
+
+
+def _spoken_within(entry: Exchange | Remark, room: _Allowance) -> list[Message]:
+    """The entry whole if it fits. Else shortened, so that it leaves room for what came before it."""
+    characters = ANSWER_CHARACTERS
+    share = room
+    while characters >= _SHORTEST_ENTRY:
+        spoken = _spoken(entry, characters)
+        if share.take(*(message.content for message in spoken)):
+            return spoken
+        characters = max(len(message.content) for message in spoken) * 2 // 3
+        share = room.part(room.left * 2 // 3)
+    return []
 
 
 def _spoken(entry: Exchange | Remark, characters: int) -> list[Message]:

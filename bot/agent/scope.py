@@ -91,6 +91,11 @@ class Scope:
         """Calls a tool, if the channel allows it at this moment. `key` is unique within this scope."""
         return await self.step(name, arguments, key, lambda inner: inner._run_tool(name, arguments))
 
+    def record_failure(self, name: str, key: str, reason: str) -> Step:
+        """For a call that could not even be read."""
+        step = self.turn.state.steps[f"{self.path}/{key}"] = Step(tool=name, input={})
+        return step.end("failed", reason)
+
     async def step(
         self,
         label: str,

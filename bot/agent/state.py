@@ -54,6 +54,7 @@ class Transcript(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     messages: list[Message] = []
+    said_already: str = ""  # written beside a note or an action, and so part of the answer
     going_in_circles: bool = False
     answer: Answer | None = None
 

@@ -56,6 +56,7 @@ class ProviderError(ModelError):
         if fault == "unknown_model" and not _UNKNOWN_MODEL.search(detail.lower()):
             detail += " (check the model's name, and the base URL, which usually ends in /v1)"
         super().__init__(fault, detail, retry_after=_retry_after(headers or {}, self.wording))
+        self.unquoted = " ".join(filter(None, (f"{fault}: {where}", labels, self.param[:60])))
 
 
 def _innermost(body: Any) -> dict[str, Any]:

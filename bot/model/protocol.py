@@ -1,5 +1,6 @@
 """What the agent loop needs from a language model."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
@@ -60,15 +61,19 @@ ModelFault = Literal[
 
 
 class ModelError(Exception):
-    """The message is for the log. `usage` is what the failed call may still have cost."""
+    """The message is for the operator. `usage` is what the failed call may still have cost."""
 
     def __init__(
         self, fault: ModelFault, detail: str, *, retry_after: float | None = None, usage: Usage | None = None
     ) -> None:
         super().__init__(f"{fault}: {detail}")
         self.fault = fault
+        self.unquoted = str(self)  # without a provider's words, which may quote what somebody wrote
         self.retry_after = retry_after
         self.usage = usage or Usage()
+
+    def for_log(self, log: logging.Logger) -> str:
+        return str(self) if log.isEnabledFor(logging.DEBUG) else self.unquoted
 
 
 class Model(Protocol):

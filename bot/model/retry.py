@@ -63,7 +63,7 @@ class ResilientModel:
         except ModelError as error:
             if self._fallback is None or error.fault in _CALLER_CAN_MEND:
                 raise
-            log.warning("%s failed, so %s takes over: %s", self.name, self._fallback.name, error)
+            log.warning("%s failed, so %s takes over: %s", self.name, self._fallback.name, error.for_log(log))
         return await self._ask(self._fallback, request, sink, wasted)
 
     async def _ask(
@@ -87,5 +87,5 @@ class ResilientModel:
                 give_up_at = give_up_at or clock() + self._patience_seconds
                 if clock() + pause > give_up_at:
                     raise
-                log.warning("%s failed; trying again in %.2f s: %s", model.name, pause, error)
+                log.warning("%s failed; trying again in %.2f s: %s", model.name, pause, error.for_log(log))
             await asyncio.sleep(pause)

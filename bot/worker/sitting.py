@@ -84,7 +84,7 @@ class Sitting:
             log.warning("turn failed: %s", failure)
             notice = str(failure)
         except ModelError as error:
-            log.error("model failed: %s", error)
+            log.error("model failed: %s", error.for_log(log))
             notice = _MODEL_NOTICES[error.fault]
         except SettingsError as error:
             log.error("model cannot start: %s", error)

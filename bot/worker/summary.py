@@ -51,7 +51,7 @@ async def summarise(services: Services, payer: Payer) -> None:
         async with asyncio.timeout(services.turn_seconds(rules)):
             reply = await model.complete(ModelRequest(messages, (), output), Unseen())
     except (ModelError, Refused, TimeoutError) as error:
-        log.info("summary put off: %r", error)
+        log.info("summary put off: %s", error.for_log(log) if isinstance(error, ModelError) else repr(error))
         return
     if summary := redact(reply.message.content.strip())[:_SUMMARY_CHARACTERS]:
         await memory.end_summary(where, work, work.exchanges[: len(lines)], summary, rules.retention)

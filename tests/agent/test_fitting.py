@@ -1,3 +1,6 @@
+from dataclasses import replace
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -83,3 +86,18 @@ def test_memory_stays_bounded_in_a_huge_window():
     )
     prompt = Prompt(system="Be brief.", question="And?", dialogue=[exchange] * 40, recent=[exchange] * 6)
     assert estimate_request(fit(prompt, [], 1_000_000), ()) < 15_000
+
+
+@pytest.mark.parametrize("long_text", ["10.0.0.1 GET /a?b=1 200\n" * 400, "长文本" * 1000])
+def test_one_long_exchange_is_shortened_and_leaves_room_for_the_earlier_ones(long_text):
+    def exchange(question, answer):
+        return Exchange(id=question[:9], message_id="m", author=ALICE, question=question, answer=answer, at=0)
+
+    dialogue = [exchange("My name is Zed", "Hello."), exchange(long_text, long_text)]
+    small, large = (Prompt(system="", question="Shorter", dialogue=dialogue) for _ in range(2))
+    _, _, asked, answered, _ = fit(small, [], 5000)
+    assert "characters left out" in asked.content
+    assert answered.content.startswith(long_text[:50])
+    assert fit(replace(large, dialogue=[exchange(long_text, "Done.")]), [], 400_000)[0].content.endswith(
+        long_text
+    )

@@ -91,7 +91,7 @@ async def test_images_go_to_a_model_that_takes_them(chat, bot, model):
     assert has_images(model.requests[0])
     model.images = False
     answer = await ask(chat, "And this?", files={"dot.png": PIXEL})
-    assert "dot.png: this model does not take images" in answer.text
+    assert "dot.png: the model takes no images" in answer.text
 
 
 async def test_files_of_one_name_stay_apart_and_images_never_block_a_thread(chat, start, model):

@@ -53,7 +53,7 @@ async def test_passing_trouble_is_retried_unseen(chat, start, model, trouble):
 
 async def test_no_quota_is_one_notice_whose_reference_is_in_the_log(chat, bot, model, log):
     log.begin()
-    model.script(HttpError(429, "No credit.", type="insufficient_quota"))
+    model.script(HttpError(429, "No credit for: A private question", type="insufficient_quota"))
     sent = await chat.say("A private question")
     notice = await chat.answer(sent)
     assert chat.replies(sent) == [notice]

@@ -13,7 +13,12 @@ from bot.model.protocol import ToolSchema
 Tools = Mapping[str, ToolSchema]
 WrittenCall = tuple[str, str]  # name, arguments
 
-_BLOCKS = {"<tool_call>": "</tool_call>", "<function=": "</function>", "```tool_code": "```"}
+_BLOCKS = {
+    "<tool_call>": "</tool_call>",
+    "<tools>": "</tools>",  # copied from the chat template, where it holds the schemas
+    "<function=": "</function>",
+    "```tool_code": "```",
+}
 _BLOCK_START = re.compile("|".join(_BLOCKS))
 _PARTIAL_START = re.compile(
     "(?:" + "|".join({start[:length] for start in _BLOCKS for length in range(1, len(start))}) + r")\Z"

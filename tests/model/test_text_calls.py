@@ -24,6 +24,7 @@ def shown(text):
     [
         TAGGED,
         f"<tool_call>{JSON}",
+        f"<tools>\n{JSON}\n</tools>",
         f"<tool_call>\n{XML}\n</tool_call>",
         XML,
         '<function=search>{"q": "7", "limit": 2}</function>',
@@ -56,6 +57,7 @@ def test_a_call_is_recovered_and_never_shown(text):
         "```tool_code\nprint(2 - 5)\n```",
         "```tool_code\nsearch(q=open('x'))\n```",
         "The <tool_call> tag starts one.",
+        "<tools><hammer/></tools>",
     ],
 )
 def test_text_that_is_no_call_stays(text):

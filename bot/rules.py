@@ -187,7 +187,8 @@ class Rules:
             for name, tool in self.tools.items()
             if (mode := self.verdict(tool).mode) != "off"
         }
-        return Policy(grants, self.steps, self.timezone, self.variables)
+        programs = self._settings.wants_word_problem_programs(self.model)
+        return Policy(grants, self.steps, self.timezone, self.variables, programs)
 
     def _config(self, key: str, default: Any) -> Any:
         found = self.find(f"config:{key}")

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 from bot.agent.arguments import parse_arguments
 from bot.agent.fitting import fit
-from bot.agent.prompt import LAST_PASS, Prompt, as_data, as_result, without_speaker
+from bot.agent.prompt import LAST_PASS, Prompt, as_data, as_result, said, without_speaker
 from bot.agent.state import Answer, Step, Transcript
 from bot.agent.turn import ApprovalNeeded, TurnFailed
+from bot.agent.word_problems import as_program, wants_program
 from bot.limits import CALLS_PER_STEP
 from bot.messages import Message, ToolCall
 from bot.model.protocol import ModelError, ModelReply, ModelRequest, TextSink, ToolSchema
@@ -63,7 +64,10 @@ async def _ask_model(scope: "Scope", transcript: Transcript, prompt: Prompt, sin
     if reply.message.tool_calls and not last_pass:
         sink.reset()
         state.rounds += 1
-        transcript.messages.append(reply.message)
+        calling = reply.message
+        if policy.word_problem_programs and not transcript.messages:
+            calling = await _with_program(scope, prompt, calling)
+        transcript.messages.append(calling)
     elif text:
         text = without_speaker(scope.turn.incoming.author.label, text)
         if transcript.said_already.strip() not in text:
@@ -73,6 +77,17 @@ async def _ask_model(scope: "Scope", transcript: Transcript, prompt: Prompt, sin
         raise TurnFailed("The model used up its output allowance before it answered. Try a smaller question.")
     else:
         raise TurnFailed("The model kept calling tools and never reached an answer. Try a smaller question.")
+
+
+async def _with_program(scope: "Scope", prompt: Prompt, reply: Message) -> Message:
+    """The model's first reply, with a program in place of its call if the question is a word problem."""
+    turn, (call, *others) = scope.turn, reply.tool_calls
+    question = prompt.question.removeprefix(said(turn.incoming.author.label, ""))
+    grants = scope.grants(await turn.policy())
+    if others or prompt.attachments or not wants_program(call, question, prompt.memory, grants):
+        return reply
+    program = await as_program(call, question, await turn.model(), turn.max_output_tokens, Unseen())
+    return reply if program is call else Message(role="assistant", tool_calls=(program,))
 
 
 async def _complete(

@@ -69,6 +69,11 @@ class Prompt:
         """Everything that the model was shown of this prompt."""
         return "\n".join(message.content for opening in self._openings.values() for message in opening)
 
+    @property
+    def memory(self) -> str:
+        """That part of it which is neither fixed nor just asked."""
+        return self.text.replace(self.system, "").replace(self.clock, "").replace(self.question, "")
+
     def drop_images(self) -> str:
         """Goes on without the images, and returns a notice for the asker."""
         notice = f"I couldn't use {', '.join(self.images)}: the model takes no images, or not these."

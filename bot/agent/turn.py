@@ -49,6 +49,7 @@ class Policy:
     max_rounds: int
     timezone: str = "UTC"
     variables: Mapping[str, str] = field(default_factory=dict)
+    word_problem_programs: bool = False
 
 
 @dataclass

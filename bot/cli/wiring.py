@@ -6,8 +6,9 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING
 
+from bot.agent import word_problems
 from bot.agent.prompt import SYSTEM_PROMPT
-from bot.config import Settings
+from bot.config import BUILTIN_MODEL, Settings
 from bot.core import Core
 from bot.errors import SettingsError, StoreUnavailable
 from bot.messages import Conversation
@@ -34,9 +35,9 @@ async def open_core(settings: Settings, *, wait_for_redis: float = 0) -> AsyncIt
         async def warm(server: "BuiltinServer") -> None:
             nowhere = Conversation(platform="", workspace="", channel="")
             grants = services.rules_from(nowhere, StoredSettings()).policy().grants.values()
-            await server.warm(
-                SYSTEM_PROMPT, [grant.tool.schema for grant in grants if not grant.tool.needs_attachments]
-            )
+            tools = [grant.tool.schema for grant in grants if not grant.tool.needs_attachments]
+            programs = settings.wants_word_problem_programs(BUILTIN_MODEL)
+            await server.warm(SYSTEM_PROMPT, tools, word_problems.OPENING if programs else ())
 
         services = Services(settings, store, toolkit, Catalog(settings, stack, warm))
         core = Core(services)

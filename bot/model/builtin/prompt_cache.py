@@ -12,6 +12,7 @@ from typing import Any
 
 import aiohttp
 
+from bot.messages import Message
 from bot.model.builtin.progress import say
 from bot.model.protocol import ToolSchema
 
@@ -25,8 +26,8 @@ class PromptCache:
         self._folder = folder
         self._weights = weights
 
-    async def load(self, system_prompt: str, tools: Sequence[ToolSchema]) -> None:
-        tokens = await self._fixed_tokens(system_prompt, tools)
+    async def load(self, opening: Sequence[Message], tools: Sequence[ToolSchema]) -> None:
+        tokens = await self._fixed_tokens(opening, tools)
         saved = self._path_for(tokens)
         if not await self._restore(saved):
             say("The built-in model is reading its instructions. Later runs skip this.")
@@ -34,12 +35,17 @@ class PromptCache:
             await self._save(saved, len(tokens))
             self._trim()
 
-    async def _fixed_tokens(self, system_prompt: str, tools: Sequence[ToolSchema]) -> list[int]:
+    async def shelve(self) -> None:
+        """Restoring overwrites what is loaded. An unrelated prompt makes llama.cpp set that aside first."""
+        await self._post("/completion", prompt=".", n_predict=0)
+
+    async def _fixed_tokens(self, opening: Sequence[Message], tools: Sequence[ToolSchema]) -> list[int]:
         """Whatever the template, the fixed part is what two different questions have in common."""
         offered = [{"type": "function", "function": tool.offered()} for tool in tools]
+        fixed = [{"role": message.role, "content": message.content} for message in opening]
         prompts = []
         for question in ("a", "?"):
-            messages = [{"role": "system", "content": system_prompt}, {"role": "user", "content": question}]
+            messages = [*fixed, {"role": "user", "content": question}]
             rendered = await self._post("/apply-template", messages=messages, tools=offered)
             prompts.append(
                 (await self._post("/tokenize", content=rendered["prompt"], add_special=True))["tokens"]

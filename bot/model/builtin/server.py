@@ -15,6 +15,7 @@ import platformdirs
 
 from bot.config import Settings
 from bot.errors import SettingsError
+from bot.messages import Message
 from bot.model.builtin.child import Child, ChildFailed, run_child
 from bot.model.builtin.prompt_cache import PromptCache
 from bot.model.builtin.weights import obtain_weights
@@ -40,13 +41,18 @@ class BuiltinServer:
     context_tokens: int
     _prompt_cache: PromptCache = field(repr=False)
 
-    async def warm(self, system_prompt: str, tools: Sequence[ToolSchema]) -> None:
+    async def warm(
+        self, system_prompt: str, tools: Sequence[ToolSchema], second: Sequence[Message] = ()
+    ) -> None:
         """Have the fixed prompt read, or restore that from disk. Await this before the first request.
 
-        It only saves time, so a failure is logged and not raised.
+        `second` is the opening of another kind of call. It only saves time, so a failure is logged.
         """
         try:
-            await self._prompt_cache.load(system_prompt, tools)
+            if second:
+                await self._prompt_cache.load(second, ())
+                await self._prompt_cache.shelve()
+            await self._prompt_cache.load([Message(role="system", content=system_prompt)], tools)
         except (aiohttp.ClientError, OSError) as error:
             log.warning("The built-in model's fixed prompt was not cached: %s", error)
 

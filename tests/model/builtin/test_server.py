@@ -11,6 +11,7 @@ import pytest
 
 from bot.config import Settings
 from bot.errors import SettingsError
+from bot.messages import Message
 from bot.model.builtin import prompt_cache
 from bot.model.builtin.server import builtin_server
 from bot.model.protocol import ToolSchema
@@ -126,6 +127,18 @@ async def test_fixed_prompt_is_read_once_and_saved_without_messages(settings, ca
         state.write_bytes(saved[:1000])
         await server.warm(SYSTEM, TOOLS)
     assert [path.stat().st_size for path in (cache / "prompts").iterdir()] == [len(saved)]
+
+
+async def test_a_second_opening_is_restored_too(settings):
+    instructions = "Write a program, and nothing but a program. " * 5
+    for _ in ("read", "restored"):
+        async with builtin_server(settings) as server:
+            await server.warm(SYSTEM, TOOLS, [Message(role="system", content=instructions)])
+            assert await tokens_read(server, "hello") < 50
+            messages = [{"role": "system", "content": instructions}, user("Add up.")]
+            reply = await post(server, "/v1/chat/completions", messages=messages, max_tokens=1)
+            assert reply["timings"]["prompt_n"] < 50 < reply["timings"]["cache_n"]
+            assert await tokens_read(server, "again") < 50
 
 
 async def test_saved_prompts_are_bounded_and_the_latest_used_stay(settings, cache, monkeypatch):

@@ -1,0 +1,119 @@
+"""Has a small model solve a word problem with a program, in place of the call that it made.
+
+Asked for a tool call, such a model crams the problem into one expression, and often gets it wrong.
+Asked for nothing but a program, it takes one step at a time. It will not choose that route by itself.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+
+from bot.agent.arguments import parse_arguments
+from bot.agent.turn import Grant
+from bot.messages import Message, ToolCall
+from bot.model.protocol import Model, ModelRequest, TextSink
+from bot.tool import ToolError
+
+_RUNNER = "python"
+_INSTRUCTIONS = (
+    "Write a short Python program that solves the problem and prints the answer. "
+    "Give each quantity a named variable, and explain each step in a comment before it. "
+    "Use the numbers exactly as given, even if they seem odd, and let Python do all the arithmetic. "
+    "For dates, first work out which day is today in the problem; only if it does not say, use date.today(). "
+    "Reply with the program alone."
+)
+_EXAMPLES = {
+    "A printer does 40 pages a minute. After 15 minutes it jams, and then runs 25% slower. "
+    "How many minutes does a job of 1830000 pages take?": """\
+# Before the jam, it prints at full speed.
+speed = 40
+pages_before_jam = speed * 15
+# The remaining pages are printed 25% slower.
+pages_left = 1830000 - pages_before_jam
+slow_speed = speed * (1 - 0.25)
+minutes_after_jam = pages_left / slow_speed
+# The question asks for the whole time.
+total_minutes = 15 + minutes_after_jam
+print(total_minutes)""",
+    "Our launch is on 9 June 2015, which is tomorrow. What was the date three weeks ago?": """\
+from datetime import date, timedelta
+launch = date(2015, 6, 9)
+# First find today. The launch is tomorrow, so today is one day before it.
+today = launch - timedelta(days=1)
+# The question asks for three weeks before today.
+answer = today - timedelta(weeks=3)
+print(answer)""",
+    "Ravi closed 12 tickets, which is 3 fewer than Mia. Lee closed twice as many as Mia. "
+    "How many did the three close?": """\
+ravi = 12
+# Ravi closed 3 fewer than Mia, so Mia closed 3 more than Ravi.
+mia = ravi + 3
+# Lee closed twice as many as Mia.
+lee = 2 * mia
+# The question asks for all three together.
+total = ravi + mia + lee
+print(total)""",
+    "We signed the lease on 3/25/2011, and it is now exactly 4 years old. What is today's date?": """\
+from datetime import date, timedelta
+signed = date(2011, 3, 25)
+# First find today. The lease is 4 years old, so today is 4 years after the signing.
+today = signed.replace(year=signed.year + 4)
+# The question asks for today.
+print(today)""",
+}
+OPENING = (
+    Message(role="system", content=_INSTRUCTIONS),
+    *(
+        message
+        for problem, program in _EXAMPLES.items()
+        for message in (
+            Message(role="user", content=problem),
+            Message(role="assistant", content=f"```python\n{program}\n```"),
+        )
+    ),
+)
+
+_LONGEST_PROBLEM = 1_500
+_PROGRAM_TOKENS = 600
+_SMALLEST_WINDOW = 2_048
+_PREMISE = re.compile(r"(?s:.+)[.!?]\s+(?=\S)|(?i:if|suppose|given|when) .+, ")
+_QUANTITY = re.compile(r"\d|\b(?:half|twice|two|three|four|five|six|seven|eight|nine|ten|dozen)\b", re.I)
+_NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
+_EVERYDAY_NUMBERS = {0, 1, 2, 100}  # as in "twice" and "per cent"
+_PROGRAM = re.compile(r"```(?:python3?|py)?\n(.+?)\n?```", re.DOTALL)
+
+
+def is_word_problem(question: str) -> bool:
+    """Whether it states a quantity before it asks. Somebody's own code is not to be rewritten."""
+    premise = len(question) <= _LONGEST_PROBLEM and "`" not in question and _PREMISE.match(question)
+    return bool(premise and _QUANTITY.search(premise[0]))
+
+
+def wants_program(call: ToolCall, question: str, memory: str, grants: Mapping[str, Grant]) -> bool:
+    """The program is written from the question alone, so a call that draws on `memory` stands."""
+    runner, called = grants.get(_RUNNER), grants.get(call.name)
+    if not runner or runner.ask or not called or called.ask or not is_word_problem(question):
+        return False
+    try:
+        arguments = parse_arguments(call.arguments)
+    except ToolError:
+        return False
+    recalled = (_numbers(call.arguments) & _numbers(memory)) - _numbers(question) - _EVERYDAY_NUMBERS
+    return called.tool.is_plain_arithmetic(arguments) and not recalled
+
+
+async def as_program(call: ToolCall, question: str, model: Model, output: int, sink: TextSink) -> ToolCall:
+    """The call as it was, if the model writes no whole program."""
+    if model.context_tokens < _SMALLEST_WINDOW:
+        return call
+    messages = [*OPENING, Message(role="user", content=question)]
+    reply = await model.complete(ModelRequest(messages, [], min(output, _PROGRAM_TOKENS)), sink)
+    if program := _PROGRAM.search(reply.message.content):
+        return ToolCall(
+            id=call.id, name=_RUNNER, arguments=json.dumps({"code": program[1]}, ensure_ascii=False)
+        )
+    return call
+
+
+def _numbers(text: str) -> set[float]:
+    return {float(number.replace(",", "")) for number in _NUMBER.findall(text)}

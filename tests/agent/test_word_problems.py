@@ -1,0 +1,116 @@
+"""A small model's word problems are solved by a program."""
+
+import random
+import subprocess
+import sys
+
+import pytest
+
+from bot.agent.word_problems import OPENING, is_word_problem
+from bot.config import Settings
+from tests.fakes.model import Call, Calls, prompt_text, tool_names, tool_results
+from tests.harness import environment, threadhand
+
+PROBLEM = "We have 7 desks, and each seats 4. How many can sit?"
+PROGRAM = "desks = 7\nprint(desks * 4)"
+SLIP = Call("calculator", expression="7 + 4")
+
+
+@pytest.fixture
+def ask(backends, model, tmp_path):
+    async def ask(question, first, written=f"Here:\n```python\n{PROGRAM}\n```\nDone.", **settings):
+        def respond(body):
+            if not tool_names(body):
+                return written
+            return f"Result: {tool_results(body)[-1]}" if tool_results(body) else first
+
+        model.respond = respond
+        variables = environment(backends, **{"word_problem_programs": "true", **settings})
+        return (await threadhand("ask", "--json", question, variables=variables, folder=tmp_path)).json
+
+    return ask
+
+
+def tools_run(outcome):
+    return [step["tool"] for step in outcome["steps"]]
+
+
+async def test_a_program_runs_in_place_of_the_call(ask, model):
+    outcome = await ask(PROBLEM, SLIP)
+    assert [(step["tool"], step["input"]) for step in outcome["steps"]] == [("python", {"code": PROGRAM})]
+    assert "28" in outcome["answer"]
+    _, for_program, last = model.requests
+    assert for_program["messages"][-1] == {"role": "user", "content": PROBLEM}
+    assert "7 + 4" not in prompt_text(last)
+
+
+async def test_the_call_stands_if_no_whole_program_comes(ask):
+    assert tools_run(await ask(PROBLEM, SLIP, written="```python\ndesks = 7\nprint(des")) == ["calculator"]
+
+
+@pytest.mark.parametrize(
+    ("first", "settings"),
+    [
+        (SLIP, {"word_problem_programs": "false"}),
+        (SLIP, {"allowed_tools": "calculator"}),
+        (Calls(SLIP, Call("calculator", expression="7 * 4")), {}),
+        (Call("calculator", expression="7 miles in km"), {}),
+        (Call("date", date="4pm", to_zone="Tokyo"), {}),
+        (Call("date", add="7 working days"), {}),
+        (Call("remember", fact="We have 7 desks."), {}),
+    ],
+    ids=["switched off", "no python", "two calls", "units", "zones", "holidays", "another tool"],
+)
+async def test_no_program_is_asked_for(ask, model, first, settings):
+    assert "python" not in tools_run(await ask(PROBLEM, first, **settings))
+    assert all(map(tool_names, model.requests))
+
+
+async def test_a_call_that_draws_on_memory_stands(ask):
+    await ask("Our rent is 950.", "Noted.")
+    outcome = await ask(
+        "We stay for 7 months. What is the rent in all?", Call("calculator", expression="950*7")
+    )
+    assert tools_run(outcome) == ["calculator"]
+    assert tools_run(await ask(PROBLEM, SLIP)) == ["python"]
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        (PROBLEM, True),
+        ("If 3 of us share $40, what does each pay?", True),
+        ("I am half her age.\nHow old will I be when she is 80?", True),
+        ("What is 12.5% of 300?", False),
+        ("Ada is an engineer. What is her age times 3?", False),
+        ("This prints 3 lines. Run it: `print(1)`", False),
+        ("It has 3 parts. " * 200, False),
+    ],
+)
+def test_a_word_problem_states_a_quantity_before_it_asks(question, expected):
+    assert is_word_problem(question) is expected
+
+
+def test_no_text_without_a_quantity_is_a_word_problem():
+    draw = random.Random(0)
+    pieces = ["If ", "so", ", ", ". ", "?", "\n", " ", "é", "$"]
+    assert not any(is_word_problem("".join(draw.choices(pieces, k=draw.randrange(900)))) for _ in range(200))
+
+
+@pytest.mark.parametrize(
+    "name", ["builtin", "qwen3:4b", "llama3.2:3b-instruct", "Qwen/Qwen2.5-1.5B-Instruct"]
+)
+def test_it_is_on_for_small_models(name):
+    assert Settings().wants_word_problem_programs(name)
+    assert not Settings(word_problem_programs=False).wants_word_problem_programs(name)
+
+
+@pytest.mark.parametrize("name", ["gpt-6-luna", "qwen3", "qwen3:14b", "Qwen3-30B-A3B", "exaone3.5:7.3b"])
+def test_it_is_off_for_others(name):
+    assert not Settings().wants_word_problem_programs(name)
+
+
+def test_the_worked_examples_are_right():
+    programs = [message.content.strip("`").removeprefix("python") for message in OPENING[2::2]]
+    printed = subprocess.check_output([sys.executable, "-c", "".join(programs)], text=True)
+    assert printed.split() == ["60995.0", "2015-05-18", "57", "2015-03-25"]

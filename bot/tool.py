@@ -86,7 +86,7 @@ class Tool:
     needs_attachments: bool = False  # offered only in a thread that has files
     parameters: dict[str, Any] | None = None  # a JSON Schema to offer in place of the one of `arguments`
     # Whether a program with no packages could stand in for a call with these arguments.
-    is_plain_arithmetic: Callable[[Mapping[str, Any]], bool] = lambda arguments: False
+    is_plain_arithmetic: Callable[[Mapping[str, Any], ToolContext], bool] = lambda given, context: False
 
     def __post_init__(self) -> None:
         if not TOOL_NAME.fullmatch(self.name):

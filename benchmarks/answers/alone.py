@@ -20,7 +20,6 @@ async def contender(server: Server) -> AsyncIterator[Contender]:
             )
             return Attempt(
                 answer=reply.choices[0].message.content or "",
-                error="reached the output limit" if reply.choices[0].finish_reason == "length" else "",
                 model_calls=1,
                 input_tokens=reply.usage.prompt_tokens if reply.usage else 0,
                 output_tokens=reply.usage.completion_tokens if reply.usage else 0,

@@ -74,5 +74,5 @@ Contender = Callable[[Case], Awaitable[Attempt]]
 
 # The same for every contender, so that a model that rambles costs a bounded time.
 OUTPUT_TOKENS = 768
-MODEL_CALLS = 6
+MODEL_CALLS = 7
 WAIT_SECONDS = 1800

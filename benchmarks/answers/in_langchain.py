@@ -46,9 +46,17 @@ def _tools(sandbox: Sandbox) -> list[Any]:
         """Evaluate an arithmetic expression exactly, e.g. (12.5+3)*4^2."""
         return _or_error(lambda: calculate(tokenize(expression)))
 
-    def date(date: str = "", add: str = "") -> str:
-        """Date arithmetic. `date` is e.g. 2021-05-03, default now. `add` is e.g. 3 weeks or -10 days."""
-        return _or_error(lambda: answer(Arguments(date=date, add=add), Options(), "UTC", datetime.now(UTC)))
+    def date(today: str, date: str = "", add: str = "", until: str = "") -> str:
+        """Date and time now, weekdays and date arithmetic.
+
+        Args:
+            today: The day that the question says it is, else now. If yesterday was May 3 2019: May 4 2019
+            date: The date asked for, as worded: today, tomorrow, 3 weeks ago, Friday 3pm, Easter
+            add: 2 months, -5 working days
+            until: Count days to this date
+        """
+        given = {"today": today, "date": date, "add": add, "until": until}
+        return _or_error(lambda: answer(Arguments.model_validate(given), Options(), "UTC", datetime.now(UTC)))
 
     async def python(code: str) -> str:
         """Run a short Python program, for word problems, sorting and counting. print() the answer."""
@@ -57,7 +65,7 @@ def _tools(sandbox: Sandbox) -> list[Any]:
         except ToolError as error:
             return f"Error: {error}"
 
-    return [tool(calculator), tool(date), tool(python)]
+    return [tool(calculator), tool(date, parse_docstring=True), tool(python)]
 
 
 @asynccontextmanager
@@ -99,10 +107,8 @@ def _read(messages: Sequence[Any]) -> Attempt:
                 status="done" if ok else "failed",
             )
         )
-    cut_short = messages[-1].response_metadata.get("finish_reason") == "length"
     return Attempt(
         answer=messages[-1].text,
-        error="reached the output limit" if cut_short else "",
         steps=steps,
         model_calls=len(replies),
         input_tokens=sum(reply.usage_metadata["input_tokens"] for reply in replies),

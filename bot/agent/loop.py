@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 from bot.agent.arguments import parse_arguments
 from bot.agent.fitting import fit
-from bot.agent.prompt import LAST_PASS, Prompt, as_data, as_result, said, without_speaker
+from bot.agent.prompt import LAST_PASS, Prompt, as_data, as_result, without_speaker
 from bot.agent.state import Answer, Step, Transcript
 from bot.agent.turn import ApprovalNeeded, TurnFailed
-from bot.agent.word_problems import as_program, wants_program
+from bot.agent.word_problems import with_program
 from bot.limits import CALLS_PER_STEP
 from bot.messages import Message, ToolCall
-from bot.model.protocol import ModelError, ModelReply, ModelRequest, TextSink, ToolSchema
+from bot.model.protocol import ModelError, ModelReply, ModelRequest, TextSink, ToolSchema, Unseen
 from bot.model.text_calls import recover_calls
 from bot.model.tokens import estimate_request
 from bot.tool import ToolError
@@ -25,16 +25,6 @@ if TYPE_CHECKING:
 
 _OVERFLOW_RETRIES = 3
 _REPEATED = "You made this very call before. Change the arguments, use another tool, or answer."
-
-
-class Unseen:
-    """A sink for text that nobody is watching."""
-
-    def add(self, text: str) -> None:
-        pass
-
-    def reset(self) -> None:
-        pass
 
 
 async def converse(scope: "Scope", prompt: Prompt, sink: TextSink | None = None) -> Answer:
@@ -66,7 +56,7 @@ async def _ask_model(scope: "Scope", transcript: Transcript, prompt: Prompt, sin
         state.rounds += 1
         calling = reply.message
         if policy.word_problem_programs and not transcript.messages:
-            calling = await _with_program(scope, prompt, calling)
+            calling = await with_program(scope, prompt, calling)
         transcript.messages.append(calling)
     elif text:
         text = without_speaker(scope.turn.incoming.author.label, text)
@@ -77,17 +67,6 @@ async def _ask_model(scope: "Scope", transcript: Transcript, prompt: Prompt, sin
         raise TurnFailed("The model used up its output allowance before it answered. Try a smaller question.")
     else:
         raise TurnFailed("The model kept calling tools and never reached an answer. Try a smaller question.")
-
-
-async def _with_program(scope: "Scope", prompt: Prompt, reply: Message) -> Message:
-    """The model's first reply, with a program in place of its call if the question is a word problem."""
-    turn, (call, *others) = scope.turn, reply.tool_calls
-    question = prompt.question.removeprefix(said(turn.incoming.author.label, ""))
-    grants = scope.grants(await turn.policy())
-    if others or prompt.attachments or not wants_program(call, question, prompt.memory, grants):
-        return reply
-    program = await as_program(call, question, await turn.model(), turn.max_output_tokens, Unseen())
-    return reply if program is call else Message(role="assistant", tool_calls=(program,))
 
 
 async def _complete(

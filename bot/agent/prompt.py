@@ -70,9 +70,9 @@ class Prompt:
         return "\n".join(message.content for opening in self._openings.values() for message in opening)
 
     @property
-    def memory(self) -> str:
-        """That part of it which is neither fixed nor just asked."""
-        return self.text.replace(self.system, "").replace(self.clock, "").replace(self.question, "")
+    def context(self) -> str:
+        """The instructions and the memory among it."""
+        return self.text.replace(SYSTEM_PROMPT, "").replace(self.clock, "").replace(self.question, "")
 
     def drop_images(self) -> str:
         """Goes on without the images, and returns a notice for the asker."""

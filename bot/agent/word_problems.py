@@ -6,13 +6,17 @@ Asked for nothing but a program, it takes one step at a time. It will not choose
 
 import json
 import re
-from collections.abc import Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from bot.agent.arguments import parse_arguments
-from bot.agent.turn import Grant
+from bot.agent.prompt import Prompt, said
 from bot.messages import Message, ToolCall
-from bot.model.protocol import Model, ModelRequest, TextSink
-from bot.tool import ToolError
+from bot.model.protocol import ModelError, ModelRequest, Unseen
+from bot.tool import ToolContext, ToolError
+
+if TYPE_CHECKING:
+    from bot.agent.scope import Scope
 
 _RUNNER = "python"
 _INSTRUCTIONS = (
@@ -75,44 +79,67 @@ OPENING = (
 
 _LONGEST_PROBLEM = 1_500
 _PROGRAM_TOKENS = 600
-_SMALLEST_WINDOW = 2_048
 _PREMISE = re.compile(r"(?s:.+)[.!?]\s+(?=\S)|(?i:if|suppose|given|when) .+, ")
 _QUANTITY = re.compile(r"\d|\b(?:half|twice|two|three|four|five|six|seven|eight|nine|ten|dozen)\b", re.I)
+_CODE = re.compile(r"`|[a-z]\(")
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
-_EVERYDAY_NUMBERS = {0, 1, 2, 100}  # as in "twice" and "per cent"
+_EVERYDAY_NUMBERS = {0, 1, 2}  # as in "twice", or 1 + 0.2
+_FUNCTION = re.compile(r"\b(?!date\()(\w+)\(")  # date() is usually Python's own
 _PROGRAM = re.compile(r"```(?:python3?|py)?\n(.+?)\n?```", re.DOTALL)
+
+
+async def with_program(scope: "Scope", prompt: Prompt, reply: Message) -> Message:
+    """The model's first reply, with a program in place of its calls if that suits and one can be had."""
+    turn = scope.turn
+    question = prompt.question.removeprefix(said(turn.incoming.author.label, ""))
+    if not is_word_problem(question) or _may_draw_on_more(reply, question, prompt):
+        return reply
+    if not await _program_could_do(scope, reply):
+        return reply
+    messages = [*OPENING, Message(role="user", content=question)]
+    request = ModelRequest(messages, [], min(turn.max_output_tokens, _PROGRAM_TOKENS))
+    with suppress(ModelError):
+        written = await (await turn.model()).complete(request, Unseen())
+        if program := _PROGRAM.search(written.message.content):
+            arguments = json.dumps({"code": program[1]}, ensure_ascii=False)
+            call = ToolCall(id=reply.tool_calls[0].id, name=_RUNNER, arguments=arguments)
+            return Message(role="assistant", tool_calls=(call,))
+    return reply
 
 
 def is_word_problem(question: str) -> bool:
     """Whether it states a quantity before it asks. Somebody's own code is not to be rewritten."""
-    premise = len(question) <= _LONGEST_PROBLEM and "`" not in question and _PREMISE.match(question)
+    if len(question) > _LONGEST_PROBLEM or _CODE.search(question):
+        return False
+    premise = _PREMISE.match(question)
     return bool(premise and _QUANTITY.search(premise[0]))
 
 
-def wants_program(call: ToolCall, question: str, memory: str, grants: Mapping[str, Grant]) -> bool:
-    """The program is written from the question alone, so a call that draws on `memory` stands."""
-    runner, called = grants.get(_RUNNER), grants.get(call.name)
-    if not runner or runner.ask or not called or called.ask or not is_word_problem(question):
-        return False
-    try:
-        arguments = parse_arguments(call.arguments)
-    except ToolError:
-        return False
-    recalled = (_numbers(call.arguments) & _numbers(memory)) - _numbers(question) - _EVERYDAY_NUMBERS
-    return called.tool.is_plain_arithmetic(arguments) and not recalled
+def _may_draw_on_more(reply: Message, question: str, prompt: Prompt) -> bool:
+    """Than the question, which is all that the program is written from."""
+    used = _numbers(" ".join(call.arguments for call in reply.tool_calls))
+    unasked = used - _numbers(question) - _EVERYDAY_NUMBERS
+    if prompt.dialogue:  # a follow-up may reword an earlier number, or build on "that" with none
+        return bool(unasked or len(used) < 2 or prompt.attachments)
+    return bool(unasked & _numbers(prompt.context) or prompt.attachments)
 
 
-async def as_program(call: ToolCall, question: str, model: Model, output: int, sink: TextSink) -> ToolCall:
-    """The call as it was, if the model writes no whole program."""
-    if model.context_tokens < _SMALLEST_WINDOW:
-        return call
-    messages = [*OPENING, Message(role="user", content=question)]
-    reply = await model.complete(ModelRequest(messages, [], min(output, _PROGRAM_TOKENS)), sink)
-    if program := _PROGRAM.search(reply.message.content):
-        return ToolCall(
-            id=call.id, name=_RUNNER, arguments=json.dumps({"code": program[1]}, ensure_ascii=False)
-        )
-    return call
+async def _program_could_do(scope: "Scope", reply: Message) -> bool:
+    asked, policy = scope.turn.incoming, await scope.turn.policy()
+    grants = scope.grants(policy)
+    if any(name not in grants or grants[name].ask for name in (_RUNNER, *(c.name for c in reply.tool_calls))):
+        return False
+    for call in reply.tool_calls:
+        grant = grants[call.name]
+        context = ToolContext(asked.conversation, asked.author, policy.timezone, grant.options)
+        try:
+            arguments = parse_arguments(call.arguments)
+        except ToolError:
+            return False
+        calls_tools = grants.keys() & _FUNCTION.findall(" ".join(map(str, arguments.values())))
+        if calls_tools or not grant.tool.is_plain_arithmetic(arguments, context):
+            return False
+    return True
 
 
 def _numbers(text: str) -> set[float]:

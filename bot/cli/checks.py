@@ -4,7 +4,6 @@ import asyncio
 from contextlib import AsyncExitStack
 from typing import Any, NoReturn
 
-from bot.agent.loop import Unseen
 from bot.agent.scope import Scope
 from bot.agent.state import TurnState
 from bot.agent.turn import Grant, Policy, Turn
@@ -14,7 +13,7 @@ from bot.errors import SettingsError, StoreUnavailable
 from bot.health import Finding, Level
 from bot.messages import Conversation, Incoming, Message, Person
 from bot.model.catalog import Catalog
-from bot.model.protocol import Model, ModelError, ModelFault, ModelRequest
+from bot.model.protocol import Model, ModelError, ModelFault, ModelRequest, Unseen
 from bot.tool import NoOptions, Tool
 from bot.wording import nearest, one_line
 from tools.assembly import open_toolkit

@@ -48,6 +48,16 @@ class TextSink(Protocol):
         """What was added so far is not the answer after all."""
 
 
+class Unseen:
+    """A sink for text that nobody is watching."""
+
+    def add(self, text: str) -> None:
+        pass
+
+    def reset(self) -> None:
+        pass
+
+
 ModelFault = Literal[
     "unavailable",  # worth another try: no connection, 429, 5xx, a stalled, cut or empty stream
     "quota",  # out of credit

@@ -3,11 +3,10 @@
 import asyncio
 import logging
 
-from bot.agent.loop import Unseen
 from bot.agent.prompt import as_data, said
 from bot.errors import Refused
 from bot.messages import Message
-from bot.model.protocol import ModelError, ModelRequest
+from bot.model.protocol import ModelError, ModelRequest, Unseen
 from bot.model.tokens import estimate_tokens
 from bot.redaction import redact
 from bot.services import Services

@@ -8,7 +8,7 @@ import pytest
 
 from bot.agent.word_problems import OPENING, is_word_problem
 from bot.config import Settings
-from tests.fakes.model import Call, Calls, prompt_text, tool_names, tool_results
+from tests.fakes.model import Call, Calls, HttpError, prompt_text, tool_names, tool_results
 from tests.harness import environment, threadhand
 
 PROBLEM = "We have 7 desks, and each seats 4. How many can sit?"
@@ -44,8 +44,14 @@ async def test_a_program_runs_in_place_of_the_call(ask, model):
     assert "7 + 4" not in prompt_text(last)
 
 
-async def test_the_call_stands_if_no_whole_program_comes(ask):
-    assert tools_run(await ask(PROBLEM, SLIP, written="```python\ndesks = 7\nprint(des")) == ["calculator"]
+@pytest.mark.parametrize("first", [Calls(SLIP, SLIP), Call("date", date="7/4/2027", add="4 days")])
+async def test_other_plain_calls_give_way_too(ask, first):
+    assert tools_run(await ask(PROBLEM, first)) == ["python"]
+
+
+@pytest.mark.parametrize("written", ["```python\ndesks = 7\nprint(des", HttpError(400, "Refused")])
+async def test_the_call_stands_if_no_whole_program_comes(ask, written):
+    assert tools_run(await ask(PROBLEM, SLIP, written=written)) == ["calculator"]
 
 
 @pytest.mark.parametrize(
@@ -53,16 +59,18 @@ async def test_the_call_stands_if_no_whole_program_comes(ask):
     [
         (SLIP, {"word_problem_programs": "false"}),
         (SLIP, {"allowed_tools": "calculator"}),
-        (Calls(SLIP, Call("calculator", expression="7 * 4")), {}),
+        (Calls(SLIP, Call("calculator", expression="7 miles in km")), {}),
+        (Call("python", code="print(wikipedia('desk'))"), {}),
         (Call("calculator", expression="7 miles in km"), {}),
-        (Call("date", date="4pm", to_zone="Tokyo"), {}),
-        (Call("date", add="7 working days"), {}),
+        (Call("date", date="4pm EST", to_zone="UTC"), {}),
+        (Call("date", date="7 days before Thanksgiving"), {}),
+        (Call("date", date="7/4/2027", add="4 days"), {"timezone": "Europe/London"}),
         (Call("remember", fact="We have 7 desks."), {}),
     ],
-    ids=["switched off", "no python", "two calls", "units", "zones", "holidays", "another tool"],
+    ids=["off", "no python", "one of two", "a lookup", "units", "zones", "holidays", "day first", "a note"],
 )
 async def test_no_program_is_asked_for(ask, model, first, settings):
-    assert "python" not in tools_run(await ask(PROBLEM, first, **settings))
+    assert (await ask(PROBLEM, first, **settings))["steps"]
     assert all(map(tool_names, model.requests))
 
 
@@ -84,6 +92,7 @@ async def test_a_call_that_draws_on_memory_stands(ask):
         ("What is 12.5% of 300?", False),
         ("Ada is an engineer. What is her age times 3?", False),
         ("This prints 3 lines. Run it: `print(1)`", False),
+        ("I have 1 snippet. Run this: print(1)", False),
         ("It has 3 parts. " * 200, False),
     ],
 )

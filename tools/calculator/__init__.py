@@ -35,5 +35,5 @@ calculator = Tool(
     "Exact arithmetic and unit conversion, e.g. (12.5+3)*4^2, 15% of 80, sqrt(2), 5 miles in km",
     Arguments,
     _run,
-    is_plain_arithmetic=lambda arguments: not _CONVERSION.search(str(arguments.get("expression"))),
+    is_plain_arithmetic=lambda given, context: not _CONVERSION.search(str(given.get("expression"))),
 )

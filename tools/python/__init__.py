@@ -37,5 +37,5 @@ def python_tool(stack: AsyncExitStack) -> Tool:
         run,
         timeout=TIMEOUT,
         calls_tools=True,
-        is_plain_arithmetic=lambda arguments: True,
+        is_plain_arithmetic=lambda given, context: True,
     )

@@ -80,9 +80,11 @@ OPENING = (
 _LONGEST_PROBLEM = 1_500
 _PROGRAM_TOKENS = 600
 _PREMISE = re.compile(r"(?s:.+)[.!?]\s+(?=\S)|(?i:if|suppose|given|when) .+, ")
-_QUANTITY = re.compile(r"\d|\b(?:half|twice|two|three|four|five|six|seven|eight|nine|ten|dozen)\b", re.I)
 _CODE = re.compile(r"`|[a-z]\(")
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
+_QUANTITY = re.compile(
+    rf"{_NUMBER.pattern}|\b(?:half|twice|two|three|four|five|six|seven|eight|nine|ten|dozen)\b", re.IGNORECASE
+)
 _EVERYDAY_NUMBERS = {0, 1, 2}  # as in "twice", or 1 + 0.2
 _FUNCTION = re.compile(r"\b(?!date\()(\w+)\(")  # date() is usually Python's own
 _PROGRAM = re.compile(r"```(?:python3?|py)?\n(.+?)\n?```", re.DOTALL)
@@ -117,11 +119,10 @@ def is_word_problem(question: str) -> bool:
 
 def _may_draw_on_more(reply: Message, question: str, prompt: Prompt) -> bool:
     """Than the question, which is all that the program is written from."""
+    is_follow_up = prompt.dialogue and len(_QUANTITY.findall(question)) < 2
     used = _numbers(" ".join(call.arguments for call in reply.tool_calls))
-    unasked = used - _numbers(question) - _EVERYDAY_NUMBERS
-    if prompt.dialogue:  # a follow-up may reword an earlier number, or build on "that" with none
-        return bool(unasked or len(used) < 2 or prompt.attachments)
-    return bool(unasked & _numbers(prompt.context) or prompt.attachments)
+    recalled = (used & _numbers(prompt.context)) - _numbers(question) - _EVERYDAY_NUMBERS
+    return bool(is_follow_up or recalled or prompt.attachments)
 
 
 async def _program_could_do(scope: "Scope", reply: Message) -> bool:

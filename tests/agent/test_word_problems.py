@@ -75,12 +75,19 @@ async def test_no_program_is_asked_for(ask, model, first, settings):
 
 
 async def test_a_call_that_draws_on_memory_stands(ask):
-    await ask("Our rent is 950.", "Noted.")
-    outcome = await ask(
-        "We stay for 7 months. What is the rent in all?", Call("calculator", expression="950*7")
-    )
-    assert tools_run(outcome) == ["calculator"]
+    await ask("Our rent is 950, and the deposit 5k.", "Noted.")
+    for question, expression in [
+        ("We stay for 7 months, then 4 more. What is the rent in all?", "950 * (7 + 4)"),
+        ("There are 4 of us. What is each one's share of the deposit?", "5000 / 4"),
+    ]:
+        assert tools_run(await ask(question, Call("calculator", expression=expression))) == ["calculator"]
     assert tools_run(await ask(PROBLEM, SLIP)) == ["python"]
+
+
+async def test_a_call_that_draws_on_the_instructions_stands(ask):
+    await ask("/config set instructions A seat costs 35.", None)
+    outcome = await ask("We bought 40 seats. What is the total?", Call("calculator", expression="40 * 35"))
+    assert tools_run(outcome) == ["calculator"]
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,12 @@
 import asyncio
 import itertools
+import random
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from datetime import date, timedelta
 
 import pytest
+from dateutil.relativedelta import relativedelta
 
 from bot.agent.scope import Scope
 from bot.agent.state import TurnState
@@ -110,6 +113,19 @@ async def test_the_clock_is_the_channels(run):
     )
 
 
+async def test_relativedelta_agrees_with_dateutil(run):
+    draw, sums = random.Random(0), {}
+    for _ in range(200):
+        start = date(draw.randint(1999, 2004), draw.randint(1, 12), 1) - timedelta(days=draw.randrange(4))
+        units = draw.sample(["years", "months", "weeks", "days", "hours"], draw.randint(1, 3))
+        amounts = {unit: draw.randint(-30, 30) for unit in units}
+        sums[f"{start!r} + relativedelta(**{amounts})"] = start + relativedelta(**amounts)
+        sums[f"{start!r} - relativedelta(**{amounts})"] = start - relativedelta(**amounts)
+    lines = ["import datetime", "from dateutil.relativedelta import relativedelta"]
+    printed = await run("\n".join(lines + [f"print({written})" for written in sums]))
+    assert printed.splitlines() == [str(day) for day in sums.values()]
+
+
 async def test_nothing_carries_over_between_programs(run):
     await run("secret = 1")
     with pytest.raises(ToolError, match="NameError"):
@@ -127,6 +143,8 @@ async def test_nothing_carries_over_between_programs(run):
         ("a = 1\nif a\n    pass", r"SyntaxError.*\nLine 2"),
         ("import numpy", r"numpy.*\nLine 1.*\n.*statistics"),
         ("def f():\n    yield 1", r"yield.*\nLine 2.*\n.*subset"),
+        ("timedelta(months=1)", r"months.*\nLine 1.*\n.*relativedelta"),
+        ("from dateutil.relativedelta import relativedelta\nrelativedelta(day=31)", r"'day'.*\nLine 2"),
         ("import socket", "No module"),
         ("import os\nos.environ['HOME']", "no files, network or environment"),
         ("input()", "There is no input"),

@@ -4,6 +4,7 @@ import ast
 import re
 import textwrap
 from dataclasses import dataclass
+from pathlib import Path
 
 from bot.tool import ToolError
 
@@ -14,7 +15,9 @@ _OFTEN_FORGOTTEN = {
     **{name: f"import {name}" for name in ("math", "json", "re", "random", "statistics", "itertools")},
     "timedelta": "from datetime import timedelta",
     "Counter": "from collections import Counter",
+    "relativedelta": Path(__file__).with_name("relativedelta.py").read_text(encoding="utf-8"),
 }
+_PROVIDED_IMPORT = re.compile(r"(?m)^( *)from dateutil\.relativedelta import relativedelta *$")
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Program:
 def prepare(code: str) -> Program:
     if len(code) > MAX_CHARACTERS:
         raise ToolError(f"The program is over {MAX_CHARACTERS:,} characters.")
-    source = _unwrap(code)
+    source = _PROVIDED_IMPORT.sub(r"\1pass", _unwrap(code))
     if not source.strip():
         raise ToolError("The program is empty. Give code such as print(2 + 2).")
     tree = _parse(source)

@@ -5,6 +5,7 @@ That one rule also resumes a turn after a crash or an approval.
 
 import asyncio
 from collections.abc import Awaitable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from bot.agent.arguments import parse_arguments
@@ -12,7 +13,7 @@ from bot.agent.fitting import fit
 from bot.agent.prompt import LAST_PASS, Prompt, as_data, as_result, without_speaker
 from bot.agent.state import Answer, Step, Transcript
 from bot.agent.turn import ApprovalNeeded, TurnFailed
-from bot.agent.word_problems import with_program
+from bot.agent.word_problems import needs_a_call, with_program
 from bot.limits import CALLS_PER_STEP
 from bot.messages import Message, ToolCall
 from bot.model.protocol import ModelError, ModelReply, ModelRequest, TextSink, ToolSchema, Unseen
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from bot.agent.scope import Scope
 
 _OVERFLOW_RETRIES = 3
+_CALL_FIRST = "(Reply with a tool call.)"
 _REPEATED = "You made this very call before. Change the arguments, use another tool, or answer."
 
 
@@ -48,6 +50,9 @@ async def _ask_model(scope: "Scope", transcript: Transcript, prompt: Prompt, sin
         messages = [*messages, Message(role="user", content=LAST_PASS)]
 
     reply = await _complete(scope, prompt, messages, [] if last_pass else tools, sink)
+    small_models_first = policy.word_problem_programs and not transcript.messages and not last_pass
+    if small_models_first and tools and not reply.message.tool_calls and needs_a_call(scope, prompt):
+        reply = await _insist_on_a_call(scope, prompt, tools) or reply
     text = reply.message.content.strip()
     if last_pass:  # with no tools on offer, a server passes a call on as text
         text, _ = recover_calls(text, {tool.name: tool for tool in tools})
@@ -55,7 +60,7 @@ async def _ask_model(scope: "Scope", transcript: Transcript, prompt: Prompt, sin
         sink.reset()
         state.rounds += 1
         calling = reply.message
-        if policy.word_problem_programs and not transcript.messages:
+        if small_models_first:
             calling = await with_program(scope, prompt, calling)
         transcript.messages.append(calling)
     elif text:
@@ -67,6 +72,15 @@ async def _ask_model(scope: "Scope", transcript: Transcript, prompt: Prompt, sin
         raise TurnFailed("The model used up its output allowance before it answered. Try a smaller question.")
     else:
         raise TurnFailed("The model kept calling tools and never reached an answer. Try a smaller question.")
+
+
+async def _insist_on_a_call(scope: "Scope", prompt: Prompt, tools: Sequence[ToolSchema]) -> ModelReply | None:
+    """Its first answer is left out, since a small model would only follow that example."""
+    with suppress(ModelError):
+        reply = await _complete(scope, prompt.adding(_CALL_FIRST), (), tools, Unseen())
+        if reply.message.tool_calls:
+            return reply
+    return None
 
 
 async def _complete(

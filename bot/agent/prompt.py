@@ -5,7 +5,7 @@ The system prompt is the same bytes on every turn. The clock and the memory come
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -73,6 +73,9 @@ class Prompt:
     def context(self) -> str:
         """The instructions and the memory among it."""
         return self.text.replace(SYSTEM_PROMPT, "").replace(self.clock, "").replace(self.question, "")
+
+    def adding(self, reminder: str) -> "Prompt":
+        return replace(self, question=f"{self.question}\n\n{reminder}", _openings={})
 
     def drop_images(self) -> str:
         """Goes on without the images, and returns a notice for the asker."""

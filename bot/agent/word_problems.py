@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from bot.agent.arguments import parse_arguments
 from bot.agent.prompt import Prompt, said
+from bot.agent.worked_examples import DATES, NUMBERS
 from bot.messages import Message, ToolCall
 from bot.model.protocol import ModelError, ModelRequest, Unseen
 from bot.tool import ToolContext, ToolError
@@ -19,67 +20,11 @@ if TYPE_CHECKING:
     from bot.agent.scope import Scope
 
 _RUNNER = "python"
-_INSTRUCTIONS = (
-    "Write a short Python program that solves the problem and prints the answer. "
-    "Give each quantity a named variable, and explain each step in a comment before it. "
-    "Use the numbers exactly as given, even if they seem odd, and let Python do all the arithmetic. "
-    "For dates, first work out which day is today in the problem; only if it does not say, use date.today(). "
-    "Reply with the program alone."
-)
-_EXAMPLES = {
-    "A printer does 40 pages a minute. After 15 minutes it jams, and then runs 25% slower. "
-    "How many minutes does a job of 1830000 pages take?": """\
-# Before the jam, it prints at full speed.
-speed = 40
-pages_before_jam = speed * 15
-# The remaining pages are printed 25% slower.
-pages_left = 1830000 - pages_before_jam
-slow_speed = speed * (1 - 0.25)
-minutes_after_jam = pages_left / slow_speed
-# The question asks for the whole time.
-total_minutes = 15 + minutes_after_jam
-print(total_minutes)""",
-    "Our launch is on 9 June 2015, which is tomorrow. What was the date three weeks ago?": """\
-from datetime import date, timedelta
-launch = date(2015, 6, 9)
-# First find today. The launch is tomorrow, so today is one day before it.
-today = launch - timedelta(days=1)
-# The question asks for three weeks before today.
-answer = today - timedelta(weeks=3)
-print(answer)""",
-    "Ravi closed 12 tickets, which is 3 fewer than Mia. Lee closed twice as many as Mia. "
-    "How many did the three close?": """\
-ravi = 12
-# Ravi closed 3 fewer than Mia, so Mia closed 3 more than Ravi.
-mia = ravi + 3
-# Lee closed twice as many as Mia.
-lee = 2 * mia
-# The question asks for all three together.
-total = ravi + mia + lee
-print(total)""",
-    "We signed the lease on 3/25/2011, and it is now exactly 4 years old. What is today's date?": """\
-from datetime import date, timedelta
-signed = date(2011, 3, 25)
-# First find today. The lease is 4 years old, so today is 4 years after the signing.
-today = signed.replace(year=signed.year + 4)
-# The question asks for today.
-print(today)""",
-}
-OPENING = (
-    Message(role="system", content=_INSTRUCTIONS),
-    *(
-        message
-        for problem, program in _EXAMPLES.items()
-        for message in (
-            Message(role="user", content=problem),
-            Message(role="assistant", content=f"```python\n{program}\n```"),
-        )
-    ),
-)
-
 _LONGEST_PROBLEM = 1_500
-_PROGRAM_TOKENS = 600
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
 _PREMISE = re.compile(r"(?s:.+)[.!?]\s+(?=\S)|(?i:if|suppose|given|when) .+, ")
+_ASKS_FOR_DATE = re.compile(r"(?i)^when\b|\bdate\b|\b(?:what|which) (?:week)?day\b")
+_ASKS_FOR_NUMBER = re.compile(r"(?i)\bhow (?:many|much|old|long|far|fast)\b|\b(?:total|percent|average)")
 _CODE = re.compile(r"`|[a-z]\(")
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 _QUANTITY = re.compile(
@@ -90,20 +35,29 @@ _FUNCTION = re.compile(r"\b(?!date\()(\w+)\(")  # date() is usually Python's own
 _PROGRAM = re.compile(r"```(?:python3?|py)?\n(.+?)\n?```", re.DOTALL)
 
 
+def needs_a_call(scope: "Scope", prompt: Prompt) -> bool:
+    """Whether an answer without one would be the model's own arithmetic."""
+    question = _question(scope, prompt)
+    if not is_word_problem(question) or _is_follow_up(question, prompt) or prompt.attachments:
+        return False
+    return asks_for_date(question) or bool(_ASKS_FOR_NUMBER.search(_request(question)))
+
+
 async def with_program(scope: "Scope", prompt: Prompt, reply: Message) -> Message:
     """The model's first reply, with a program in place of its calls if that suits and one can be had."""
     turn = scope.turn
-    question = prompt.question.removeprefix(said(turn.incoming.author.label, ""))
+    question = _question(scope, prompt)
     if not is_word_problem(question) or _may_draw_on_more(reply, question, prompt):
         return reply
     if not await _program_could_do(scope, reply):
         return reply
-    messages = [*OPENING, Message(role="user", content=question)]
-    request = ModelRequest(messages, [], min(turn.max_output_tokens, _PROGRAM_TOKENS))
+    lesson = DATES if asks_for_date(question) else NUMBERS
+    messages = [*lesson.opening, Message(role="user", content=question)]
+    request = ModelRequest(messages, [], min(turn.max_output_tokens, lesson.program_tokens))
     with suppress(ModelError):
         written = await (await turn.model()).complete(request, Unseen())
         if program := _PROGRAM.search(written.message.content):
-            arguments = json.dumps({"code": program[1]}, ensure_ascii=False)
+            arguments = json.dumps({"code": lesson.imports + program[1]}, ensure_ascii=False)
             call = ToolCall(id=reply.tool_calls[0].id, name=_RUNNER, arguments=arguments)
             return Message(role="assistant", tool_calls=(call,))
     return reply
@@ -117,12 +71,30 @@ def is_word_problem(question: str) -> bool:
     return bool(premise and _QUANTITY.search(premise[0]))
 
 
+def asks_for_date(question: str) -> bool:
+    request = _request(question)
+    return bool(_ASKS_FOR_DATE.search(request) and not _ASKS_FOR_NUMBER.search(request))
+
+
+def _question(scope: "Scope", prompt: Prompt) -> str:
+    return prompt.question.removeprefix(said(scope.turn.incoming.author.label, ""))
+
+
+def _request(question: str) -> str:
+    """The last sentence that asks something, or else the very last."""
+    sentences = _SENTENCE_END.split(question.strip())
+    return next((sentence for sentence in reversed(sentences) if sentence.endswith("?")), sentences[-1])
+
+
+def _is_follow_up(question: str, prompt: Prompt) -> bool:
+    return bool(prompt.dialogue) and len(_QUANTITY.findall(question)) < 2
+
+
 def _may_draw_on_more(reply: Message, question: str, prompt: Prompt) -> bool:
     """Than the question, which is all that the program is written from."""
-    is_follow_up = prompt.dialogue and len(_QUANTITY.findall(question)) < 2
     used = _numbers(" ".join(call.arguments for call in reply.tool_calls))
     recalled = (used & _numbers(prompt.context)) - _numbers(question) - _EVERYDAY_NUMBERS
-    return bool(is_follow_up or recalled or prompt.attachments)
+    return bool(_is_follow_up(question, prompt) or recalled or prompt.attachments)
 
 
 async def _program_could_do(scope: "Scope", reply: Message) -> bool:

@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING
 
-from bot.agent import word_problems
 from bot.agent.prompt import SYSTEM_PROMPT
+from bot.agent.worked_examples import LESSONS
 from bot.config import BUILTIN_MODEL, Settings
 from bot.core import Core
 from bot.errors import SettingsError, StoreUnavailable
@@ -36,8 +36,8 @@ async def open_core(settings: Settings, *, wait_for_redis: float = 0) -> AsyncIt
             nowhere = Conversation(platform="", workspace="", channel="")
             grants = services.rules_from(nowhere, StoredSettings()).policy().grants.values()
             tools = [grant.tool.schema for grant in grants if not grant.tool.needs_attachments]
-            programs = settings.wants_word_problem_programs(BUILTIN_MODEL)
-            await server.warm(SYSTEM_PROMPT, tools, word_problems.OPENING if programs else ())
+            lessons = LESSONS if settings.wants_word_problem_programs(BUILTIN_MODEL) else ()
+            await server.warm(SYSTEM_PROMPT, tools, [lesson.opening for lesson in lessons])
 
         services = Services(settings, store, toolkit, Catalog(settings, stack, warm))
         core = Core(services)

@@ -3,26 +3,32 @@
 import random
 import subprocess
 import sys
+from datetime import date, timedelta
 
 import pytest
 
-from bot.agent.word_problems import OPENING, is_word_problem
+from bot.agent.word_problems import asks_for_date, is_word_problem
+from bot.agent.worked_examples import DATES, LESSONS
 from bot.config import Settings
 from tests.fakes.model import Call, Calls, HttpError, prompt_text, tool_names, tool_results
 from tests.harness import environment, threadhand
 
 PROBLEM = "We have 7 desks, and each seats 4. How many can sit?"
 PROGRAM = "desks = 7\nprint(desks * 4)"
+WRITTEN = f"Here:\n```python\n{PROGRAM}\n```\nDone."
 SLIP = Call("calculator", expression="7 + 4")
+REMINDER = "Reply with a tool call"
 
 
 @pytest.fixture
 def ask(backends, model, tmp_path):
-    async def ask(question, first, written=f"Here:\n```python\n{PROGRAM}\n```\nDone.", **settings):
+    async def ask(question, first, written=WRITTEN, reminded=SLIP, **settings):
         def respond(body):
             if not tool_names(body):
                 return written
-            return f"Result: {tool_results(body)[-1]}" if tool_results(body) else first
+            if tool_results(body):
+                return f"Result: {tool_results(body)[-1]}"
+            return reminded if REMINDER in prompt_text(body) else first
 
         model.respond = respond
         variables = environment(backends, **{"word_problem_programs": "true", **settings})
@@ -42,6 +48,35 @@ async def test_a_program_runs_in_place_of_the_call(ask, model):
     _, for_program, last = model.requests
     assert for_program["messages"][-1] == {"role": "user", "content": PROBLEM}
     assert "7 + 4" not in prompt_text(last)
+
+
+async def test_a_date_problem_has_its_own_examples_and_needs_no_imports(ask, model):
+    question = "The trial began on 31 January 2028, and lasts a month. When does it end?"
+    written = "```python\nprint(date(2028, 1, 31) + relativedelta(months=1))\n```"
+    outcome = await ask(question, Call("date", date="31 January 2028"), written=written)
+    assert "2028-02-29" in outcome["answer"]
+    assert model.requests[1]["messages"][0]["content"] == DATES.instructions
+
+
+async def test_an_answer_from_the_models_own_head_is_asked_for_again(ask, model):
+    outcome = await ask(PROBLEM, "Eleven can sit.")
+    assert tools_run(outcome) == ["python"]
+    assert "28" in outcome["answer"] and "Eleven" not in outcome["answer"]
+    assert [REMINDER in prompt_text(request) for request in model.requests] == [False, True, False, False]
+
+
+@pytest.mark.parametrize("reminded", ["Still no call.", HttpError(400, "Refused")])
+async def test_the_first_answer_stands_if_no_call_comes(ask, reminded):
+    assert (await ask(PROBLEM, "Eleven can sit.", reminded=reminded))["answer"] == "Eleven can sit."
+
+
+@pytest.mark.parametrize(
+    ("question", "settings"),
+    [("I have 3 kids. Any ideas for a rainy day?", {}), (PROBLEM, {"word_problem_programs": "false"})],
+)
+async def test_other_answers_need_no_call(ask, model, question, settings):
+    assert (await ask(question, "Sure.", **settings))["answer"] == "Sure."
+    assert len(model.requests) == 1
 
 
 @pytest.mark.parametrize("first", [Calls(SLIP, SLIP), Call("date", date="7/4/2027", add="4 days")])
@@ -107,6 +142,20 @@ def test_a_word_problem_states_a_quantity_before_it_asks(question, expected):
     assert is_word_problem(question) is expected
 
 
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("It began on May 3. When is day 40? Thanks.", True),
+        ("It is due in 9 days. Give me the date.", True),
+        ("If today is 3 May 2020, what day was it 9 days ago?", True),
+        ("The date is in 3 weeks. How many hours is that?", False),
+        ("I am 30. When she is 80, how old am I?", False),
+    ],
+)
+def test_what_is_asked_decides_between_dates_and_numbers(question, expected):
+    assert asks_for_date(question) is expected
+
+
 def test_no_text_without_a_quantity_is_a_word_problem():
     draw = random.Random(0)
     pieces = ["If ", "so", ", ", ". ", "?", "\n", " ", "é", "$"]
@@ -127,6 +176,8 @@ def test_it_is_off_for_others(name):
 
 
 def test_the_worked_examples_are_right():
-    programs = [message.content.strip("`").removeprefix("python") for message in OPENING[2::2]]
-    printed = subprocess.check_output([sys.executable, "-c", "".join(programs)], text=True)
-    assert printed.split() == ["60995.0", "2015-05-18", "57", "2015-03-25"]
+    programs = [lesson.imports + program for lesson in LESSONS for program in lesson.examples.values()]
+    *printed, leave = subprocess.check_output([sys.executable, "-c", "\n".join(programs)], text=True).split()
+    assert printed[:4] == ["60995.0", "2015-05-18", "57", "2015-03-25"]
+    assert printed[4:] == ["2015-05-18", "2015-03-25", "1996-12-02", "2028-05-17", "2008-11-25"]
+    assert date.fromisoformat(leave) - date.today() in (timedelta(days=8), timedelta(days=7))  # past midnight

@@ -25,12 +25,15 @@ class PromptCache:
         self._llama = llama
         self._folder = folder
         self._weights = weights
+        self._announced = False
 
     async def load(self, opening: Sequence[Message], tools: Sequence[ToolSchema]) -> None:
         tokens = await self._fixed_tokens(opening, tools)
         saved = self._path_for(tokens)
         if not await self._restore(saved):
-            say("The built-in model is reading its instructions. Later runs skip this.")
+            if not self._announced:
+                say("The built-in model is reading its instructions, which is slow. Later runs skip this.")
+                self._announced = True
             await self._post("/completion", prompt=tokens, n_predict=0)
             await self._save(saved, len(tokens))
             self._trim()

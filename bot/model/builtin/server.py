@@ -42,15 +42,15 @@ class BuiltinServer:
     _prompt_cache: PromptCache = field(repr=False)
 
     async def warm(
-        self, system_prompt: str, tools: Sequence[ToolSchema], second: Sequence[Message] = ()
+        self, system_prompt: str, tools: Sequence[ToolSchema], others: Sequence[Sequence[Message]] = ()
     ) -> None:
         """Have the fixed prompt read, or restore that from disk. Await this before the first request.
 
-        `second` is the opening of another kind of call. It only saves time, so a failure is logged.
+        `others` are the openings of other kinds of call. This only saves time, so a failure is logged.
         """
         try:
-            if second:
-                await self._prompt_cache.load(second, ())
+            for opening in others:
+                await self._prompt_cache.load(opening, ())
                 await self._prompt_cache.shelve()
             await self._prompt_cache.load([Message(role="system", content=system_prompt)], tools)
         except (aiohttp.ClientError, OSError) as error:

@@ -129,16 +129,19 @@ async def test_fixed_prompt_is_read_once_and_saved_without_messages(settings, ca
     assert [path.stat().st_size for path in (cache / "prompts").iterdir()] == [len(saved)]
 
 
-async def test_a_second_opening_is_restored_too(settings):
-    instructions = "Write a program, and nothing but a program. " * 5
+async def test_other_openings_are_restored_too(settings, capsys):
+    # Long, like the real ones: llama.cpp gives up a cached prompt to any that shares a quarter of it.
+    others = ["Write a program, and nothing but a program. " * 9, "Name the day that is meant, briefly. " * 9]
     for _ in ("read", "restored"):
         async with builtin_server(settings) as server:
-            await server.warm(SYSTEM, TOOLS, [Message(role="system", content=instructions)])
+            await server.warm(SYSTEM, TOOLS, [[Message(role="system", content=text)] for text in others])
             assert await tokens_read(server, "hello") < 50
-            messages = [{"role": "system", "content": instructions}, user("Add up.")]
-            reply = await post(server, "/v1/chat/completions", messages=messages, max_tokens=1)
-            assert reply["timings"]["prompt_n"] < 50 < reply["timings"]["cache_n"]
+            for text in others:
+                messages = [{"role": "system", "content": text}, user("Add up.")]
+                reply = await post(server, "/v1/chat/completions", messages=messages, max_tokens=1)
+                assert reply["timings"]["prompt_n"] < 50 < reply["timings"]["cache_n"]
             assert await tokens_read(server, "again") < 50
+    assert capsys.readouterr().err.count("reading its instructions") == 1
 
 
 async def test_saved_prompts_are_bounded_and_the_latest_used_stay(settings, cache, monkeypatch):

@@ -1,10 +1,8 @@
 """The size of the fixed prompt, and whether it is the same bytes in every request."""
 
 import json
-import os
 from collections.abc import AsyncIterator
 from importlib.util import find_spec
-from pathlib import Path
 
 from benchmarks.cost import turn
 from benchmarks.cost.figures import Figure
@@ -12,7 +10,7 @@ from benchmarks.cost.rig import running, scripted_model
 from bot.model.tokens import estimate_tokens
 
 _MOST_TOKENS = 800
-_TOKENIZER = "hub/models--HuggingFaceTB--SmolLM3-3B/snapshots/*/tokenizer.json"
+_TOKENIZER = "HuggingFaceTB/SmolLM3-3B"
 
 
 async def measure(size: float) -> AsyncIterator[Figure]:
@@ -39,10 +37,9 @@ def _fixed_part(body: turn.Body) -> str:
 
 
 def _count(text: str) -> tuple[int, str]:
-    """Downloads nothing."""
-    cache = Path(os.environ.get("HF_HOME") or "~/.cache/huggingface").expanduser()
-    if find_spec("tokenizers") and (path := next(cache.glob(_TOKENIZER), None)):
-        from tokenizers import Tokenizer
+    """The tokenizer comes with the peers. Its vocabulary is a download of 17 MB."""
+    if not find_spec("tokenizers"):
+        return estimate_tokens(text), "the cautious estimate"
+    from tokenizers import Tokenizer
 
-        return len(Tokenizer.from_file(str(path)).compile().encode(text).ids), "SmolLM3's tokenizer"
-    return estimate_tokens(text), "the cautious estimate"
+    return len(Tokenizer.from_pretrained(_TOKENIZER).compile().encode(text).ids), "SmolLM3's tokenizer"

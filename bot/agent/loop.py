@@ -13,7 +13,7 @@ from bot.agent.fitting import fit
 from bot.agent.prompt import LAST_PASS, Prompt, as_data, as_result, without_speaker
 from bot.agent.state import Answer, Step, Transcript
 from bot.agent.turn import ApprovalNeeded, TurnFailed
-from bot.agent.word_problems import needs_a_call, with_program
+from bot.agent.word_problems import needs_a_call, program_could_do, with_program
 from bot.limits import CALLS_PER_STEP
 from bot.messages import Message, ToolCall
 from bot.model.protocol import ModelError, ModelReply, ModelRequest, TextSink, ToolSchema, Unseen
@@ -51,7 +51,7 @@ async def _ask_model(scope: "Scope", transcript: Transcript, prompt: Prompt, sin
 
     reply = await _complete(scope, prompt, messages, [] if last_pass else tools, sink)
     small_models_first = policy.word_problem_programs and not transcript.messages and not last_pass
-    if small_models_first and tools and not reply.message.tool_calls and needs_a_call(scope, prompt):
+    if small_models_first and not reply.message.tool_calls and needs_a_call(scope, prompt, tools):
         reply = await _insist_on_a_call(scope, prompt, tools) or reply
     text = reply.message.content.strip()
     if last_pass:  # with no tools on offer, a server passes a call on as text
@@ -78,7 +78,7 @@ async def _insist_on_a_call(scope: "Scope", prompt: Prompt, tools: Sequence[Tool
     """Its first answer is left out, since a small model would only follow that example."""
     with suppress(ModelError):
         reply = await _complete(scope, prompt.adding(_CALL_FIRST), (), tools, Unseen())
-        if reply.message.tool_calls:
+        if reply.message.tool_calls and await program_could_do(scope, reply.message):
             return reply
     return None
 

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from bot.agent.word_problems import asks_for_date, is_word_problem
+from bot.agent.questions import asks_for_date, is_word_problem
 from bot.agent.worked_examples import DATES, LESSONS
 from bot.config import Settings
 from tests.fakes.model import Call, Calls, HttpError, prompt_text, tool_names, tool_results
@@ -58,6 +58,11 @@ async def test_a_date_problem_has_its_own_examples_and_needs_no_imports(ask, mod
     assert model.requests[1]["messages"][0]["content"] == DATES.instructions
 
 
+async def test_a_date_with_no_year_is_left_to_the_tool_that_knows_the_clock(ask):
+    question = "The invoice is dated 17 April, and payable in 30 days. When is it due?"
+    assert tools_run(await ask(question, Call("date", date="17 April", add="30 days"))) == ["date"]
+
+
 async def test_an_answer_from_the_models_own_head_is_asked_for_again(ask, model):
     outcome = await ask(PROBLEM, "Eleven can sit.")
     assert tools_run(outcome) == ["python"]
@@ -65,14 +70,21 @@ async def test_an_answer_from_the_models_own_head_is_asked_for_again(ask, model)
     assert [REMINDER in prompt_text(request) for request in model.requests] == [False, True, False, False]
 
 
-@pytest.mark.parametrize("reminded", ["Still no call.", HttpError(400, "Refused")])
-async def test_the_first_answer_stands_if_no_call_comes(ask, reminded):
+@pytest.mark.parametrize(
+    "reminded", ["Still no call.", Call("remember", fact="7 desks"), HttpError(400, "Refused")]
+)
+async def test_the_first_answer_stands_if_no_arithmetic_comes(ask, reminded):
     assert (await ask(PROBLEM, "Eleven can sit.", reminded=reminded))["answer"] == "Eleven can sit."
 
 
 @pytest.mark.parametrize(
     ("question", "settings"),
-    [("I have 3 kids. Any ideas for a rainy day?", {}), (PROBLEM, {"word_problem_programs": "false"})],
+    [
+        ("I have 2 kids. How much sleep do they need?", {}),
+        ("I wrote 2 drafts of 3 pages. Make this one totally formal.", {}),
+        (PROBLEM, {"word_problem_programs": "false"}),
+        (PROBLEM, {"allowed_tools": "wikipedia"}),
+    ],
 )
 async def test_other_answers_need_no_call(ask, model, question, settings):
     assert (await ask(question, "Sure.", **settings))["answer"] == "Sure."
@@ -149,6 +161,9 @@ def test_a_word_problem_states_a_quantity_before_it_asks(question, expected):
         ("It is due in 9 days. Give me the date.", True),
         ("If today is 3 May 2020, what day was it 9 days ago?", True),
         ("The date is in 3 weeks. How many hours is that?", False),
+        ("A tank holds 2000 litres and leaks 20 an hour. When is it empty?", False),
+        ("Our 3 servers are down. Is the runbook up to date?", False),
+        ("We move on May 3. When should we tell the team?", False),
         ("I am 30. When she is 80, how old am I?", False),
     ],
 )

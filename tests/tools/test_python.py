@@ -145,6 +145,7 @@ async def test_nothing_carries_over_between_programs(run):
         ("def f():\n    yield 1", r"yield.*\nLine 2.*\n.*subset"),
         ("timedelta(months=1)", r"months.*\nLine 1.*\n.*relativedelta"),
         ("from dateutil.relativedelta import relativedelta\nrelativedelta(day=31)", r"'day'.*\nLine 2"),
+        ("relativedelta(1, 2)", "only amounts"),
         ("import socket", "No module"),
         ("import os\nos.environ['HOME']", "no files, network or environment"),
         ("input()", "There is no input"),

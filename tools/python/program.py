@@ -17,7 +17,7 @@ _OFTEN_FORGOTTEN = {
     "Counter": "from collections import Counter",
     "relativedelta": Path(__file__).with_name("relativedelta.py").read_text(encoding="utf-8"),
 }
-_PROVIDED_IMPORT = re.compile(r"(?m)^( *)from dateutil\.relativedelta import relativedelta *$")
+_PROVIDED_IMPORT = re.compile(r"(?m)^( *)from dateutil\.relativedelta import relativedelta *(?:#.*)?$")
 
 
 @dataclass(frozen=True)

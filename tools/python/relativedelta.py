@@ -15,7 +15,7 @@ class relativedelta:
         minutes: float = 0,
         seconds: float = 0,
     ) -> None:
-        self._months = 12 * years + months
+        self._months = round(12 * years + months)
         self._span = _dt.timedelta(weeks=weeks, days=days, hours=hours, minutes=minutes, seconds=seconds)
 
     def __radd__(self, start: _dt.date) -> _dt.date:

@@ -17,6 +17,7 @@ _HINTS = {
     "name 'input'": "There is no input. Put the values in the code.",
     "name 'datetime'": "Import it first: import datetime, or from datetime import datetime.",
     "timedelta() got an unexpected": "For months and years, use relativedelta(months=1). It needs no import.",
+    "__init__() takes 1 positional": "relativedelta takes only amounts. For a gap, subtract the dates.",
     "TimeoutError": "Look for an endless loop, or use a formula in place of a search.",
     "MemoryError": "Work with less data at a time.",
 }

@@ -281,6 +281,12 @@ def test_a_question_may_suppose_another_today(today, text, iso):
     assert iso in ask(today=today, date=text)
 
 
+def test_a_copy_of_the_clock_with_the_wrong_year_is_mended():
+    assert ask(today="Wednesday 10 July 2023") == ask()
+    assert "2023-07-10" in ask(today="Monday 10 July 2023")
+    assert "2023-07-10" in ask(today="10 July 2023")
+
+
 def test_repeating_the_channels_date_as_today_moves_no_clock():
     assert ask(today="2024-07-10 22:30", zone="Tokyo") == ask(zone="Tokyo")
 

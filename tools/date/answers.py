@@ -29,8 +29,10 @@ def answer(arguments: Arguments, options: Options, channel_zone: str, now: datet
     try:
         if arguments.today:
             today = reader.read(arguments.today)
+            if _has_only_the_year_wrong(arguments.today, today.at, now.astimezone(home)):
+                days.notes.clear()
             # A copy of the channel's date must not move the clock of a zone that is on another day.
-            if today.at.date() not in (now.date(), now.astimezone(home).date()):
+            elif today.at.date() not in (now.date(), now.astimezone(home).date()):
                 reader = reader.supposing(today)
                 if arguments.date.lower() in ("", "today") and not today.timed:
                     arguments = arguments.model_copy(update={"date": str(today.at.date())})
@@ -38,6 +40,12 @@ def answer(arguments: Arguments, options: Options, channel_zone: str, now: datet
     except OverflowError:
         raise ToolError("That date is outside the years 1 to 9999.") from None
     return "\n".join([*lines, *dict.fromkeys(days.notes)])
+
+
+def _has_only_the_year_wrong(written: str, read: datetime, now: datetime) -> bool:
+    """Models copy the clock with the year of their training. The weekday gives that away."""
+    same_day = (read.month, read.day) == (now.month, now.day)
+    return same_day and read.weekday() != now.weekday() and WEEKDAYS[now.weekday()].lower() in written.lower()
 
 
 def _date_order(options: Options, calendar: Calendar, zone: tzinfo) -> str:

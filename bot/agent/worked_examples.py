@@ -72,9 +72,10 @@ print(today)""",
     program_tokens=600,
 )
 
+# For problems that name a year. Any mention of date.today() here tempts the model to count from the clock.
 DATES = Lesson(
     "Write a short Python program that solves the date problem and prints the answer. "
-    "First work out which day is today in the problem. Use date.today() only if the problem names no year. "
+    "First work out which day is today, from the dates in the problem. "
     "Reply with the program alone.",
     {
         "Our launch is on 9 June 2015, which is tomorrow. What was the date three weeks ago?": """\
@@ -105,11 +106,6 @@ outage = date(2008, 12, 1) - relativedelta(days=1)
 today = outage + relativedelta(days=1)
 # Asked: "6 days ago"
 print(today - relativedelta(days=6))""",
-        "My leave starts in 8 days. What date is that?": """\
-# No date is stated.
-today = date.today()
-# Asked: "in 8 days"
-print(today + relativedelta(days=8))""",
     },
     program_tokens=300,
     imports="from datetime import date\nfrom dateutil.relativedelta import relativedelta\n",

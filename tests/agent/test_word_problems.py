@@ -3,7 +3,6 @@
 import random
 import subprocess
 import sys
-from datetime import date, timedelta
 
 import pytest
 
@@ -192,7 +191,6 @@ def test_it_is_off_for_others(name):
 
 def test_the_worked_examples_are_right():
     programs = [lesson.imports + program for lesson in LESSONS for program in lesson.examples.values()]
-    *printed, leave = subprocess.check_output([sys.executable, "-c", "\n".join(programs)], text=True).split()
+    printed = subprocess.check_output([sys.executable, "-c", "\n".join(programs)], text=True).split()
     assert printed[:4] == ["60995.0", "2015-05-18", "57", "2015-03-25"]
     assert printed[4:] == ["2015-05-18", "2015-03-25", "1996-12-02", "2028-05-17", "2008-11-25"]
-    assert date.fromisoformat(leave) - date.today() in (timedelta(days=8), timedelta(days=7))  # past midnight

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from bot.agent.arguments import parse_arguments
 from bot.agent.fitting import fit
 from bot.agent.prompt import LAST_PASS, Prompt, as_data, as_result, without_speaker
+from bot.agent.referrals import referred_tool
 from bot.agent.state import Answer, Step, Transcript
 from bot.agent.turn import ApprovalNeeded, TurnFailed
 from bot.agent.word_problems import needs_a_call, program_could_do, with_program
@@ -50,9 +51,8 @@ async def _ask_model(scope: "Scope", transcript: Transcript, prompt: Prompt, sin
         messages = [*messages, Message(role="user", content=LAST_PASS)]
 
     reply = await _complete(scope, prompt, messages, [] if last_pass else tools, sink)
-    small_models_first = policy.word_problem_programs and not transcript.messages and not last_pass
-    if small_models_first and not reply.message.tool_calls and needs_a_call(scope, prompt, tools):
-        reply = await _insist_on_a_call(scope, prompt, tools) or reply
+    if policy.word_problem_programs and not last_pass and not reply.message.tool_calls:
+        reply = await _insist_on_a_call(scope, prompt, messages, tools, reply.message.content) or reply
     text = reply.message.content.strip()
     if last_pass:  # with no tools on offer, a server passes a call on as text
         text, _ = recover_calls(text, {tool.name: tool for tool in tools})
@@ -60,7 +60,7 @@ async def _ask_model(scope: "Scope", transcript: Transcript, prompt: Prompt, sin
         sink.reset()
         state.rounds += 1
         calling = reply.message
-        if small_models_first:
+        if policy.word_problem_programs and not transcript.messages:
             calling = await with_program(scope, prompt, calling)
         transcript.messages.append(calling)
     elif text:
@@ -74,12 +74,23 @@ async def _ask_model(scope: "Scope", transcript: Transcript, prompt: Prompt, sin
         raise TurnFailed("The model kept calling tools and never reached an answer. Try a smaller question.")
 
 
-async def _insist_on_a_call(scope: "Scope", prompt: Prompt, tools: Sequence[ToolSchema]) -> ModelReply | None:
-    """Its first answer is left out, since a small model would only follow that example."""
+async def _insist_on_a_call(
+    scope: "Scope", prompt: Prompt, messages: Sequence[Message], tools: Sequence[ToolSchema], answer: str
+) -> ModelReply | None:
+    """Asks a small model again where its answer should have been a call. It would copy that, if shown it."""
+    grants = scope.grants(await scope.turn.policy())
+    tried = {call.name for message in messages for call in message.tool_calls}
+    untried = {name for name, grant in grants.items() if not grant.tool.side_effects} - tried
     with suppress(ModelError):
-        reply = await _complete(scope, prompt.adding(_CALL_FIRST), (), tools, Unseen())
-        if reply.message.tool_calls and await program_could_do(scope, reply.message):
-            return reply
+        if not messages and needs_a_call(scope, prompt, tools):
+            reply = await _complete(scope, prompt.adding(_CALL_FIRST), (), tools, Unseen())
+            if reply.message.tool_calls and await program_could_do(scope, reply.message):
+                return reply
+        elif name := referred_tool(answer, untried):
+            reminded = prompt.adding(f"(Call the {name} tool yourself.)")
+            reply = await _complete(scope, reminded, messages, tools, Unseen())
+            if {call.name for call in reply.message.tool_calls} == {name}:
+                return reply
     return None
 
 

@@ -90,6 +90,28 @@ async def test_other_answers_need_no_call(ask, model, question, settings):
     assert len(model.requests) == 1
 
 
+@pytest.mark.parametrize(
+    ("answer", "call", "ran"),
+    [
+        ('I cannot know that. You can call the "date" tool.', Call("date", date="now"), ["date"]),
+        ("I cannot know that. Please use the date tool.", SLIP, []),
+        ("I cannot know that. You can use the remember tool.", Call("remember", fact="A day."), []),
+        ("For days, you can use the date tool.", Call("date", date="now"), []),
+    ],
+    ids=["referred", "another tool", "a side effect", "only advice"],
+)
+async def test_a_model_that_refers_the_asker_to_a_tool_is_told_to_call_it(
+    backends, model, tmp_path, answer, call, ran
+):
+    model.respond = lambda body: call if "tool yourself" in prompt_text(body) else answer
+    variables = environment(backends, word_problem_programs="true")
+    outcome = (
+        await threadhand("ask", "--json", "What day is it?", variables=variables, folder=tmp_path)
+    ).json
+    assert tools_run(outcome) == ran
+    assert outcome["answer"] == answer
+
+
 @pytest.mark.parametrize("first", [Calls(SLIP, SLIP), Call("date", date="7/4/2027", add="4 days")])
 async def test_other_plain_calls_give_way_too(ask, first):
     assert tools_run(await ask(PROBLEM, first)) == ["python"]

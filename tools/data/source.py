@@ -70,9 +70,7 @@ class Source:
         def show(checkpoint: Checkpoint) -> DetailedResult:
             result = deserialize(output)
             if not result.tables[0].count:
-                return present(
-                    [], checkpoint, remarks=result.notes or ["The query found no rows."], empty=True
-                )
+                return present([], checkpoint, remarks=result.notes, empty=True)
             return present(whole(result.tables), checkpoint, remarks=result.notes, filename=filename)
 
         return await off_loop(show)

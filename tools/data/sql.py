@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from tools.data import limits
+from tools.data.unmatched import unmatched_text
 from tools.files.contents import Column, Contents, Row, Table, Value, serialize, unpack
 from tools.files.errors import BadInput
 from tools.files.names import identifier, signature
@@ -24,11 +25,12 @@ def run(blob: bytes, sql: str, aliases: list[str], most_rows: int) -> bytes:
     """The result as a table, with what its reader must know as notes. `aliases` also name a lone table."""
     tables = unpack(blob).tables
     sql = _as_meant(sql, tables)
-    mentioned = {identifier(token) for token in _TOKEN.findall(sql)}
+    tokens = _TOKEN.findall(sql)
+    mentioned = set(map(identifier, tokens))
+    loaded = [table for table in tables if len(tables) == 1 or table.name in mentioned]
     database = _connect()
-    for table in tables:
-        if len(tables) == 1 or table.name in mentioned:
-            _load(database, table)
+    for table in loaded:
+        _load(database, table)
     if len(tables) == 1:
         for alias in {identifier(alias) for alias in aliases} & mentioned - {tables[0].name}:
             database.execute(f'CREATE VIEW "{alias}" AS SELECT * FROM "{tables[0].name}"')
@@ -52,7 +54,8 @@ def run(blob: bytes, sql: str, aliases: list[str], most_rows: int) -> bytes:
         reason = " ".join([_explain(error), *(column.warning for column in used.values() if column.warning)])
         raise BadInput(f"{reason} Tables: {'; '.join(map(signature, tables))}") from None
     notes += [column.warning for column in used.values() if column.warning]
-    if "/" in _TOKEN.findall(sql) and not re.search(r"\d\.\d|\bas (?:real|float)", sql, re.IGNORECASE):
+    notes += unmatched_text(tokens, loaded)
+    if "/" in tokens and not re.search(r"\d\.\d|\bas (?:real|float)", sql, re.IGNORECASE):
         notes.append("SQLite drops the fraction when it divides two whole numbers; 1.0 * a / b keeps it.")
     heads = [used.get(name) or Column(name, name=name) for name, *_ in cursor.description]
     return serialize(Contents([Table.of("", heads, rows)], notes))
@@ -125,7 +128,7 @@ def _fetch(cursor: sqlite3.Cursor, most_rows: int) -> tuple[list[Row], list[str]
             return rows, [
                 f"The query has more rows than these {len(rows):,}. Narrow it, or use COUNT or OFFSET."
             ]
-    return rows, []
+    return rows, [] if rows else ["The query found no rows."]
 
 
 def _tidy(value: Value | bytes) -> Value:

@@ -89,6 +89,8 @@ def run(channel):
         ("```print(1)```", "1"),
         ("    a = 1\r\n    print(a)", "1"),
         ("a = 1\\nprint(a)", "1"),
+        ("print({1: 2})}", "{1: 2}"),
+        ("{1: 2}", "{1: 2}"),
         ("print('a\\nb')", "a\nb"),
         ("price = 4\ntotal = price * 3", "total = 12"),
         ("names = ['b', 'a']\nnames.sort()", "names = ['a', 'b']"),

@@ -33,9 +33,7 @@ def prepare(code: str) -> Program:
     source = _PROVIDED_IMPORT.sub(r"\1pass", _unwrap(code))
     if not source.strip():
         raise ToolError("The program is empty. Give code such as print(2 + 2).")
-    tree = _parse(source)
-    if not tree and "\n" not in source and (tree := _parse(unescaped := source.replace("\\n", "\n"))):
-        source = unescaped  # its line breaks were escaped twice
+    source, tree = _first_that_parses(source)
     if not tree or not tree.body:
         return Program(source)  # the sandbox words the error, or knows newer syntax than we do
 
@@ -56,6 +54,15 @@ def _unwrap(code: str) -> str:
     elif inline := re.fullmatch(r"`([^`]+)`", code.strip()):
         code = inline[1]
     return textwrap.dedent(code)
+
+
+def _first_that_parses(source: str) -> tuple[str, ast.Module | None]:
+    """Mends the slips of writing code in JSON: line breaks escaped twice, and the JSON's closing brace."""
+    unescaped = source if "\n" in source else source.replace("\\n", "\n")
+    for reading in dict.fromkeys((source, unescaped, unescaped.rstrip().removesuffix("}"))):
+        if tree := _parse(reading):
+            return reading, tree
+    return source, None
 
 
 def _parse(source: str) -> ast.Module | None:

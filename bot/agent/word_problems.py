@@ -48,6 +48,8 @@ async def with_program(scope: "Scope", prompt: Prompt, reply: Message) -> Messag
     """The model's first reply, with a program in place of its calls if that suits and one can be had."""
     turn = scope.turn
     question = _question(scope, prompt)
+    if scope.depth:  # a sub-agent's task is in its instructions, which the program would not see
+        return reply
     if not is_word_problem(question) or _may_draw_on_more(reply, question, prompt):
         return reply
     if not await program_could_do(scope, reply):

@@ -1,5 +1,6 @@
 """A small model's word problems are solved by a program."""
 
+import json
 import random
 import subprocess
 import sys
@@ -156,6 +157,14 @@ async def test_a_call_that_draws_on_the_instructions_stands(ask):
     await ask("/config set instructions A seat costs 35.", None)
     outcome = await ask("We bought 40 seats. What is the total?", Call("calculator", expression="40 * 35"))
     assert tools_run(outcome) == ["calculator"]
+
+
+async def test_a_sub_agents_call_stands(ask, model):
+    await ask("""/agents add adder description="d" instructions="Add." tools=["python"]""", None)
+    arguments = json.dumps({"input": PROBLEM})
+    outcome = await ask(f"/run adder {arguments}", Call("python", code="print(7 + 4)"))
+    assert "11" in outcome["answer"]
+    assert all(map(tool_names, model.requests))
 
 
 @pytest.mark.parametrize(

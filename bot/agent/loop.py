@@ -80,15 +80,24 @@ async def _insist_on_a_call(
     """Asks a small model again where its answer should have been a call. It would copy that, if shown it."""
     grants = scope.grants(await scope.turn.policy())
     tried = {call.name for message in messages for call in message.tool_calls}
-    untried = {name for name, grant in grants.items() if not grant.tool.side_effects} - tried
+    # Urged to write a program, it would make up the figure that it lacks.
+    untried = [
+        name
+        for name, grant in grants.items()
+        if not (name in tried or grant.tool.side_effects or grant.tool.calls_tools)
+    ]
     with suppress(ModelError):
         if not messages and needs_a_call(scope, prompt, tools):
             reply = await _complete(scope, prompt.adding(_CALL_FIRST), (), tools, Unseen())
             if reply.message.tool_calls and await program_could_do(scope, reply.message):
                 return reply
         elif name := referred_tool(answer, untried):
-            reminded = prompt.adding(f"(Call the {name} tool yourself.)")
-            reply = await _complete(scope, reminded, messages, tools, Unseen())
+            reminder = f"Call the {name} tool now."
+            if messages:
+                messages = [*messages, Message(role="user", content=reminder)]
+            else:  # some chat templates refuse two user messages in a row
+                prompt = prompt.adding(f"({reminder})")
+            reply = await _complete(scope, prompt, messages, tools, Unseen())
             if {call.name for call in reply.message.tool_calls} == {name}:
                 return reply
     return None

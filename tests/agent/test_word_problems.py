@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from bot.agent.questions import asks_for_date, is_word_problem
+from bot.agent.referrals import referred_tool
 from bot.agent.worked_examples import DATES, LESSONS
 from bot.config import Settings
 from tests.fakes.model import Call, Calls, HttpError, prompt_text, tool_names, tool_results
@@ -97,20 +98,44 @@ async def test_other_answers_need_no_call(ask, model, question, settings):
         ('I cannot know that. You can call the "date" tool.', Call("date", date="now"), ["date"]),
         ("I cannot know that. Please use the date tool.", SLIP, []),
         ("I cannot know that. You can use the remember tool.", Call("remember", fact="A day."), []),
+        ("I cannot know that. Please use the python tool.", Call("python", code="print(3)"), []),
         ("For days, you can use the date tool.", Call("date", date="now"), []),
     ],
-    ids=["referred", "another tool", "a side effect", "only advice"],
+    ids=["referred", "another tool", "a side effect", "a program", "only advice"],
 )
 async def test_a_model_that_refers_the_asker_to_a_tool_is_told_to_call_it(
     backends, model, tmp_path, answer, call, ran
 ):
-    model.respond = lambda body: call if "tool yourself" in prompt_text(body) else answer
+    model.respond = lambda body: (
+        call if "tool now." in prompt_text(body) and not tool_results(body) else answer
+    )
     variables = environment(backends, word_problem_programs="true")
     outcome = (
         await threadhand("ask", "--json", "What day is it?", variables=variables, folder=tmp_path)
     ).json
     assert tools_run(outcome) == ran
     assert outcome["answer"] == answer
+
+
+async def test_after_a_failed_call_the_reminder_comes_last(backends, model, tmp_path):
+    replies = iter(
+        [
+            Call("calculator", expression="today"),
+            "It failed. Please use a date tool.",
+            Call("date", date="now"),
+        ]
+    )
+    model.respond = lambda body: next(replies, "It is today.")
+    variables = environment(backends, word_problem_programs="true")
+    outcome = (
+        await threadhand("ask", "--json", "What day is it?", variables=variables, folder=tmp_path)
+    ).json
+    assert (tools_run(outcome), outcome["answer"]) == (["calculator", "date"], "It is today.")
+    assert model.requests[2]["messages"][-1] == {"role": "user", "content": "Call the date tool now."}
+
+
+def test_a_word_of_a_tools_name_refers_to_it():
+    assert referred_tool("Not found. Please use a search tool.", ["date", "web_search"]) == "web_search"
 
 
 @pytest.mark.parametrize("first", [Calls(SLIP, SLIP), Call("date", date="7/4/2027", add="4 days")])

@@ -6,6 +6,7 @@ import pytest
 
 from tests.contract.support import WITH_EXAMPLES, ask, idle, reply_with
 from tests.fakes.model import Call, Calls, Raw, Say, prompt_text, sse, tool_results
+from tests.fakes.platform import eventually
 
 SLOW_TOOLS = '''
 import asyncio
@@ -113,11 +114,16 @@ async def test_metrics_count_turns_tools_tokens_and_cost(chat, start, model, red
     } <= set(lines)
 
 
-async def test_the_backlog_counts_waiting_messages_and_their_age(chat, slow, model, start):
+async def test_the_backlog_counts_waiting_messages_and_their_age(chat, slow, model, start, redis):
     model.script(Call("wait"))
     sent = await chat.say("First")
     await chat.say("Second", thread=sent)
     await reply_with(chat, sent, footer="wait")
+    # Discord has no acknowledgement, so a message that was sent may not be in the inbox yet.
+    await eventually(
+        lambda: sum(redis.command("XLEN", key) for key in redis.command("KEYS", "*:queue:*")) == 2,
+        what="both messages in the inbox",
+    )
     model.respond = lambda _: "Done."
     async with start(replicas=2) as other:
         depth, age = await other.services.store.inbox.backlog(chat.name)

@@ -6,18 +6,17 @@ import re
 import time
 from collections.abc import Awaitable, Callable, Sequence
 
+from bot.channel.rules import TERMINAL
 from bot.commands.context import CommandContext
 from bot.commands.dispatch import CORE_COMMANDS, dispatch
 from bot.commands.suggest import suggest
 from bot.commands.table import Command, CommandCall
-from bot.errors import StoreUnavailable
-from bot.limits import QUESTION_CHARACTERS
-from bot.messages import Incoming
-from bot.outcome import Outcome
-from bot.redaction import clean
-from bot.reply.surface import CommandReply, Page, Surface, SurfaceError
-from bot.rules import TERMINAL
-from bot.services import Services
+from bot.common.errors import StoreUnavailable
+from bot.common.limits import QUESTION_CHARACTERS
+from bot.common.redaction import clean
+from bot.messages import Incoming, Outcome
+from bot.platform import CommandReply, Page, Surface, SurfaceError
+from bot.turn.services import Services
 from bot.worker.job import Decide
 from bot.worker.pool import Pool
 
@@ -71,15 +70,15 @@ class Core:
         """
         if not self.serves(incoming.conversation.governing_workspace):
             return
-        errands, incoming = self.services.errands, _cleaned(incoming)
+        background, incoming = self.services.background, _cleaned(incoming)
         if is_command(incoming.text):
             if await self._is_ours(incoming, addressed=addressed):
-                errands.start(self._answer_typed_command(incoming))
+                background.start(self._answer_typed_command(incoming))
         elif len(incoming.text) > QUESTION_CHARACTERS:
             if await self._is_ours(incoming, addressed=addressed):
-                errands.start(self._refuse(incoming, _too_long(incoming)))
+                background.start(self._refuse(incoming, _too_long(incoming)))
         elif not await self._accept(incoming, addressed=addressed):
-            errands.start(self._refuse(incoming, _INBOX_FULL))
+            background.start(self._refuse(incoming, _INBOX_FULL))
 
     async def attend(self, incoming: Incoming, decide: Decide) -> Outcome:
         """Takes a question through the inbox and answers it in this process."""

@@ -1,6 +1,7 @@
 """The few records that every part of the program passes around."""
 
 import hashlib
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
@@ -146,3 +147,34 @@ class Message(Record):
     tool_call_id: str = ""
     images: tuple[str, ...] = ()  # data: URLs, on a user message
     provider_fields: dict[str, Any] = {}  # opaque; goes back to the model that sent it
+
+
+Status = Literal["answered", "failed", "stopped", "refused"]
+StepStatus = Literal["running", "waiting", "done", "empty", "failed", "denied", "unknown"]
+
+
+class TracedStep(Record):
+    tool: str
+    input: dict[str, Any]
+    output: str
+    ok: bool
+    ms: int
+    status: StepStatus
+    steps: tuple["TracedStep", ...] = ()
+
+
+class Outcome(Record):
+    status: Status
+    answer: str
+    steps: tuple[TracedStep, ...] = ()
+    sources: tuple[Source, ...] = ()
+    usage: Usage = Usage()
+    ref: str = ""
+    file: TextFile | None = None
+
+
+def walk(steps: Sequence[TracedStep], depth: int = 0) -> Iterator[tuple[int, TracedStep]]:
+    """Every step with its depth, each followed by the steps that ran inside it."""
+    for step in steps:
+        yield depth, step
+        yield from walk(step.steps, depth + 1)

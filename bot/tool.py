@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, get_type_hints, overload
 from pydantic import BaseModel, ConfigDict, create_model
 from pydantic_core import to_jsonable_python
 
+from bot.common.schema import compact_schema
 from bot.messages import Conversation, Person, Source, TextFile
 from bot.model.protocol import ToolSchema
-from bot.schema import compact_schema
 
 if TYPE_CHECKING:
     from bot.agent.scope import Scope

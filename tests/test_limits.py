@@ -3,7 +3,7 @@
 import pytest
 
 from adapters.terminal.session import local_file
-from bot import limits
+from bot.common import limits
 from tests.desk import terminal
 from tests.fakes.model import Call, Calls, tool_results
 

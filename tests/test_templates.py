@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.templates import fill, variables_in
+from bot.common.templates import fill, variables_in
 
 
 def test_only_plain_names_are_substituted():

@@ -6,9 +6,9 @@ import os
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+from bot.channel.toolkit import Toolkit
 from bot.config import Settings
 from bot.tool import Tool
-from bot.toolkit import Toolkit
 from tools.calculator import calculator
 from tools.data.attachment import attachment
 from tools.date import date

@@ -11,8 +11,8 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
 
-from bot.errors import SettingsError
-from bot.redaction import redact
+from bot.common.errors import SettingsError
+from bot.common.redaction import redact
 from bot.tool import Tool
 
 ENTRY_POINT_GROUP = "threadhand.tools"

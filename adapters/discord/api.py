@@ -15,10 +15,10 @@ import discord
 from discord.http import HTTPClient, Route
 
 from adapters.discord.setup import BAD_TOKEN, bot_token
+from bot.common.errors import SettingsError
 from bot.config import Settings
-from bot.errors import SettingsError
 from bot.messages import TextFile
-from bot.reply.surface import SurfaceError, SurfaceFault
+from bot.platform import SurfaceError, SurfaceFault
 
 Json = dict[str, Any]
 

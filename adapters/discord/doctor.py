@@ -5,9 +5,9 @@ import discord
 from adapters.discord.api import Api, ApiError, Json
 from adapters.discord.gateway import LOGINS_IN_RESERVE
 from adapters.discord.setup import PERMISSIONS, SWITCH_ON_INTENT, invite_link
+from bot.common.errors import SettingsError
 from bot.config import Settings
-from bot.errors import SettingsError
-from bot.health import Finding
+from bot.platform import Finding
 
 
 async def check(settings: Settings) -> list[Finding]:

@@ -3,9 +3,9 @@
 import aiohttp
 from yarl import URL
 
+from bot.common.errors import Refused
 from bot.config import Settings
-from bot.errors import Refused
-from bot.reply.surface import SurfaceError
+from bot.platform import SurfaceError
 
 _FILE_HOSTS = ("https://cdn.discordapp.com", "https://media.discordapp.net")
 _DOWNLOAD_SECONDS = 60

@@ -17,8 +17,8 @@ from yarl import URL
 
 from adapters.discord.api import Api, ApiError
 from adapters.discord.setup import BAD_TOKEN, SWITCH_ON_INTENT
+from bot.common.errors import SettingsError, StoreUnavailable
 from bot.config import Settings
-from bot.errors import SettingsError, StoreUnavailable
 
 if TYPE_CHECKING:
     from bot.core import Core

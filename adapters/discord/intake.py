@@ -14,9 +14,9 @@ from adapters.discord.channels import starts_thread
 from adapters.discord.retry import persistently
 from adapters.discord.servers import NO_SERVER, Servers
 from adapters.discord.surface import DiscordSurface
-from bot.errors import StoreUnavailable
+from bot.common.errors import StoreUnavailable
 from bot.messages import Conversation
-from bot.reply.surface import CommandReply, SurfaceError
+from bot.platform import CommandReply, SurfaceError
 
 if TYPE_CHECKING:
     from bot.core import Core

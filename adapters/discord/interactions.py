@@ -14,7 +14,7 @@ from adapters.discord.render import EPHEMERAL, button_command, measure, message_
 from adapters.discord.retry import persistently
 from adapters.discord.servers import Servers, manages_server
 from bot.commands.table import CommandCall
-from bot.errors import StoreUnavailable
+from bot.common.errors import StoreUnavailable
 from bot.messages import Conversation, FileRef, TextFile
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 from adapters.discord.api import Json
 from bot.messages import Incoming, Source
+from bot.platform import Button, CommandReply, Page, Style
 from bot.reply.markdown import ZERO_WIDTH_SPACE, escape_markdown, outside_code, tables_as_text
 from bot.reply.split import split_markdown
-from bot.reply.surface import Button, CommandReply, Page, Style
 
 MESSAGE_LIMIT = 2000
 FOOTER_LIMIT = 600

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from bot.reply.surface import SurfaceError
+from bot.platform import SurfaceError
 
 log = logging.getLogger(__name__)
 

@@ -13,10 +13,10 @@ from adapters.discord.files import Downloads, check_size
 from adapters.discord.recent import Recent
 from adapters.discord.render import STYLE, message_body, reply_pages
 from adapters.discord.servers import Servers
-from bot.errors import Refused
-from bot.limits import THREAD_MESSAGES_READ
+from bot.common.errors import Refused
+from bot.common.limits import THREAD_MESSAGES_READ
 from bot.messages import Conversation, FileRef, Incoming, Person, Remark, TextFile
-from bot.reply.surface import CommandReply, Page
+from bot.platform import CommandReply, Page
 
 _DMS_CLOSED = f"That reply is private, and I can't send you a direct message. Use `/{ROOT}` instead."
 

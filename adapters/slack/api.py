@@ -10,8 +10,8 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from bot.errors import SettingsError
-from bot.reply.surface import SurfaceError, SurfaceFault
+from bot.common.errors import SettingsError
+from bot.platform import SurfaceError, SurfaceFault
 
 Json = dict[str, Any]
 

@@ -7,9 +7,9 @@ from urllib.parse import quote
 
 from adapters.slack.api import Api, Json, SlackError
 from bot.messages import Source
+from bot.platform import Button, Page
 from bot.reply.markdown import ZERO_WIDTH_SPACE, outside_code
 from bot.reply.split import split_markdown
-from bot.reply.surface import Button, Page
 
 # Slack allows 12,000 characters of Markdown, but has been seen to refuse blocks at about 11,000 bytes.
 PAGE_BYTES = 10_000

@@ -4,9 +4,9 @@ import contextlib
 
 from adapters.slack.api import Api, SlackError
 from adapters.slack.setup import EVENTS_PATH, SCOPES, bot_token
+from bot.common.errors import SettingsError
 from bot.config import Settings
-from bot.errors import SettingsError
-from bot.health import Finding
+from bot.platform import Finding
 
 _COSMETIC_SCOPES = {"assistant:write"}
 

@@ -8,7 +8,7 @@ from yarl import URL
 
 from adapters.slack.api import NETWORK_ERRORS, Api, SlackError
 from adapters.slack.incoming import read_file
-from bot.errors import Refused
+from bot.common.errors import Refused
 from bot.messages import Conversation, FileRef, TextFile
 
 _TRANSFER = aiohttp.ClientTimeout(total=120, sock_connect=15, sock_read=30)

@@ -16,9 +16,9 @@ from adapters.slack.api import Api, Json, sdk_logger
 from adapters.slack.incoming import conversation, decode, read_message
 from adapters.slack.status import Status
 from bot.commands.table import CommandCall
-from bot.errors import StoreUnavailable
+from bot.common.errors import StoreUnavailable
 from bot.messages import Conversation, Person
-from bot.reply.surface import CommandReply, SurfaceError
+from bot.platform import CommandReply, SurfaceError
 
 if TYPE_CHECKING:
     from bot.core import Core

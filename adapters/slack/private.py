@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from adapters.slack import blocks, files
 from adapters.slack.api import NETWORK_ERRORS, Api, SlackError
 from bot.messages import Conversation
+from bot.platform import CommandReply, Page
 from bot.reply.split import split_markdown
-from bot.reply.surface import CommandReply, Page
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import json
 from typing import Any
 from urllib.parse import quote
 
+from bot.common.errors import SettingsError
 from bot.config import Settings
-from bot.errors import SettingsError
 
 EVENTS_PATH = "/slack/events"
 # Each scope, and what it lets the bot do.

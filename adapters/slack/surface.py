@@ -12,9 +12,9 @@ from adapters.slack.api import Api, Json, SlackError
 from adapters.slack.incoming import PLATFORM, whole_text
 from adapters.slack.people import People
 from adapters.slack.status import Status
-from bot.limits import THREAD_MESSAGES_READ
+from bot.common.limits import THREAD_MESSAGES_READ
 from bot.messages import Conversation, FileRef, Incoming, Person, Remark, TextFile
-from bot.reply.surface import CommandReply, Page, Style
+from bot.platform import CommandReply, Page, Style
 
 logger = logging.getLogger(__name__)
 

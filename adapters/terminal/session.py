@@ -15,14 +15,13 @@ from adapters.terminal.keyboard import Keyboard
 from adapters.terminal.screen import PlainScreen
 from adapters.terminal.surface import TerminalSurface
 from bot.agent.turn import Approval, Decision
+from bot.channel.rules import TERMINAL
 from bot.commands.table import CommandCall
+from bot.common.errors import Refused, StoreUnavailable
+from bot.common.redaction import clean, redact
 from bot.core import Core, is_command
-from bot.errors import Refused, StoreUnavailable
-from bot.messages import Conversation, FileRef, Incoming, Person
-from bot.outcome import Outcome, Status
-from bot.redaction import clean, redact
+from bot.messages import Conversation, FileRef, Incoming, Outcome, Person, Status
 from bot.reply.render import approval_request
-from bot.rules import TERMINAL
 
 _WELCOME = "Threadhand. Ask anything. /help lists the commands, /attach PATH adds a file, Ctrl-D leaves."
 _HISTORY_LINES = 100

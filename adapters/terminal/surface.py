@@ -9,11 +9,11 @@ from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
 from adapters.terminal.screen import PlainScreen, SilentScreen
-from bot.errors import Refused
+from bot.channel.rules import TERMINAL
+from bot.common.errors import Refused
+from bot.common.wording import one_line
 from bot.messages import Conversation, FileRef, Incoming, Person, Remark, Source, TextFile
-from bot.reply.surface import CommandReply, Page, Style
-from bot.rules import TERMINAL
-from bot.wording import one_line
+from bot.platform import CommandReply, Page, Style
 
 
 def _footer(note: str, sources: Sequence[Source]) -> str:

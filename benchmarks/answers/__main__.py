@@ -15,8 +15,8 @@ from benchmarks.answers import conversation, results, scenarios
 from benchmarks.answers.case import Case, Server
 from benchmarks.answers.public import read_problems
 from benchmarks.answers.report import report
+from bot.common.errors import SettingsError
 from bot.config import BUILTIN_MODEL, Settings
-from bot.errors import SettingsError
 from bot.model.builtin.server import builtin_server
 
 _CONTENDERS = {"alone": "alone", "langchain": "in_langchain", "threadhand": "in_threadhand"}

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from bot.outcome import TracedStep, walk
+from bot.messages import TracedStep, walk
 
 
 class Attempt(BaseModel):

@@ -11,7 +11,7 @@ from langchain.tools import tool
 from langchain_openai import ChatOpenAI
 
 from benchmarks.answers.case import MODEL_CALLS, OUTPUT_TOKENS, WAIT_SECONDS, Attempt, Case, Contender, Server
-from bot.outcome import TracedStep
+from bot.messages import TracedStep
 from bot.tool import Tool, ToolError
 from tools.calculator.parser import calculate
 from tools.calculator.tokens import tokenize

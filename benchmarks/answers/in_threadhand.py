@@ -12,11 +12,11 @@ from adapters.terminal.screen import SilentScreen
 from adapters.terminal.surface import TerminalSurface
 from benchmarks.answers.case import MODEL_CALLS, OUTPUT_TOKENS, WAIT_SECONDS, Attempt, Case, Contender, Server
 from bot.agent.turn import Approval, Decision
+from bot.channel.rules import TERMINAL
 from bot.commands.table import CommandCall
 from bot.core import Core
 from bot.messages import Conversation, Incoming, Message, Person
 from bot.model.protocol import Model, ModelReply, ModelRequest, TextSink
-from bot.rules import TERMINAL
 from tests.fakes.redis_servers import RedisServer
 from tests.fakes.web import FakeWeb
 from tests.harness import ROOT, running_core

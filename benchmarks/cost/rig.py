@@ -12,8 +12,7 @@ from pathlib import Path
 from benchmarks.cost import turn
 from bot.cli.environment import settings_from
 from bot.cli.wiring import open_store
-from bot.messages import Conversation, Incoming, Person
-from bot.outcome import Outcome
+from bot.messages import Conversation, Incoming, Outcome, Person
 from bot.store.memory import Keepsakes, Memory
 from tests.fakes.model import FakeModel, Say
 from tests.fakes.platform import BotMessage, Sent

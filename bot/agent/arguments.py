@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from bot.common.wording import one_line, problems
 from bot.tool import Tool, ToolError
-from bot.wording import one_line, problems
 
 
 def parse_arguments(text: str) -> dict[str, Any]:

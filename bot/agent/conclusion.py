@@ -6,13 +6,12 @@ from itertools import zip_longest
 
 from bot.agent.scope import OUTCOME_UNKNOWN
 from bot.agent.state import Answer, Step, TurnState
-from bot.limits import ANSWER_CHARACTERS
-from bot.messages import Source, TextFile
-from bot.outcome import Outcome, Status, TracedStep
-from bot.redaction import redact
+from bot.common.limits import ANSWER_CHARACTERS
+from bot.common.redaction import redact
+from bot.common.wording import one_line
+from bot.messages import Outcome, Source, Status, TextFile, TracedStep
 from bot.reply.markdown import escape_markdown, outside_code
 from bot.reply.split import close_fence
-from bot.wording import one_line
 
 _NOT_STORED = "(This service's terms do not allow its results to be stored.)"
 _CUT_SHORT = "This answer was cut short at the model's output limit."

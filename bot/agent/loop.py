@@ -15,7 +15,7 @@ from bot.agent.referrals import referred_tool
 from bot.agent.state import Answer, Step, Transcript
 from bot.agent.turn import ApprovalNeeded, TurnFailed
 from bot.agent.word_problems import needs_a_call, program_could_do, with_program
-from bot.limits import CALLS_PER_STEP
+from bot.common.limits import CALLS_PER_STEP
 from bot.messages import Message, ToolCall
 from bot.model.protocol import ModelError, ModelReply, ModelRequest, TextSink, ToolSchema, Unseen
 from bot.model.text_calls import recover_calls

@@ -17,13 +17,13 @@ from bot.agent.loop import converse
 from bot.agent.prompt import Prompt, sub_agent_prompt
 from bot.agent.state import Step
 from bot.agent.turn import Approval, ApprovalNeeded, Grant, Policy, Turn, TurnInterrupted
-from bot.errors import Refused, StoreUnavailable
-from bot.limits import AGENT_DEPTH, TOOL_OUTPUT_CHARACTERS
+from bot.common.errors import Refused, StoreUnavailable
+from bot.common.limits import AGENT_DEPTH, TOOL_OUTPUT_CHARACTERS
+from bot.common.redaction import clean
+from bot.common.wording import duration, one_line
 from bot.messages import Attachment, Source
 from bot.model.protocol import ModelError
-from bot.redaction import clean
 from bot.tool import DetailedResult, ScopedContext, Tool, ToolError, ToolResult
-from bot.wording import duration, one_line
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from bot.messages import Message, Source, TextFile, Usage
-from bot.outcome import StepStatus
+from bot.messages import Message, Source, StepStatus, TextFile, Usage
 
 
 class Step(BaseModel):

@@ -8,14 +8,14 @@ from bot.agent.scope import Scope
 from bot.agent.state import TurnState
 from bot.agent.turn import Grant, Policy, Turn
 from bot.cli.wiring import open_store
+from bot.common.errors import SettingsError, StoreUnavailable
+from bot.common.wording import nearest, one_line
 from bot.config import BUILTIN_MODEL, Settings
-from bot.errors import SettingsError, StoreUnavailable
-from bot.health import Finding, Level
 from bot.messages import Conversation, Incoming, Message, Person
 from bot.model.catalog import Catalog
 from bot.model.protocol import Model, ModelError, ModelFault, ModelRequest, Unseen
+from bot.platform import Finding, Level
 from bot.tool import NoOptions, Tool
-from bot.wording import nearest, one_line
 from tools.assembly import open_toolkit
 from tools.calculator import calculator
 

@@ -5,13 +5,13 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
 
 from adapters.terminal.screen import printable
-from bot import logs
 from bot.cli.checks import check_model, check_redis, check_tools
 from bot.cli.environment import load_settings
+from bot.common.errors import SettingsError
+from bot.common.redaction import redact
 from bot.config import Settings
-from bot.errors import SettingsError
-from bot.health import Finding
-from bot.redaction import redact
+from bot.platform import Finding
+from bot.telemetry import logs
 
 _MARKS = {"ok": "ok     ", "warning": "warning", "fault": "FAULT  "}
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from bot.common.errors import SettingsError, StoreUnavailable
 from bot.core import Core
-from bot.errors import SettingsError, StoreUnavailable
 
 if TYPE_CHECKING:
     from bot.cli.serve import Adapter

@@ -10,10 +10,10 @@ from pathlib import Path
 from dotenv.parser import parse_stream
 from pydantic import SecretStr, ValidationError
 
+from bot.common.errors import SettingsError
+from bot.common.redaction import register_secret
+from bot.common.wording import nearest
 from bot.config import BUILTIN_MODEL, Settings
-from bot.errors import SettingsError
-from bot.redaction import register_secret
-from bot.wording import nearest
 
 VARIABLES = tuple(field.alias or name for name, field in Settings.model_fields.items())
 

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from bot.errors import SettingsError, StoreUnavailable
+from bot.common.errors import SettingsError, StoreUnavailable
 
 DONE, FAILED, BAD_USAGE = 0, 1, 2
 # `ask` is mostly imports, which make much that lives on and little garbage.
@@ -87,8 +87,8 @@ def _run(arguments: argparse.Namespace) -> int:
 
     import asyncio
 
-    from bot import logs
     from bot.cli.environment import load_settings
+    from bot.telemetry import logs
 
     if arguments.command == "doctor":
         from bot.cli.doctor import doctor
@@ -126,7 +126,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
 def _complain(message: str, status: int) -> int:
     from adapters.terminal.screen import printable
-    from bot.redaction import redact
+    from bot.common.redaction import redact
 
     print(printable(f"threadhand: {redact(message)}"), file=sys.stderr)
     return status

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 from bot.cli.endpoints import Endpoints
 from bot.cli.wiring import open_core
+from bot.common.errors import SettingsError, StoreUnavailable
 from bot.config import BUILTIN_MODEL, Settings
 from bot.core import Core
-from bot.errors import SettingsError, StoreUnavailable
 
 if TYPE_CHECKING:
     from adapters.discord.adapter import DiscordAdapter
@@ -78,7 +78,7 @@ async def answer_until(stopping: asyncio.Event, core: Core) -> None:
             await stopping.wait()
             log.info("stopping")
             await core.pool.drain(settings.drain_seconds)  # still listening, so that no message is missed
-            await core.services.errands.finish(1)
+            await core.services.background.finish(1)
 
         await _first_of([core.run(), start(), stop()], then=core.pool.drain(0))
 

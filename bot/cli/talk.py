@@ -9,8 +9,8 @@ from contextlib import asynccontextmanager
 from adapters.terminal import session as terminal
 from adapters.terminal.screen import LiveScreen, PlainScreen, SilentScreen
 from bot.cli.wiring import open_core
+from bot.common.errors import Refused, SettingsError
 from bot.config import Settings
-from bot.errors import Refused, SettingsError
 
 # Nobody takes a terminal's turn over, so its lease only decides how long a killed `ask` delays the next.
 _LEASE_SECONDS = 5
@@ -60,7 +60,7 @@ async def _session(settings: Settings, channel: str, screen: PlainScreen) -> Asy
         working = asyncio.create_task(core.run())
         try:
             yield session
-            await core.services.errands.finish(_SUMMARY_SECONDS)
+            await core.services.background.finish(_SUMMARY_SECONDS)
         finally:
             await core.pool.drain(1)
             working.cancel()

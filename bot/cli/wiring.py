@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING
 
 from bot.agent.prompt import SYSTEM_PROMPT
 from bot.agent.worked_examples import LESSONS
+from bot.common.errors import SettingsError, StoreUnavailable
 from bot.config import BUILTIN_MODEL, Settings
 from bot.core import Core
-from bot.errors import SettingsError, StoreUnavailable
 from bot.messages import Conversation
 from bot.model.catalog import Catalog
-from bot.services import Services
 from bot.store.channel_settings import StoredSettings
 from bot.store.connection import open_database
 from bot.store.store import Store
+from bot.turn.services import Services
 from tools.assembly import open_toolkit
 
 if TYPE_CHECKING:
     from bot.model.builtin.server import BuiltinServer
 
-_ERRAND_SECONDS = 2
+_BACKGROUND_SECONDS = 2
 
 
 @asynccontextmanager
@@ -41,7 +41,7 @@ async def open_core(settings: Settings, *, wait_for_redis: float = 0) -> AsyncIt
 
         services = Services(settings, store, toolkit, Catalog(settings, stack, warm))
         core = Core(services)
-        stack.push_async_callback(services.errands.finish, _ERRAND_SECONDS)
+        stack.push_async_callback(services.background.finish, _BACKGROUND_SECONDS)
         stack.push_async_callback(core.pool.drain, 0)
         yield core
 

@@ -4,17 +4,17 @@ import asyncio
 import re
 from typing import Any, Literal, get_args
 
+from bot.channel.rules import Rules
 from bot.commands.context import CommandContext
 from bot.commands.parse import quoted
 from bot.commands.spending import unpriced_warning
 from bot.commands.table import WORKSPACE, Arguments, argument, command
 from bot.commands.values import read_rate, read_retention, read_steps, read_timezone
+from bot.common.errors import Refused
+from bot.common.templates import variables_in
+from bot.common.wording import count, duration, hint
 from bot.config import BUILTIN_MODEL
-from bot.errors import Refused
 from bot.reply.markdown import code_block, escape_markdown
-from bot.rules import Rules
-from bot.templates import variables_in
-from bot.wording import count, duration, hint
 
 Key = Literal["instructions", "model", "timezone", "retention", "steps", "rate"]
 

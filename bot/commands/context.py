@@ -6,17 +6,17 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from bot.channel.rules import Rules
 from bot.commands.parse import quoted
 from bot.commands.table import Command, CommandCall
-from bot.errors import Refused
+from bot.common.errors import Refused
+from bot.common.wording import hint, one_line
 from bot.messages import Conversation, Incoming, Person
-from bot.reply.surface import Surface
-from bot.rules import Rules
-from bot.services import Services
+from bot.platform import Surface
 from bot.store.channel_settings import Change, Setting
 from bot.store.store import Store
 from bot.tool import Tool
-from bot.wording import hint, one_line
+from bot.turn.services import Services
 from bot.worker.pool import Pool
 
 _WRITE_TRIES = 20

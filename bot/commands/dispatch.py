@@ -9,14 +9,14 @@ from bot.commands import config, general, history, memory, run, spending, tools,
 from bot.commands.context import CommandContext
 from bot.commands.parse import find_command, parse_arguments, validate
 from bot.commands.table import Command
-from bot.errors import Refused, StoreUnavailable
-from bot.limits import QUESTION_CHARACTERS
-from bot.logs import turn_ref
+from bot.common.errors import Refused, StoreUnavailable
+from bot.common.limits import QUESTION_CHARACTERS
+from bot.common.redaction import clean
+from bot.common.wording import problems
 from bot.messages import Incoming, TextFile
-from bot.redaction import clean
+from bot.platform import CommandReply, SurfaceError
 from bot.reply.split import close_fence
-from bot.reply.surface import CommandReply, SurfaceError
-from bot.wording import problems
+from bot.telemetry.logs import turn_ref
 
 log = logging.getLogger(__name__)
 

@@ -1,13 +1,13 @@
 """`help` and `status`."""
 
+from bot.channel.rules import TERMINAL
 from bot.commands.context import CommandContext
 from bot.commands.parse import usage
 from bot.commands.table import Arguments, argument, command
-from bot.errors import Refused
+from bot.common.errors import Refused
+from bot.common.wording import count, duration, hint
+from bot.platform import CommandReply
 from bot.reply.markdown import escape_markdown
-from bot.reply.surface import CommandReply
-from bot.rules import TERMINAL
-from bot.wording import count, duration, hint
 
 
 class Help(Arguments):

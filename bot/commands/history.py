@@ -5,7 +5,7 @@ from contextlib import suppress
 from bot.commands.context import CommandContext, DataExpired
 from bot.commands.table import PAGE, WORKSPACE, Arguments, command
 from bot.commands.values import read_page
-from bot.errors import Refused
+from bot.common.errors import Refused
 from bot.reply.markdown import escape_markdown
 from bot.store.channel_settings import Change
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from bot.commands.context import CommandContext
 from bot.commands.table import Arguments, command
 from bot.commands.turns import stop_turn
+from bot.common.wording import count, duration, one_line
 from bot.messages import Conversation, Person
 from bot.reply.markdown import escape_markdown
 from bot.store import keys
-from bot.wording import count, duration, one_line
 
 _EXCHANGES_SHOWN = 8
 _NOTES_SHOWN = 20

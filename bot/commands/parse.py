@@ -7,9 +7,9 @@ from typing import Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from bot.commands.table import Arguments, Command, mark
-from bot.errors import Refused
+from bot.common.errors import Refused
+from bot.common.wording import hint, nearest, one_line
 from bot.reply.markdown import inline_code
-from bot.wording import hint, nearest, one_line
 
 _QUOTES = {"`": "`", '"': '"', "“": "”", "„": "“", "«": "»", "'": "'", "‘": "’"}
 _APOSTROPHE = re.compile(r"(?<=\w)['’](?=\w)")

@@ -13,15 +13,14 @@ from bot.agent.state import Answer, TurnState
 from bot.agent.turn import Approval, ApprovalNeeded, Decision
 from bot.commands.context import CommandContext
 from bot.commands.table import Arguments, argument, command
-from bot.errors import Refused, StoreUnavailable
-from bot.messages import Incoming, Record
-from bot.outcome import Status
+from bot.common.errors import Refused, StoreUnavailable
+from bot.messages import Incoming, Record, Status
+from bot.platform import CommandReply
 from bot.reply.markdown import code_block, escape_markdown
 from bot.reply.render import approval_view
-from bot.reply.surface import CommandReply
 from bot.store.memory import Keepsakes
 from bot.tool import Tool
-from bot.worker.sitting import Sitting
+from bot.turn.turn import Sitting
 
 _QUICK_SECONDS = 0.05  # most runs are over before anyone could stop them
 _CHECK_SECONDS = 0.5

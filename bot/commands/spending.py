@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from bot.budgets import Budget, Period
+from bot.channel.budgets import Budget, Period
 from bot.commands.context import CommandContext
 from bot.commands.table import WORKSPACE, Arguments, argument, command
 from bot.commands.values import read_amount
-from bot.errors import Refused
+from bot.common.errors import Refused
+from bot.common.wording import count, dollars, one_line
 from bot.reply.markdown import escape_markdown
 from bot.store.ledger import Payer
-from bot.wording import count, dollars, one_line
 
 _MOST_DAYS = 62
 _MOST_ROWS = 15

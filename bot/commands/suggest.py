@@ -7,7 +7,7 @@ from zoneinfo import available_timezones
 from bot.commands.context import CommandContext
 from bot.commands.parse import choices
 from bot.commands.table import mark
-from bot.errors import Refused, StoreUnavailable
+from bot.common.errors import Refused, StoreUnavailable
 
 _MOST = 25
 _EXAMPLES = {

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.fields import FieldInfo
 
 from bot.messages import Conversation, FileRef, Person
-from bot.reply.surface import CommandReply
+from bot.platform import CommandReply
 
 if TYPE_CHECKING:
     from bot.commands.context import CommandContext

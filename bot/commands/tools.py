@@ -6,16 +6,16 @@ from typing import Literal
 
 from pydantic import ValidationError
 
+from bot.channel.rules import Mode, Rules
 from bot.commands.context import CommandContext
 from bot.commands.parse import choices, quoted
 from bot.commands.table import PAGE, WORKSPACE, Arguments, argument, command
 from bot.commands.values import read_page
-from bot.errors import Refused
+from bot.common.errors import Refused
+from bot.common.wording import hint, one_line, problems
+from bot.platform import Button, CommandReply
 from bot.reply.markdown import escape_markdown
-from bot.reply.surface import Button, CommandReply
-from bot.rules import Mode, Rules
 from bot.tool import Tool
-from bot.wording import hint, one_line, problems
 
 _PER_PAGE = 20
 _MODE_WORDS = {"on": "on", "off": "off", "ask": "on, with approval for each call"}

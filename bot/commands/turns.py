@@ -8,14 +8,13 @@ from bot.agent.turn import Decision
 from bot.commands.context import CommandContext
 from bot.commands.run import PendingRun, carry_out
 from bot.commands.table import Arguments, argument, command
-from bot.errors import Refused
-from bot.messages import Person, TextFile
-from bot.outcome import Outcome, walk
+from bot.common.errors import Refused
+from bot.common.wording import count, dollars, one_line
+from bot.messages import Outcome, Person, TextFile, walk
+from bot.platform import Button, CommandReply
 from bot.reply.markdown import code_block, inline_code
 from bot.reply.render import STATUS_WORDS
-from bot.reply.surface import Button, CommandReply
 from bot.store.inbox import OpenTurn
-from bot.wording import count, dollars, one_line
 
 _STEPS_CHARACTERS = 5000  # shared out among the steps; the JSON has everything
 

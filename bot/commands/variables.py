@@ -3,10 +3,10 @@
 from bot.commands.context import CommandContext
 from bot.commands.parse import quoted
 from bot.commands.table import WORKSPACE, Arguments, argument, command
-from bot.errors import Refused
+from bot.common.errors import Refused
+from bot.common.templates import RESERVED_NAMES, VARIABLE_NAME
+from bot.common.wording import hint, one_line
 from bot.reply.markdown import escape_markdown, inline_code
-from bot.templates import RESERVED_NAMES, VARIABLE_NAME
-from bot.wording import hint, one_line
 
 _VALUE_CHARACTERS = 4000
 _MOST_VARIABLES = 200

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import urlsplit
 
-from bot.errors import SettingsError
+from bot.common.errors import SettingsError
+from bot.common.redaction import register_secret
 from bot.model.protocol import Model
 from bot.model.sdk import import_openai_lightly
-from bot.redaction import register_secret
 
 if TYPE_CHECKING:
     from bot.model.transport import Transport

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from bot.common.redaction import redact
 from bot.model.protocol import ModelError, ModelFault
-from bot.redaction import redact
 
 _DETAIL_CHARACTERS = 400
 _OVERFLOW = re.compile(

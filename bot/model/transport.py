@@ -14,9 +14,9 @@ import anyio
 import httpx2
 import openai
 
+from bot.common.redaction import redact
 from bot.model.events import parse_json
 from bot.model.protocol import ModelError
-from bot.redaction import redact
 
 _CONNECT_SECONDS = 10
 _ERROR_BYTES = 256 * 1024

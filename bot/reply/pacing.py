@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bot.messages import Conversation
-from bot.reply.surface import Style
+from bot.platform import Style
 from bot.store.store import Store
 
 _SHARE = 0.9  # of the platform's rate, since final edits come later than they are paid for

@@ -8,14 +8,13 @@ from typing import Any
 
 from bot.agent.state import Step, TurnState
 from bot.agent.turn import Approval
-from bot.limits import ANSWER_CHARACTERS
-from bot.messages import Source, TextFile
-from bot.outcome import Outcome, StepStatus, walk
-from bot.redaction import redact
+from bot.common.limits import ANSWER_CHARACTERS
+from bot.common.redaction import redact
+from bot.common.wording import duration, one_line
+from bot.messages import Outcome, Source, StepStatus, TextFile, walk
+from bot.platform import Button, Page, Style
 from bot.reply.markdown import code_block
 from bot.reply.split import split_markdown
-from bot.reply.surface import Button, Page, Style
-from bot.wording import duration, one_line
 
 STATUS_WORDS: dict[StepStatus, str] = {
     "running": "running",

@@ -13,9 +13,9 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppres
 from pydantic import BaseModel, ConfigDict
 
 from bot.messages import Incoming, TextFile
+from bot.platform import Page, Surface, SurfaceError
 from bot.reply.pacing import Pacing
 from bot.reply.render import View, paginate
-from bot.reply.surface import Page, Surface, SurfaceError
 
 log = logging.getLogger(__name__)
 

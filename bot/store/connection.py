@@ -11,8 +11,8 @@ from typing import Any
 
 from redis.exceptions import NoScriptError, ResponseError
 
+from bot.common.errors import SettingsError, StoreUnavailable
 from bot.config import Settings
-from bot.errors import SettingsError, StoreUnavailable
 from bot.store.pool import Misconfigured, Pool, Word, load_tls
 from bot.store.routing import Pools, Router, Shard, through_cluster, through_sentinels
 from bot.store.url import Address, Login, parse_redis_url

@@ -20,7 +20,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from bot.errors import SettingsError, StoreUnavailable
+from bot.common.errors import SettingsError, StoreUnavailable
 from bot.store import keeper
 
 log = logging.getLogger(__name__)

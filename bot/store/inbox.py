@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, cast
 
-from bot.limits import WAITING_PER_THREAD
+from bot.common.limits import WAITING_PER_THREAD
 from bot.messages import Conversation, Incoming, Person
 from bot.store import keys
 from bot.store.runner import Argument, Runner, as_mapping

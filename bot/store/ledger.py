@@ -9,9 +9,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from typing import Literal
 
-from bot.budgets import Budget
-from bot.messages import Conversation, Person, Usage
-from bot.outcome import Outcome, walk
+from bot.channel.budgets import Budget
+from bot.messages import Conversation, Outcome, Person, Usage, walk
 from bot.store import keys
 from bot.store.runner import Runner, as_mapping
 

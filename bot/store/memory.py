@@ -7,8 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bot.messages import Attachment, Conversation, Exchange, Incoming, Note, Person, Remark
-from bot.outcome import Outcome
+from bot.messages import Attachment, Conversation, Exchange, Incoming, Note, Outcome, Person, Remark
 from bot.store import keys
 from bot.store.keywords import excerpt, keywords
 from bot.store.runner import Argument, Runner, as_mapping

@@ -18,7 +18,7 @@ from redis.asyncio.connection import (
     UnixDomainSocketConnection,
 )
 
-from bot.errors import SettingsError, StoreUnavailable
+from bot.common.errors import SettingsError, StoreUnavailable
 from bot.store.url import Address, Login
 
 Word = str | bytes | int | float

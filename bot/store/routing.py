@@ -9,7 +9,7 @@ from redis.crc import REDIS_CLUSTER_HASH_SLOTS as SLOTS
 from redis.crc import key_slot
 from redis.exceptions import MovedError, ResponseError
 
-from bot.errors import StoreUnavailable
+from bot.common.errors import StoreUnavailable
 from bot.store.pool import TIMEOUT, Misconfigured, NotConnected, Pool, Word
 from bot.store.url import Address, Login, RedisUrl
 

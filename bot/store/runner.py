@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from bot.errors import StoreUnavailable
+from bot.common.errors import StoreUnavailable
 from bot.store.connection import Database, Script
 
 Argument = str | bytes | int | float

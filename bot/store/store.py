@@ -2,7 +2,7 @@
 
 import asyncio
 
-from bot.errors import SettingsError
+from bot.common.errors import SettingsError
 from bot.store import keys
 from bot.store.channel_settings import ChannelSettings
 from bot.store.connection import Database

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 from urllib.parse import SplitResult, unquote, urlsplit
 
-from bot.errors import SettingsError
-from bot.redaction import register_secret
+from bot.common.errors import SettingsError
+from bot.common.redaction import register_secret
 
 Kind = Literal["server", "sentinel", "cluster"]
 

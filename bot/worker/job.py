@@ -12,18 +12,18 @@ from bot.agent.loop import converse
 from bot.agent.scope import Scope
 from bot.agent.state import Answer, TurnState
 from bot.agent.turn import Approval, ApprovalNeeded, Decision
-from bot.logs import turn_ref
-from bot.outcome import Outcome, Status
+from bot.messages import Outcome, Status
+from bot.platform import Surface
 from bot.reply.pacing import Pacing
 from bot.reply.render import Draft, approval_view, outcome_view
-from bot.reply.surface import Surface
 from bot.reply.writer import Writer
-from bot.services import Services
 from bot.store.inbox import Claim
-from bot.worker.briefing import brief
+from bot.telemetry.logs import turn_ref
+from bot.turn.context import brief
+from bot.turn.services import Services
+from bot.turn.summary import SUMMARISE_AT, summarise
+from bot.turn.turn import Sitting
 from bot.worker.lease import Lease
-from bot.worker.sitting import Sitting
-from bot.worker.summary import SUMMARISE_AT, summarise
 
 log = logging.getLogger(__name__)
 
@@ -170,7 +170,7 @@ class Job:
         await self._inbox.conclude(self.claim, outcome.model_dump_json(), keepsakes.arguments)
         await sitting.count(outcome)
         if self._summary_due and outcome.status == "answered":
-            self._services.errands.start(summarise(self._services, sitting.payer))
+            self._services.background.start(summarise(self._services, sitting.payer))
         return outcome
 
     async def _park(self, state: TurnState, writer: Writer, approval: Approval) -> None:

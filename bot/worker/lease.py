@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from bot.reply.surface import SurfaceError
+from bot.platform import SurfaceError
 from bot.store import keys
 from bot.store.inbox import Claim, Inbox, LeaseLost
 

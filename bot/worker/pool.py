@@ -8,14 +8,13 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import replace
 
-from bot.errors import StoreUnavailable
-from bot.messages import Conversation, Incoming
-from bot.outcome import Outcome
-from bot.reply.surface import Surface
-from bot.services import Services
+from bot.common.errors import StoreUnavailable
+from bot.messages import Conversation, Incoming, Outcome
+from bot.platform import Surface
 from bot.store import keys
 from bot.store.inbox import CLAIM_BATCH, Claim, LeaseLost
 from bot.store.store import Store
+from bot.turn.services import Services
 from bot.worker.job import Decide, Job
 
 log = logging.getLogger(__name__)
@@ -198,7 +197,7 @@ class Pool:
 
     def _give_way(self, claim: Claim) -> None:
         log.warning("another worker took this turn over", extra={"ref": claim.incoming.ref})
-        self._for_jobs.errands.start(self._for_jobs.store.inbox.pardon(claim))
+        self._for_jobs.background.start(self._for_jobs.store.inbox.pardon(claim))
 
     async def _renew_forever(self) -> None:
         while True:

@@ -8,7 +8,7 @@ from benchmarks.answers import conversation, rules, scenarios
 from benchmarks.answers.__main__ import main
 from benchmarks.answers.case import Attempt
 from benchmarks.answers.public import read_problems
-from bot.outcome import TracedStep
+from bot.messages import TracedStep
 from tests.fakes.model import Call, HttpError, tool_names
 
 CASES = {case.id: case for case in (*scenarios.CASES, *conversation.CASES)}

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot import redaction
 from bot.cli.environment import VARIABLES, load_settings, settings_from
+from bot.common import redaction
+from bot.common.errors import SettingsError
 from bot.config import Settings
-from bot.errors import SettingsError
 from tests.harness import ROOT
 
 EXAMPLE = (ROOT / ".env.example").read_text()

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from bot.commands import values
 from bot.commands.dispatch import CORE_COMMANDS
 from bot.commands.parse import find_command, parse_arguments, validate
-from bot.errors import Refused
+from bot.common.errors import Refused
 from tools.defined.commands import definition_commands
 
 COMMANDS = (*CORE_COMMANDS, *definition_commands({}))

@@ -109,6 +109,6 @@ async def test_a_refusal_whose_response_is_lost_is_not_doubled(chat, start, mode
         chat.fail("post", "drop_response")
         refused = await chat.say("One too many")
         await reply_with(chat, refused, text="too many messages")
-        await core.services.errands.finish(10)
+        await core.services.background.finish(10)
         gate.set()
     assert len(chat.replies(refused)) == 1

@@ -4,7 +4,7 @@ import logging
 
 import pytest
 
-from bot import logs
+from bot.telemetry import logs
 from tests.contract.support import ask, everything_in, idle
 from tests.fakes.model import (
     Call,

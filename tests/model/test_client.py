@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from bot.errors import SettingsError
+from bot.common.errors import SettingsError
 from bot.messages import Message, ToolCall, Usage
 from bot.model import events
 from bot.model.client import Endpoint

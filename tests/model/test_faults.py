@@ -3,8 +3,8 @@ from email.utils import formatdate
 
 import pytest
 
+from bot.common.redaction import register_secret
 from bot.model.faults import ProviderError
-from bot.redaction import register_secret
 
 
 def error(message="", **fields):

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from bot.errors import Refused
+from bot.common.errors import Refused
 from bot.model.retry import ResilientModel
 from tests.fakes.model import Cut, HttpError, Say
 from tests.model.support import connected

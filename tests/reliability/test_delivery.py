@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from bot.messages import Conversation, Incoming, Person
-from bot.reply.surface import SurfaceError
+from bot.platform import SurfaceError
 from bot.store import keys
 from bot.store.inbox import Inbox, LeaseLost
 from bot.store.runner import Runner

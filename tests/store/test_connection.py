@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from redis.exceptions import ResponseError
 
+from bot.common.errors import SettingsError, StoreUnavailable
+from bot.common.redaction import redact
 from bot.config import Settings
-from bot.errors import SettingsError, StoreUnavailable
-from bot.redaction import redact
 from bot.store import pool
 from bot.store.connection import Script, open_database
 from bot.store.url import Address, Login, parse_redis_url

@@ -8,8 +8,8 @@ from contextlib import AsyncExitStack, contextmanager
 
 import pytest
 
+from bot.common.errors import SettingsError, StoreUnavailable
 from bot.config import Settings
-from bot.errors import SettingsError, StoreUnavailable
 from bot.store import embedded, keeper
 from bot.store.connection import open_database
 from tests.fixtures import ROOT

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.errors import SettingsError
+from bot.common.errors import SettingsError
 from bot.store import keys
 from tests.contract.support import WITH_EXAMPLES, bookings
 from tests.desk import terminal

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from bot.worker.summary import SUMMARISE_AT
+from bot.turn.summary import SUMMARISE_AT
 from tests.contract.support import ask, everything_in, idle
 from tests.fakes.model import Say, prompt_text, tool_names
 from tests.fakes.model_rules import count_tokens
@@ -49,7 +49,7 @@ async def test_an_erase_beats_a_summary_that_is_being_written(backends, model, r
         await chat.command("forget me", user="bob")
         gate.set()
         await idle(redis)
-        await core.services.errands.finish(10)
+        await core.services.background.finish(10)
         assert "quinces" not in everything_in(redis)
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.cli.environment import settings_from
-from bot.errors import Refused, SettingsError
+from bot.common.errors import Refused, SettingsError
 from tests.desk import terminal
 from tests.fakes.model import Call, Say, prompt_text, tool_names, tool_results
 from tests.harness import environment

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from bot.common.redaction import MASK, redact
 from bot.messages import Source
-from bot.redaction import MASK, redact
 from bot.tool import TOOL_NAME, ToolError
 from tests.fakes import mcp_server
 from tests.fakes.mcp_server import HttpMcpServer

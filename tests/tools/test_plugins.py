@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.errors import SettingsError
+from bot.common.errors import SettingsError
 from bot.messages import Conversation, Person
 from bot.tool import ToolContext, ToolError
 from tests.fixtures import ROOT

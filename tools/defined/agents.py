@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from bot.templates import fill, variables_in
+from bot.common.templates import fill, variables_in
 from bot.tool import ScopedContext, Tool, ToolError, ToolResult
 from tools.defined.schema import AgentSpec
 

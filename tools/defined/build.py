@@ -2,8 +2,8 @@
 
 from collections.abc import Awaitable, Callable
 
+from bot.channel.toolkit import Definition
 from bot.tool import Tool
-from bot.toolkit import Definition
 from tools.data.tool import data_tool
 from tools.defined.agents import agent_tool
 from tools.defined.chains import chain_tool

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bot.agent.prompt import as_data
 from bot.agent.state import Step
-from bot.templates import RESERVED_NAMES, variables_in
+from bot.common.templates import RESERVED_NAMES, variables_in
+from bot.common.wording import one_line
 from bot.tool import DetailedResult, ScopedContext, Tool, ToolError, ToolResult
-from bot.wording import one_line
 from tools.defined.agents import Input, filled
 from tools.defined.schema import ChainSpec, ChainStep, Transform
 

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from bot.errors import Refused
-from bot.limits import AGENT_DEPTH
-from bot.templates import RESERVED_NAMES, variables_in
+from bot.common.errors import Refused
+from bot.common.limits import AGENT_DEPTH
+from bot.common.templates import RESERVED_NAMES, variables_in
+from bot.common.wording import hint, one_line
 from bot.tool import TOOL_NAME, Tool
-from bot.wording import hint, one_line
 from tools.defined.schema import AgentSpec, ChainSpec, ChainStep, DataSpec, Spec
 
 

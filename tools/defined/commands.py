@@ -6,18 +6,18 @@ from typing import Any, Literal
 
 from pydantic import create_model
 
+from bot.channel.rules import Rules
 from bot.commands.context import CommandContext
 from bot.commands.parse import quoted
 from bot.commands.table import WORKSPACE, Arguments, Command, argument
 from bot.commands.tools import settings_of
-from bot.errors import Refused
-from bot.limits import QUESTION_CHARACTERS
-from bot.redaction import clean
+from bot.common.errors import Refused
+from bot.common.limits import QUESTION_CHARACTERS
+from bot.common.redaction import clean
+from bot.common.wording import hint, one_line
 from bot.reply.markdown import code_block, escape_markdown
-from bot.rules import Rules
 from bot.tool import ToolError
-from bot.wording import hint, one_line
-from bot.worker.briefing import download
+from bot.turn.context import download
 from tools.defined.build import spec_of
 from tools.defined.checks import check, check_name
 from tools.defined.notation import as_toml, read_definition

@@ -9,9 +9,9 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, ValidationError
 
-from bot.errors import Refused, SettingsError
+from bot.common.errors import Refused, SettingsError
+from bot.common.wording import problems
 from bot.tool import Tool, ToolError
-from bot.wording import problems
 from tools.defined.build import build_composite, build_data
 from tools.defined.checks import check, check_name
 from tools.defined.schema import AgentSpec, ChainSpec, DataSpec, Spec, Strict

@@ -8,9 +8,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from bot.errors import Refused
+from bot.common.errors import Refused
+from bot.common.wording import problems
 from bot.tool import TOOL_NAME
-from bot.wording import problems
 from tools.defined.schema import SPECS, Spec
 
 _FENCED = re.compile(r"```(?:(?:toml|json)\s)?(.*)```", re.DOTALL)

@@ -4,8 +4,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from bot.templates import RESERVED_NAMES, VARIABLE_NAME
-from bot.wording import hint
+from bot.common.templates import RESERVED_NAMES, VARIABLE_NAME
+from bot.common.wording import hint
 
 Description = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)]
 Template = Annotated[str, StringConstraints(min_length=1, max_length=10_000)]

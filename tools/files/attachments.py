@@ -3,8 +3,8 @@
 import asyncio
 import re
 
+from bot.common.redaction import redact
 from bot.messages import Attachment
-from bot.redaction import redact
 from bot.tool import ToolError
 from tools.files import limits, preview
 from tools.files.contents import Contents, pack

@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from bot.limits import FILE_BYTES
-from bot.redaction import redact
+from bot.common.limits import FILE_BYTES
+from bot.common.redaction import redact
 from bot.tool import ToolError
 from tools.files import limits
 from tools.files.child import REFUSED

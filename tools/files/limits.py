@@ -1,4 +1,4 @@
-"""Limits on what is read from a file. The size of the file itself is `bot.limits.FILE_BYTES`."""
+"""Limits on what is read from a file. The size of the file itself is `bot.common.limits.FILE_BYTES`."""
 
 MEGABYTE = 1024 * 1024
 

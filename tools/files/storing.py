@@ -4,7 +4,7 @@ import json
 import re
 from contextlib import suppress
 
-from bot.redaction import redact
+from bot.common.redaction import redact
 from tools.files.contents import Contents, deserialize, to_json
 from tools.files.names import assign_names
 

@@ -6,8 +6,8 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, model_validator
 
-from bot.errors import SettingsError
-from bot.redaction import register_secret
+from bot.common.errors import SettingsError
+from bot.common.redaction import register_secret
 
 _VARIABLE = re.compile(r"\$\{(?P<name>[A-Za-z_]\w*)(?::-(?P<default>[^}]*))?\}")
 _CREDENTIAL_NAME = re.compile("authorization|cookie|key|password|secret|token", re.IGNORECASE)

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from bot.errors import SettingsError
-from bot.redaction import redact
+from bot.common.errors import SettingsError
+from bot.common.redaction import redact
 from bot.tool import Tool
 from tools.mcp.config import McpServer
 

@@ -13,7 +13,7 @@ import anyio
 from mcp import Client, MCPError, types
 from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError, SessionNotFoundError
 
-from bot.redaction import redact
+from bot.common.redaction import redact
 from bot.tool import Tool, ToolError, ToolResult
 from tools.mcp.config import McpServer
 from tools.mcp.convert import as_result, as_tools

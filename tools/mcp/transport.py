@@ -14,7 +14,7 @@ from mcp import Client, StdioServerParameters, stdio_client
 from mcp.client.session import MessageHandlerFnT
 from mcp.client.streamable_http import streamable_http_client
 
-from bot.redaction import redact
+from bot.common.redaction import redact
 from tools.mcp.config import McpServer
 
 _LARGEST_EVENT = 16 * 1024 * 1024

@@ -6,7 +6,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import Any
 from urllib.parse import urlsplit
 
-from bot.errors import SettingsError
+from bot.common.errors import SettingsError
 
 NOT_PUBLIC = "it is not a public address, and the operator has not listed it in THREADHAND_ALLOWED_HOSTS"
 

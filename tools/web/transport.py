@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Mapping
 import aiohttp
 from yarl import URL
 
-from bot.limits import FILE_BYTES
+from bot.common.limits import FILE_BYTES
 from tools.web.guard import NOT_PUBLIC, AllowList, NotPublic, is_public, literal_address, public_socket
 from tools.web.pauses import Pauses
 from tools.web.response import FetchFailed, Response

@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 import aiohttp
 
-from bot.errors import SettingsError
+from bot.common.errors import SettingsError
 
 _REFUSALS = (401, 403, 404, 410, 451)
 _FRUITLESS_ATTEMPTS = 3

@@ -13,8 +13,8 @@ from pathlib import Path
 import aiohttp
 import platformdirs
 
+from bot.common.errors import SettingsError
 from bot.config import Settings
-from bot.errors import SettingsError
 from bot.messages import Message
 from bot.model.builtin.child import Child, ChildFailed, run_child
 from bot.model.builtin.prompt_cache import PromptCache

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from bot.errors import SettingsError
+from bot.common.errors import SettingsError
 from bot.model.builtin.child import ChildFailed, run_child
 from bot.model.builtin.hub import Hub, HubFile, HubRefused, open_hub
 from bot.model.builtin.progress import Progress, readable_size, say

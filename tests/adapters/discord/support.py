@@ -8,9 +8,9 @@ from pydantic import Field
 
 from adapters.discord.adapter import DiscordAdapter
 from bot.commands.table import Arguments, Command
+from bot.common.errors import StoreUnavailable
 from bot.config import Settings
-from bot.errors import StoreUnavailable
-from bot.reply.surface import CommandReply
+from bot.platform import CommandReply
 from tests.fakes.platform import eventually
 
 

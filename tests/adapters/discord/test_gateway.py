@@ -5,8 +5,8 @@ import pytest
 
 from adapters.discord import gateway
 from adapters.discord.adapter import DiscordAdapter
-from bot.errors import SettingsError
-from bot.reply.surface import Page
+from bot.common.errors import SettingsError
+from bot.platform import Page
 from tests.adapters.discord.support import RecordingCore, listening, settings_for
 from tests.fakes.discord.world import TOKEN
 from tests.fakes.platform import eventually

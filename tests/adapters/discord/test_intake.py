@@ -2,7 +2,7 @@ import pytest
 
 from adapters.discord import intake
 from bot.messages import Conversation, Person
-from bot.reply.surface import Page
+from bot.platform import Page
 from tests.adapters.discord.support import listening
 from tests.fakes.discord.world import FORUM
 from tests.fakes.platform import eventually

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.messages import TextFile
-from bot.reply.surface import Button, CommandReply, Page
+from bot.platform import Button, CommandReply, Page
 from tests.adapters.discord.support import COMMANDS, listening
 
 

@@ -11,7 +11,7 @@ from adapters.discord.render import (
     shorten,
 )
 from bot.messages import Source
-from bot.reply.surface import CommandReply
+from bot.platform import CommandReply
 from tests.fakes.discord.rules import check_message
 
 MARKUP = st.lists(st.sampled_from(["*", "[", "`", "```", "🦉", "@here ", "\n", "|", "a" * 300, " "])).map(

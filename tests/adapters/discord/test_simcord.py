@@ -9,7 +9,7 @@ import simcord
 from adapters.discord.adapter import DiscordAdapter
 from adapters.discord.setup import PERMISSIONS
 from bot.messages import Person, Source, TextFile
-from bot.reply.surface import Button, CommandReply, Page
+from bot.platform import Button, CommandReply, Page
 from tests.adapters.discord.support import settings_for
 
 

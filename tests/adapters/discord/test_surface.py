@@ -5,10 +5,10 @@ import pytest
 
 from adapters.discord.files import Downloads
 from adapters.discord.render import NO_PREVIEWS
+from bot.common.errors import Refused
 from bot.config import Settings
-from bot.errors import Refused
 from bot.messages import Person, TextFile
-from bot.reply.surface import Button, CommandReply, Page, SurfaceError
+from bot.platform import Button, CommandReply, Page, SurfaceError
 from tests.fakes.discord.world import FORUM, VOICE
 from tests.fakes.platform import eventually
 

@@ -6,9 +6,9 @@ import pytest
 from aiohttp import web
 
 from adapters.slack.adapter import SlackAdapter
+from bot.common.errors import StoreUnavailable
 from bot.config import Settings
-from bot.errors import StoreUnavailable
-from bot.reply.surface import CommandReply
+from bot.platform import CommandReply
 from tests.fakes.slack import FakeSlack
 
 

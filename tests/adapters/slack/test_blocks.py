@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from adapters.slack import blocks
 from bot.messages import Source
+from bot.platform import Page
 from bot.reply.split import split_markdown
-from bot.reply.surface import Page
 from tests.fakes.slack.rules import check_content
 
 LIVE = re.compile(r"<!(channel|here|everyone|subteam)|<@\w+[>|]")

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.messages import TextFile
-from bot.reply.surface import Button, CommandReply, Page, SurfaceError
+from bot.platform import Button, CommandReply, Page, SurfaceError
 from tests.fakes.platform import eventually
 
 SWITCH = (Button("Off", "tools disable date"),)

@@ -6,8 +6,8 @@ import aiohttp
 import pytest
 
 from adapters.slack import socket_mode
-from bot.errors import SettingsError
-from bot.reply.surface import Page, SurfaceError
+from bot.common.errors import SettingsError
+from bot.platform import Page, SurfaceError
 from tests.fakes.platform import eventually
 from tests.fakes.slack.delivery import signed_headers
 from tests.fakes.slack.state import APP_TOKEN, BOT_TOKEN

@@ -5,9 +5,9 @@ import pytest
 
 from adapters.slack import people
 from adapters.slack.files import may_see_token
-from bot.errors import Refused
+from bot.common.errors import Refused
 from bot.messages import FileRef, Person, TextFile
-from bot.reply.surface import Button, Page, SurfaceError
+from bot.platform import Button, Page, SurfaceError
 from tests.fakes.platform import eventually
 
 STATUS = "agents.sessions.setStatus"

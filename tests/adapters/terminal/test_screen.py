@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from adapters.terminal.screen import LiveScreen, PlainScreen
 from adapters.terminal.session import local_file
 from adapters.terminal.surface import TerminalSurface
-from bot.errors import Refused
+from bot.common.errors import Refused
 from bot.messages import TextFile
 
 _HOSTILE = ["\x1b[2J", "\x07", "\x9b", "\r", "\u202e", "&#27;", "&#x202e;", "&#13;", "%1b"]

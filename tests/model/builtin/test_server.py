@@ -9,8 +9,8 @@ from pathlib import Path
 import aiohttp
 import pytest
 
+from bot.common.errors import SettingsError
 from bot.config import Settings
-from bot.errors import SettingsError
 from bot.messages import Message
 from bot.model.builtin import prompt_cache
 from bot.model.builtin.server import builtin_server

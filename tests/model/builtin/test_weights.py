@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot.errors import SettingsError
+from bot.common.errors import SettingsError
 from bot.model.builtin import hub as hub_module
 from bot.model.builtin.weights import PUBLISHER_REPO, READY_MADE_FILE, READY_MADE_REPO, obtain_weights
 from tests.model.builtin.tiny_model import publisher_files

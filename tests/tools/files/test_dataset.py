@@ -3,7 +3,7 @@ import zlib
 
 import pytest
 
-from bot import redaction
+from bot.common import redaction
 from bot.tool import ToolError
 from tests.tools.files.samples import pdf, xlsx
 from tools.files import limits

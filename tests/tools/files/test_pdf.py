@@ -1,6 +1,6 @@
 import pytest
 
-from bot.limits import FILE_BYTES
+from bot.common.limits import FILE_BYTES
 from bot.tool import ToolError
 from tests.tools.files.samples import pdf
 from tools.files.pdf import read_pdf

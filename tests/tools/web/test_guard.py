@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.errors import SettingsError
+from bot.common.errors import SettingsError
 from tools.web.guard import AllowList, NotPublic, is_public, literal_address, public_socket
 
 NOT_PUBLIC = [

@@ -4,8 +4,7 @@ from collections.abc import Container
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
-from bot.messages import Usage
-from bot.outcome import Outcome, walk
+from bot.messages import Outcome, Usage, walk
 
 _SECONDS = (0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 40, 80, 160, 320)
 

@@ -6,17 +6,16 @@ from collections.abc import Awaitable, Callable
 
 from bot.agent.state import Answer, TurnState
 from bot.agent.turn import ApprovalNeeded, Policy, Turn, TurnFailed
-from bot.errors import Refused, SettingsError
-from bot.messages import Incoming, Usage
+from bot.channel.rules import Rules
+from bot.common.errors import Refused, SettingsError
+from bot.common.wording import count, duration
+from bot.messages import Incoming, Outcome, Status, Usage
 from bot.model.protocol import Model, ModelError, ModelFault
-from bot.outcome import Outcome, Status
-from bot.rules import Rules
-from bot.services import Services
 from bot.store.ledger import Payer
 from bot.store.memory import Keepsakes
 from bot.tool import ToolError
-from bot.wording import count, duration
-from bot.worker.metering import metered_model, refuse_if_paused
+from bot.turn.metering import metered_model, refuse_if_paused
+from bot.turn.services import Services
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from bot.wording import count, dollars, duration
+from bot.common.wording import count, dollars, duration
 
 Period = Literal["day", "month"]
 Unit = Literal["usd", "tokens"]

@@ -1,50 +1,18 @@
 """What workers and commands share within one process."""
 
-import asyncio
-import logging
-from collections.abc import Coroutine
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
+from bot.channel.rules import Rules
+from bot.channel.toolkit import Toolkit
+from bot.common.tasks import BackgroundTasks
 from bot.config import BUILTIN_MODEL, Settings
 from bot.messages import Conversation
-from bot.metrics import Metrics
 from bot.model.catalog import Catalog
-from bot.rules import Rules
 from bot.store.channel_settings import StoredSettings
 from bot.store.store import Store
+from bot.telemetry.metrics import Metrics
 from bot.tool import ToolError
-from bot.toolkit import Toolkit
-
-log = logging.getLogger(__name__)
-
-
-class Errands:
-    """Work that nobody waits for, but that a process finishes before it exits."""
-
-    def __init__(self) -> None:
-        self._tasks: set[asyncio.Task[None]] = set()
-
-    def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._done)
-        return task
-
-    async def finish(self, seconds: float) -> None:
-        """Waits so long, and cancels whatever is left."""
-        if self._tasks:
-            await asyncio.wait(self._tasks, timeout=seconds)
-        while self._tasks:
-            for task in self._tasks:
-                task.cancel()
-            await asyncio.wait(self._tasks)
-
-    def _done(self, task: asyncio.Task[None]) -> None:
-        self._tasks.discard(task)
-        if not task.cancelled() and task.exception():
-            log.error("background work failed", exc_info=task.exception())
 
 
 @dataclass(frozen=True)
@@ -54,7 +22,7 @@ class Services:
     toolkit: Toolkit
     models: Catalog
     metrics: Metrics = field(default_factory=Metrics)
-    errands: Errands = field(default_factory=Errands)
+    background: BackgroundTasks = field(default_factory=BackgroundTasks)
 
     async def rules(self, where: Conversation, known: Rules | None = None) -> Rules:
         """The channel's settings as of now. `known` is returned if nothing has changed since."""

@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
 
-from bot.redaction import redact
+from bot.common.redaction import redact
 
 turn_ref: ContextVar[str] = ContextVar("turn_ref", default="")
 

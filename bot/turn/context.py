@@ -10,16 +10,16 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from bot.agent.prompt import Prompt, clock, said, system_prompt
-from bot.errors import Refused
-from bot.limits import FILE_BYTES, FILES_PER_MESSAGE
+from bot.common.errors import Refused
+from bot.common.limits import FILE_BYTES, FILES_PER_MESSAGE
+from bot.common.redaction import redact
+from bot.common.wording import count, one_line
 from bot.messages import Attachment, Exchange, FileRef, Incoming, Remark
-from bot.redaction import redact
+from bot.platform import Surface, SurfaceError
 from bot.reply.markdown import inline_code
-from bot.reply.surface import Surface, SurfaceError
 from bot.store.memory import Keepsakes, Recollection
 from bot.tool import ToolError
-from bot.wording import count, one_line
-from bot.worker.sitting import Sitting
+from bot.turn.turn import Sitting
 
 log = logging.getLogger(__name__)
 

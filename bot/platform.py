@@ -4,8 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from bot.messages import Conversation, FileRef, Incoming, Person, Remark, Source, TextFile
-from bot.outcome import Outcome
+from bot.messages import Conversation, FileRef, Incoming, Outcome, Person, Remark, Source, TextFile
 
 
 @dataclass(frozen=True)
@@ -68,6 +67,10 @@ class SurfaceError(Exception):
         self.unsent = unsent  # known to have had no effect
 
 
+def is_passing(error: Exception) -> bool:
+    return isinstance(error, SurfaceError) and error.fault == "retry"
+
+
 class Surface(Protocol):
     """Calls raise SurfaceError and leave retrying to the core.
 
@@ -112,3 +115,16 @@ class Surface(Protocol):
 
     async def tell(self, to: Incoming, reply: CommandReply) -> None:
         """Answers a command that was typed as a message."""
+
+
+Level = Literal["ok", "warning", "fault"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One line of `threadhand doctor`."""
+
+    level: Level
+    subject: str
+    detail: str
+    mend: str = ""

@@ -7,14 +7,14 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from bot.errors import Refused
+from bot.channel.rules import Rules
+from bot.common.errors import Refused
 from bot.messages import Usage
 from bot.model.protocol import Model, ModelError, ModelReply, ModelRequest, TextSink
 from bot.model.retry import ResilientModel
 from bot.model.tokens import estimate_request, estimate_tokens
-from bot.rules import Rules
-from bot.services import Services
 from bot.store.ledger import Payer
+from bot.turn.services import Services
 
 _LONGEST_WAIT = 120.0  # for calls under way to settle
 _REASONING_TOKENS_A_SECOND = 100  # a stopped call reports no usage, and reasoning is billed unseen
@@ -127,8 +127,8 @@ class _Metered:
         self.on_usage(usage)
         self.services.metrics.count_usage(usage)
         if hold_id or usage.tokens:
-            # As an errand, so that it is counted even when the turn is being cancelled.
-            settling = self.services.errands.start(
+            # In the background, so that it is counted even when the turn is being cancelled.
+            settling = self.services.background.start(
                 self.services.store.ledger.settle(self.payer, hold_id, usage)
             )
             task = asyncio.current_task()

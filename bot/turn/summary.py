@@ -4,15 +4,15 @@ import asyncio
 import logging
 
 from bot.agent.prompt import as_data, said
-from bot.errors import Refused
+from bot.common.errors import Refused
+from bot.common.redaction import redact
+from bot.common.wording import one_line
 from bot.messages import Message
 from bot.model.protocol import ModelError, ModelRequest, Unseen
 from bot.model.tokens import estimate_tokens
-from bot.redaction import redact
-from bot.services import Services
 from bot.store.ledger import Payer
-from bot.wording import one_line
-from bot.worker.metering import metered_model
+from bot.turn.metering import metered_model
+from bot.turn.services import Services
 
 log = logging.getLogger(__name__)
 

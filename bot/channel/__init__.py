@@ -1,0 +1,1 @@
+"""What is in force in a channel: its settings, tools and budgets."""

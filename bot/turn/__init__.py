@@ -1,0 +1,1 @@
+"""One question, from its context to its conclusion."""

@@ -147,8 +147,8 @@ class Core:
         since = time.time()
 
         async def post(again: bool) -> None:
-            if not (again and await surface.find(incoming, key, since, ())):
-                await surface.post(incoming, Page(surface.style.prepare(notice), final=True), key)
+            if not (again and await surface.find(incoming.address, key, since, ())):
+                await surface.post(incoming.address, Page(surface.style.prepare(notice), final=True), key)
 
         await _send(post)
 

@@ -2,9 +2,12 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
+
+ASK_MODEL_FOR = "x-ask-model-for"
 
 
 class Record(BaseModel):
@@ -47,12 +50,27 @@ class FileRef(Record):
     url: str = ""
 
 
+class Address(Record):
+    """Where a message goes. With no thread and nothing to reply to, it stands in the channel by itself."""
+
+    conversation: Conversation
+    reply_to: str = ""  # the id of the message that it answers
+    title: str = ""  # what a thread is about, where one must be opened
+
+
 class Incoming(Record):
     id: str  # the platform's message id, never the id of the event that carried it
     conversation: Conversation
     author: Person
     text: str  # plain Markdown, without the mention of the bot
     files: tuple[FileRef, ...] = ()
+
+    @property
+    def address(self) -> Address:
+        """Where its answer goes."""
+        titles = (self.text[:1000], *(file.name for file in self.files), f"Chat with {self.author.label}")
+        title = next(title for title in titles if title.strip())
+        return Address(conversation=self.conversation, reply_to=self.id, title=title)
 
     @property
     def ref(self) -> str:
@@ -96,11 +114,29 @@ class Source(Record):
     url: str
 
 
-class TextFile(Record):
+@dataclass(frozen=True)
+class File:
     """A file that the bot sends."""
 
     name: str
-    content: str
+    content: bytes = field(repr=False)
+    media_type: str = "application/octet-stream"
+
+
+class WithFiles(BaseModel):
+    """A stored record that carries files, which JSON holds as base64."""
+
+    model_config = ConfigDict(defer_build=True, ser_json_bytes="base64", val_json_bytes="base64")
+
+    files: tuple[File, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_single_text_file(cls, data: Any) -> Any:
+        """Format 1 also allows one text file, under `file`."""
+        if isinstance(data, dict) and (file := data.get("file")):
+            return data | {"files": [File(file["name"], file["content"].encode(), "text/plain")]}
+        return data
 
 
 class Attachment(Record):
@@ -138,6 +174,21 @@ class ToolCall(Record):
     provider_fields: dict[str, Any] = {}  # opaque; goes back to the model that sent it
 
 
+@dataclass(frozen=True)
+class ToolSchema:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+    def offered(self) -> dict[str, Any]:
+        """As a model sees it. Arguments listed under ASK_MODEL_FOR come first, and are required of it."""
+        parameters = dict(self.parameters)
+        if wanted := parameters.pop(ASK_MODEL_FOR, None):
+            parameters["required"] = [*parameters.get("required", ()), *wanted]
+            parameters["properties"] = dict.fromkeys(wanted) | parameters["properties"]
+        return {"name": self.name, "description": self.description, "parameters": parameters}
+
+
 class Message(Record):
     """One entry of a transcript, in no provider's format."""
 
@@ -163,14 +214,13 @@ class TracedStep(Record):
     steps: tuple["TracedStep", ...] = ()
 
 
-class Outcome(Record):
+class Outcome(Record, WithFiles):
     status: Status
     answer: str
     steps: tuple[TracedStep, ...] = ()
     sources: tuple[Source, ...] = ()
     usage: Usage = Usage()
     ref: str = ""
-    file: TextFile | None = None
 
 
 def walk(steps: Sequence[TracedStep], depth: int = 0) -> Iterator[tuple[int, TracedStep]]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from bot.messages import Conversation, FileRef, Incoming, Outcome, Person, Remark, Source, TextFile
+from bot.messages import Address, Conversation, File, FileRef, Incoming, Outcome, Person, Remark, Source
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class CommandReply:
     text: str  # Markdown; the adapter prepares and splits it
     ok: bool = True
     buttons: tuple[Button, ...] = ()  # at most 25
-    file: TextFile | None = None
+    files: tuple[File, ...] = ()
     private: bool = True  # False: harmless in the open, where a platform has no private reply at hand
     replaces: bool = False  # takes the place of the private reply whose button was pressed
     outcome: Outcome | None = None  # of a command that ran a tool
@@ -74,7 +74,7 @@ def is_passing(error: Exception) -> bool:
 class Surface(Protocol):
     """Calls raise SurfaceError and leave retrying to the core.
 
-    `to` is the message being answered, perhaps read from Redis by a replica that never saw it arrive.
+    `to` is any conversation, perhaps read from Redis by a replica that has never seen it.
     `key` (at most 25 characters) names one page of one reply, and is the same on every try.
     Message ids are opaque to the core.
     """
@@ -85,21 +85,21 @@ class Surface(Protocol):
     @property
     def style(self) -> Style: ...
 
-    async def post(self, to: Incoming, page: Page, key: str) -> str:
+    async def post(self, to: Address, page: Page, key: str) -> str:
         """Sends a message in the thread, opening the thread if need be, and returns its id."""
 
-    async def edit(self, to: Incoming, message_id: str, page: Page, key: str) -> None: ...
+    async def edit(self, to: Address, message_id: str, page: Page, key: str) -> None: ...
 
-    async def delete(self, to: Incoming, message_id: str) -> None:
+    async def delete(self, to: Address, message_id: str) -> None:
         """A message that is already gone is no error."""
 
-    async def find(self, to: Incoming, key: str, since: float, known: Collection[str]) -> str | None:
+    async def find(self, to: Address, key: str, since: float, known: Collection[str]) -> str | None:
         """The id of the page `key`, if a post begun at `since` arrived. It is none of the `known` ids."""
 
-    async def upload(self, to: Incoming, file: TextFile, key: str, since: float | None) -> None:
+    async def upload(self, to: Address, file: File, key: str, since: float | None) -> None:
         """Sends a file in the thread. With `since`, a try begun then may have arrived: look first."""
 
-    async def show_working(self, to: Incoming, working: bool) -> None:
+    async def show_working(self, to: Address, working: bool) -> None:
         """The platform's own busy sign, if it has one. Never raises."""
 
     async def resolve_names(self, incoming: Incoming) -> Incoming:

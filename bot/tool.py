@@ -7,17 +7,13 @@ import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, get_type_hints, overload
+from typing import Any, get_type_hints, overload
 
 from pydantic import BaseModel, ConfigDict, create_model
 from pydantic_core import to_jsonable_python
 
 from bot.common.schema import compact_schema
-from bot.messages import Conversation, Person, Source, TextFile
-from bot.model.protocol import ToolSchema
-
-if TYPE_CHECKING:
-    from bot.agent.scope import Scope
+from bot.messages import Conversation, File, Person, Source, ToolSchema
 
 __all__ = ["Source", "ToolContext", "ToolError", "ToolResult", "tool"]
 
@@ -42,7 +38,7 @@ class DetailedResult(ToolResult):
     """What built-in tools can say besides."""
 
     display: str | None = None  # Markdown for a person, where `text` is written for the model
-    file: TextFile | None = None  # sent along when the output is the answer
+    files: Sequence[File] = ()  # sent along with the answer
     direct: bool | None = None  # overrides `return_direct` for this call
     storable: bool = True  # False where the service forbids keeping its content
     empty: bool = False  # a lookup that found nothing
@@ -58,13 +54,6 @@ class ToolContext:
     options: Any = None  # an instance of the tool's `options` model, with this channel's values
 
 
-@dataclass(frozen=True, kw_only=True)
-class ScopedContext(ToolContext):
-    """The context as built-in tools may ask for it, with their place in the turn."""
-
-    scope: "Scope"
-
-
 class NoOptions(BaseModel):
     pass
 
@@ -74,7 +63,7 @@ class Tool:
     name: str
     description: str
     arguments: type[BaseModel]
-    run: Callable[[Any, ScopedContext], Awaitable[ToolResult]]  # takes an instance of `arguments`
+    run: Callable[[Any, Any], Awaitable[ToolResult]]  # takes an instance of `arguments`, and the context
     options: type[BaseModel] = NoOptions
     return_direct: bool = False
     side_effects: bool = False  # runs at most once, alone, and never from a program
@@ -171,7 +160,7 @@ def _adapt(
             parameter.KEYWORD_ONLY,
         ):
             raise ValueError(f"{function.__name__}: '{name}' must be a named parameter with a type")
-        if hints[name] in (ToolContext, ScopedContext):
+        if inspect.isclass(hints[name]) and issubclass(hints[name], ToolContext):
             context_names.append(name)
         else:
             fields[name] = (hints[name], ... if parameter.default is parameter.empty else parameter.default)

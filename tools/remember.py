@@ -5,7 +5,8 @@ from typing import Annotated
 
 from pydantic import StringConstraints
 
-from bot.tool import ScopedContext, ToolError, tool
+from bot.agent.scope import ScopedContext
+from bot.tool import ToolError, tool
 
 _FACT_CHARACTERS = 600
 _NOTES_PER_TURN = 20

@@ -5,7 +5,7 @@ import io
 import json
 import logging
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
 from typing import Any
@@ -17,7 +17,7 @@ from discord.http import HTTPClient, Route
 from adapters.discord.setup import BAD_TOKEN, bot_token
 from bot.common.errors import SettingsError
 from bot.config import Settings
-from bot.messages import TextFile
+from bot.messages import File
 from bot.platform import SurfaceError, SurfaceFault
 
 Json = dict[str, Any]
@@ -114,19 +114,19 @@ class Api:
         body: Json | list[Json] | None = None,
         *,
         query: Mapping[str, str | int] | None = None,
-        file: TextFile | None = None,
+        files: Sequence[File] = (),
         **ids: str,
     ) -> Any:
         """`path` is a template that `ids` fill in. Rate limits are kept by template."""
         options: Json = {"params": query}
-        if file:
+        if files:
             assert isinstance(body, dict)
-            options |= _with_file(body, file)
+            options |= _with_files(body, files)
         elif body is not None:
             options["json"] = body
         route, http = Route(method, path, metadata=None, **ids), self.client.http
         with _as_api_error():
-            async with asyncio.timeout(UPLOAD_SECONDS if file else CALL_SECONDS):
+            async with asyncio.timeout(UPLOAD_SECONDS if files else CALL_SECONDS):
                 try:
                     return await http.request(route, **options)
                 except asyncio.CancelledError:
@@ -135,7 +135,7 @@ class Api:
                     raise
 
     async def get(self, path: str, query: Mapping[str, str | int] | None = None, **ids: str) -> Any:
-        return await self.call("GET", path, None, query=query, file=None, **ids)
+        return await self.call("GET", path, None, query=query, files=(), **ids)
 
     async def find(self, path: str, **ids: str) -> Json | None:
         """The object at `path`, or None if it does not exist or the bot may not see it."""
@@ -148,14 +148,13 @@ class Api:
         return found
 
 
-def _with_file(body: Json, file: TextFile) -> Json:
-    content = file.content.encode(errors="replace")
-    if len(content) > UPLOAD_BYTES:
+def _with_files(body: Json, files: Sequence[File]) -> Json:
+    if sum(len(file.content) for file in files) > UPLOAD_BYTES:
         raise ApiError("too_long", "Discord takes files of up to 10 MiB", code=Code.TOO_LARGE)
-    upload = discord.File(io.BytesIO(content), file.name)
-    body = body | {"attachments": [{"id": "0", "filename": file.name}]}
-    part = {"name": "files[0]", "value": upload.fp, "filename": file.name}
-    return {"files": [upload], "form": [{"name": "payload_json", "value": json.dumps(body)}, part]}
+    uploads = [discord.File(io.BytesIO(file.content), file.name) for file in files]
+    body = body | {"attachments": [{"id": str(n), "filename": file.name} for n, file in enumerate(files)]}
+    parts = [{"name": f"files[{n}]", "value": up.fp, "filename": up.filename} for n, up in enumerate(uploads)]
+    return {"files": uploads, "form": [{"name": "payload_json", "value": json.dumps(body)}, *parts]}
 
 
 @contextmanager

@@ -6,7 +6,7 @@ no part of an answer is sent as a silent message. Together these tell which mess
 """
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from datetime import UTC, datetime
 
 import discord
@@ -14,7 +14,7 @@ import discord
 from adapters.discord.api import Api, ApiError, Code, Json
 from adapters.discord.recent import Recent
 from adapters.discord.render import SILENT, thread_title
-from bot.messages import Incoming, TextFile
+from bot.messages import Address, File, Incoming
 
 log = logging.getLogger(__name__)
 
@@ -25,11 +25,11 @@ _PAGES_SEARCHED = 5
 _CLOCK_SKEW_SECONDS = 300
 
 
-def starts_thread(message: Incoming) -> bool:
-    return message.id == message.conversation.thread
+def starts_thread(message: Address) -> bool:
+    return bool(message.reply_to) and message.reply_to == message.conversation.thread
 
 
-def homes(message: Incoming) -> tuple[str, ...]:
+def homes(message: Address) -> tuple[str, ...]:
     """Where the message may be. One that starts a thread is in the channel, or in the thread in a forum."""
     where = message.conversation
     return (where.channel, where.thread) if starts_thread(message) else (where.thread or where.channel,)
@@ -40,34 +40,34 @@ class Channels:
         self._api = api
         self._places: Recent[str] = Recent(4096)  # where the answer to a thread's first message goes
 
-    async def answer(self, to: Incoming, body: Json, file: TextFile | None = None) -> Json:
+    async def answer(self, to: Address, body: Json, files: Sequence[File] = ()) -> Json:
         """Sends in the thread, opening it if need be, and in the channel where threads are refused."""
         if not starts_thread(to):
-            return await self._reply(homes(to)[0], to, body, file)
+            return await self._reply(homes(to)[0], to, body, files)
         channel, thread = homes(to)
         if (self._places.get(thread) or self._places.put(thread, await self._open_thread(to))) == thread:
             try:
-                return await self.send(thread, body, file)
+                return await self.send(thread, body, files)
             except ApiError as error:
-                if file or error.code not in (Code.MISSING_ACCESS, Code.MISSING_PERMISSIONS):
+                if files or error.code not in (Code.MISSING_ACCESS, Code.MISSING_PERMISSIONS):
                     raise
-        message = await self._reply(channel, to, body, file)
+        message = await self._reply(channel, to, body, files)
         self._places.put(thread, channel)
         return message
 
-    async def aside(self, to: Incoming, body: Json, file: TextFile | None = None) -> None:
+    async def aside(self, to: Address, body: Json, files: Sequence[File] = ()) -> None:
         """Replies where the message was said, with something that is no part of an answer."""
         body = body | {"flags": body["flags"] | SILENT}
         first, *others = homes(to)
         try:
-            await self._reply(first, to, body, file)
+            await self._reply(first, to, body, files)
         except ApiError as error:
             if error.passing or not others:
                 raise
-            await self._reply(others[0], to, body, file)
+            await self._reply(others[0], to, body, files)
 
-    async def send(self, channel_id: str, body: Json, file: TextFile | None = None) -> Json:
-        message: Json = await self._api.call("POST", MESSAGES, body, file=file, channel_id=channel_id)
+    async def send(self, channel_id: str, body: Json, files: Sequence[File] = ()) -> Json:
+        message: Json = await self._api.call("POST", MESSAGES, body, files=files, channel_id=channel_id)
         return message
 
     async def change(self, method: str, channel_id: str, message_id: str, body: Json | None = None) -> None:
@@ -83,7 +83,7 @@ class Channels:
             await self._api.call(method, MESSAGE, body, channel_id=channel_id, message=message_id)
 
     async def fetch(self, message: Incoming) -> Json | None:
-        for channel_id in homes(message):
+        for channel_id in homes(message.address):
             if found := await self._api.find(MESSAGE, channel_id=channel_id, message=message.id):
                 return found
         return None
@@ -98,12 +98,12 @@ class Channels:
             return []
         return sorted(messages, key=lambda message: int(message["id"]))
 
-    async def answers(self, to: Incoming, since: float) -> AsyncIterator[Json]:
+    async def answers(self, to: Address, since: float) -> AsyncIterator[Json]:
         """The messages sent in answer to `to` since that time."""
         start = discord.utils.time_snowflake(datetime.fromtimestamp(since - _CLOCK_SKEW_SECONDS, UTC))
         for channel_id in reversed(homes(to)):
-            reference = None if channel_id == to.id else to.id
-            after = max(start, int(to.id))
+            reference = None if channel_id == to.reply_to else to.reply_to
+            after = max(start, int(to.reply_to))
             for _ in range(_PAGES_SEARCHED):
                 page = await self.history(channel_id, {"limit": PAGE, "after": after})
                 for message in page:
@@ -121,11 +121,11 @@ class Channels:
             and (message.get("message_reference") or {}).get("message_id") == reference
         )
 
-    async def _open_thread(self, to: Incoming) -> str:
+    async def _open_thread(self, to: Address) -> str:
         channel, thread = homes(to)
         body = {"name": thread_title(to), "auto_archive_duration": 1440}
         try:
-            await self._api.call("POST", MESSAGE + "/threads", body, channel_id=channel, message=to.id)
+            await self._api.call("POST", MESSAGE + "/threads", body, channel_id=channel, message=to.reply_to)
         except ApiError as error:
             if error.passing:
                 raise
@@ -136,15 +136,17 @@ class Channels:
                 return thread
             if error.code == Code.UNKNOWN_MESSAGE:
                 raise ApiError("closed", "the question was deleted", code=error.code) from None
-            log.info("No thread could be opened for %s, so the reply goes in the channel: %s", to.ref, error)
+            log.info(
+                "No thread could be opened for %s, so the reply goes in the channel: %s", to.reply_to, error
+            )
             return channel
         return thread
 
-    async def _reply(self, channel_id: str, to: Incoming, body: Json, file: TextFile | None) -> Json:
-        reference = {"message_id": to.id, "channel_id": channel_id, "fail_if_not_exists": False}
+    async def _reply(self, channel_id: str, to: Address, body: Json, files: Sequence[File]) -> Json:
+        reference = {"message_id": to.reply_to, "channel_id": channel_id, "fail_if_not_exists": False}
         try:
-            return await self.send(channel_id, body | {"message_reference": reference}, file)
+            return await self.send(channel_id, body | {"message_reference": reference}, files)
         except ApiError as error:
             if error.code != Code.REPLY_NEEDS_HISTORY:
                 raise
-            return await self.send(channel_id, body, file)
+            return await self.send(channel_id, body, files)

@@ -102,7 +102,9 @@ class Intake:
         try:
             conversation = await self._conversation(message)
             incoming = translate.incoming(message, conversation, int(self._api.bot_id))
-            if starts_thread(incoming) and (quoted := translate.quoted_remark(message, self._api.bot_id)):
+            if starts_thread(incoming.address) and (
+                quoted := translate.quoted_remark(message, self._api.bot_id)
+            ):
                 self._surface.note_quotation(incoming.id, quoted)
             await self._core.receive(incoming, addressed=addressed)
         except StoreUnavailable:

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
 import discord
@@ -15,7 +16,7 @@ from adapters.discord.retry import persistently
 from adapters.discord.servers import Servers, manages_server
 from bot.commands.table import CommandCall
 from bot.common.errors import StoreUnavailable
-from bot.messages import Conversation, FileRef, TextFile
+from bot.messages import Conversation, File, FileRef
 
 if TYPE_CHECKING:
     from bot.core import Core
@@ -73,11 +74,11 @@ class Interactions:
         reply = await self._core.command(await persistently(lambda: self._call(interaction), _TRIES))
         pages = reply_pages(reply)
         for number, page in enumerate(pages, 1):
-            file = reply.file if number == len(pages) else None
+            files = reply.files if number == len(pages) else ()
             if number == 1 and (reply.replaces or not on_private_reply):
-                await self._send(interaction, "PATCH", "/messages/@original", message_body(page), file)
+                await self._send(interaction, "PATCH", "/messages/@original", message_body(page), files)
             else:
-                await self._send(interaction, "POST", "", message_body(page, EPHEMERAL), file)
+                await self._send(interaction, "POST", "", message_body(page, EPHEMERAL), files)
 
     async def _respond(self, interaction: discord.Interaction, body: Json) -> None:
         # Named as a webhook's, the ids give each interaction a rate limit of its own.
@@ -95,12 +96,12 @@ class Interactions:
             return
 
     async def _send(
-        self, interaction: discord.Interaction, method: str, path: str, body: Json, file: TextFile | None
+        self, interaction: discord.Interaction, method: str, path: str, body: Json, files: Sequence[File]
     ) -> None:
         application, token = str(interaction.application_id), interaction.token
         await persistently(
             lambda: self._api.call(
-                method, _WEBHOOK + path, body, file=file, webhook_id=application, webhook_token=token
+                method, _WEBHOOK + path, body, files=files, webhook_id=application, webhook_token=token
             ),
             _TRIES,
         )

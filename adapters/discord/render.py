@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from adapters.discord.api import Json
-from bot.messages import Incoming, Source
+from bot.messages import Address, Source
 from bot.platform import Button, CommandReply, Page, Style
 from bot.reply.markdown import ZERO_WIDTH_SPACE, escape_markdown, outside_code, tables_as_text
 from bot.reply.split import split_markdown
@@ -77,10 +77,9 @@ def _link(source: Source) -> str:
 STYLE = Style(limit=MESSAGE_LIMIT, measure=measure, prepare=prepare, footer=footer, draft_interval=1.2)
 
 
-def thread_title(question: Incoming) -> str:
-    visible = "".join(c if c.isprintable() else " " for c in question.text[:1000])
-    candidates = (visible, *(file.name for file in question.files), f"Chat with {question.author.label}")
-    return shorten(next(title for title in candidates if title.strip()), 100)
+def thread_title(to: Address) -> str:
+    visible = "".join(c if c.isprintable() else " " for c in to.title)
+    return shorten(visible if visible.strip() else "Chat", 100)
 
 
 def message_body(page: Page, flags: int = 0) -> Json:

@@ -1,7 +1,7 @@
 """The core's Surface on Discord. A message's id here is "channel/message", since Discord needs both."""
 
 import contextlib
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -15,7 +15,7 @@ from adapters.discord.render import STYLE, message_body, reply_pages
 from adapters.discord.servers import Servers
 from bot.common.errors import Refused
 from bot.common.limits import THREAD_MESSAGES_READ
-from bot.messages import Conversation, FileRef, Incoming, Person, Remark, TextFile
+from bot.messages import Address, Conversation, File, FileRef, Incoming, Person, Remark
 from bot.platform import CommandReply, Page
 
 _DMS_CLOSED = f"That reply is private, and I can't send you a direct message. Use `/{ROOT}` instead."
@@ -36,7 +36,7 @@ class DiscordSurface:
         """The message that a thread's first message replied to, which the thread itself does not show."""
         self._quoted.put(thread, quoted)
 
-    async def post(self, to: Incoming, page: Page, key: str) -> str:
+    async def post(self, to: Address, page: Page, key: str) -> str:
         body = message_body(page)
         message = await self._channels.answer(to, _once(body, key))
         if _looks(message) != _looks(body):
@@ -44,11 +44,11 @@ class DiscordSurface:
             await self.edit(to, _id_of(message), page, key)
         return _id_of(message)
 
-    async def edit(self, to: Incoming, message_id: str, page: Page, key: str) -> None:
+    async def edit(self, to: Address, message_id: str, page: Page, key: str) -> None:
         channel, message = message_id.split("/")
         await self._channels.change("PATCH", channel, message, message_body(page))
 
-    async def delete(self, to: Incoming, message_id: str) -> None:
+    async def delete(self, to: Address, message_id: str) -> None:
         channel, message = message_id.split("/")
         try:
             await self._channels.change("DELETE", channel, message)
@@ -56,20 +56,20 @@ class DiscordSurface:
             if error.code not in (Code.UNKNOWN_MESSAGE, Code.UNKNOWN_CHANNEL):
                 raise
 
-    async def find(self, to: Incoming, key: str, since: float, known: Collection[str]) -> str | None:
+    async def find(self, to: Address, key: str, since: float, known: Collection[str]) -> str | None:
         pages = [_id_of(m) async for m in self._channels.answers(to, since) if not m["attachments"]]
         return next((page for page in reversed(pages) if page not in known), None)
 
-    async def upload(self, to: Incoming, file: TextFile, key: str, since: float | None) -> None:
+    async def upload(self, to: Address, file: File, key: str, since: float | None) -> None:
         if since is not None:
             # Discord rewrites file names, so the size is the surer sign.
-            size = len(file.content.encode(errors="replace"))
+            size = len(file.content)
             sent = [a["size"] async for m in self._channels.answers(to, since) for a in m["attachments"]]
             if size in sent:
                 return
-        await self._channels.answer(to, _once(message_body(Page("")), key), file)
+        await self._channels.answer(to, _once(message_body(Page("")), key), [file])
 
-    async def show_working(self, to: Incoming, working: bool) -> None:
+    async def show_working(self, to: Address, working: bool) -> None:
         """Typing shows where the asker is looking, and ends by itself."""
         if working:
             with contextlib.suppress(ApiError):
@@ -81,7 +81,7 @@ class DiscordSurface:
     async def read_thread(self, incoming: Incoming) -> list[Remark]:
         where = incoming.conversation
         quoted = self._quoted.get(where.thread)
-        if not where.thread or starts_thread(incoming):
+        if not where.thread or starts_thread(incoming.address):
             return [quoted] if quoted else []
         query: dict[str, str | int] = {"limit": THREAD_MESSAGES_READ, "before": incoming.id}
         messages = await self._channels.history(where.thread, query)
@@ -113,13 +113,13 @@ class DiscordSurface:
                     raise
                 await self.tell(to, CommandReply(_DMS_CLOSED, private=False))
         else:
-            await _send_pages(partial(self._channels.aside, to), reply, f"tell-{to.ref}")
+            await _send_pages(partial(self._channels.aside, to.address), reply, f"tell-{to.ref}")
 
     async def _tell_by_dm(self, to: Incoming, reply: CommandReply) -> None:
         dm = await self._api.call("POST", "/users/@me/channels", {"recipient_id": to.author.id})
         # A button acts on the channel where it is pressed, which here would be the DM.
         hint = f" Use `/{ROOT}` there to get buttons." if reply.buttons else ""
-        origin = f"-# For your command in <#{homes(to)[0]}>.{hint}"
+        origin = f"-# For your command in <#{homes(to.address)[0]}>.{hint}"
         send = partial(self._channels.send, dm["id"])
         await _send_pages(send, replace(reply, buttons=()), f"dm-{to.ref}", origin)
 
@@ -137,14 +137,14 @@ class DiscordSurface:
 
 
 async def _send_pages(
-    send: Callable[[Json, TextFile | None], Awaitable[object]],
+    send: Callable[[Json, Sequence[File]], Awaitable[object]],
     reply: CommandReply,
     key: str,
     footer: str = "",
 ) -> None:
     pages = reply_pages(reply, footer)
     for number, page in enumerate(pages, 1):
-        await send(_once(message_body(page), f"{key}-{number}"), reply.file if number == len(pages) else None)
+        await send(_once(message_body(page), f"{key}-{number}"), reply.files if number == len(pages) else ())
 
 
 def _once(body: Json, nonce: str) -> Json:

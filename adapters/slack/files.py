@@ -9,7 +9,7 @@ from yarl import URL
 from adapters.slack.api import NETWORK_ERRORS, Api, SlackError
 from adapters.slack.incoming import read_file
 from bot.common.errors import Refused
-from bot.messages import Conversation, FileRef, TextFile
+from bot.messages import Conversation, File, FileRef
 
 _TRANSFER = aiohttp.ClientTimeout(total=120, sock_connect=15, sock_read=30)
 _FILE_HOST = ("https", "files.slack.com", 443)
@@ -76,11 +76,11 @@ def _too_big(max_bytes: int) -> Refused:
     return Refused(f"The file is over the limit of {max_bytes / 2**20:.3g} MB.")
 
 
-def encode(file: TextFile) -> bytes:
-    return file.content.encode(errors="replace") or b"\n"  # Slack refuses an empty file
+def encode(file: File) -> bytes:
+    return file.content or b"\n"  # Slack refuses an empty file
 
 
-async def upload(api: Api, where: Conversation, file: TextFile) -> None:
+async def upload(api: Api, where: Conversation, file: File) -> None:
     content = encode(file)
     slot = await api.query("files.getUploadURLExternal", filename=file.name, length=len(content))
     try:

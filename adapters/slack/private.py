@@ -21,9 +21,9 @@ class Caller:
 
 async def answer(api: Api, caller: Caller, reply: CommandReply) -> None:
     text = reply.text
-    if reply.file:
+    for file in reply.files:
         try:
-            await files.upload(api, caller.where, reply.file)
+            await files.upload(api, caller.where, file)
         except SlackError as error:
             text += f"\n\nI could not attach the file ({error.code}). Am I a member of this channel?"
     pieces = split_markdown(blocks.defuse(text), blocks.PAGE_BYTES, blocks.measure)

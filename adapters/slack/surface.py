@@ -13,7 +13,7 @@ from adapters.slack.incoming import PLATFORM, whole_text
 from adapters.slack.people import People
 from adapters.slack.status import Status
 from bot.common.limits import THREAD_MESSAGES_READ
-from bot.messages import Conversation, FileRef, Incoming, Person, Remark, TextFile
+from bot.messages import Address, Conversation, File, FileRef, Incoming, Person, Remark
 from bot.platform import CommandReply, Page, Style
 
 logger = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ class SlackSurface:
         self._people = People(api)
         self._bot_user = bot_user
 
-    async def post(self, to: Incoming, page: Page, key: str) -> str:
+    async def post(self, to: Address, page: Page, key: str) -> str:
         where = to.conversation
         posted = await blocks.send_page(
             self._api,
@@ -57,21 +57,21 @@ class SlackSurface:
         )
         return str(posted["ts"])
 
-    async def edit(self, to: Incoming, message_id: str, page: Page, key: str) -> None:
+    async def edit(self, to: Address, message_id: str, page: Page, key: str) -> None:
         where = to.conversation
         # Slack keeps the metadata. Unlike a post, an edit parses its text unless told not to.
         await blocks.send_page(
             self._api, "chat.update", page, where.thread, channel=where.channel, ts=message_id, parse="none"
         )
 
-    async def delete(self, to: Incoming, message_id: str) -> None:
+    async def delete(self, to: Address, message_id: str) -> None:
         try:
             await self._api.send("chat.delete", channel=to.conversation.channel, ts=message_id)
         except SlackError as error:
             if error.fault != "gone":
                 raise
 
-    async def find(self, to: Incoming, key: str, since: float, known: Collection[str]) -> str | None:
+    async def find(self, to: Address, key: str, since: float, known: Collection[str]) -> str | None:
         for message in await self._own_replies(to):
             payload = (message.get("metadata") or {}).get("event_payload") or {}
             marks = [payload.get("key"), *(block.get("block_id") for block in message.get("blocks") or ())]
@@ -79,11 +79,11 @@ class SlackSurface:
                 return str(message["ts"])
         return None
 
-    async def upload(self, to: Incoming, file: TextFile, key: str, since: float | None) -> None:
+    async def upload(self, to: Address, file: File, key: str, since: float | None) -> None:
         if since is None or not await self._has_arrived(to, file, since):
             await files.upload(self._api, to.conversation, file)
 
-    async def _has_arrived(self, to: Incoming, file: TextFile, since: float) -> bool:
+    async def _has_arrived(self, to: Address, file: File, since: float) -> bool:
         # An upload can carry no metadata, so it is known by its title, size and time.
         wanted = (file.name, len(files.encode(file)))
         return any(
@@ -93,7 +93,7 @@ class SlackSurface:
             for sent in message.get("files") or ()
         )
 
-    async def show_working(self, to: Incoming, working: bool) -> None:
+    async def show_working(self, to: Address, working: bool) -> None:
         await self._status.show(to.conversation, working)
 
     async def resolve_names(self, incoming: Incoming) -> Incoming:
@@ -137,15 +137,16 @@ class SlackSurface:
         return await self._people.is_admin(conversation.workspace, person.id)
 
     async def tell(self, to: Incoming, reply: CommandReply) -> None:
-        if reply.file and await self._has_arrived(to, reply.file, float(to.id)):  # this may be a second try
-            reply = replace(reply, file=None)
+        # This may be a second try.
+        unsent = [file for file in reply.files if not await self._has_arrived(to.address, file, float(to.id))]
+        reply = replace(reply, files=tuple(unsent))
         where = to.conversation
         caller = private.Caller(to.author.id, where, starts_thread=where.thread == to.id)
         await private.answer(self._api, caller, reply)
 
-    async def _own_replies(self, to: Incoming) -> list[Json]:
+    async def _own_replies(self, to: Address) -> list[Json]:
         # From the question on, by Slack's clock: ours may differ.
-        messages = self._thread(to.conversation, oldest=to.id, include_all_metadata=True)
+        messages = self._thread(to.conversation, oldest=to.reply_to, include_all_metadata=True)
         return [message async for message in messages if message.get("user") == self._bot_user]
 
     async def _thread(self, where: Conversation, **window: Any) -> AsyncIterator[Json]:

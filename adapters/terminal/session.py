@@ -124,7 +124,7 @@ class Session:
             )
         await self._surface.tell(incoming, reply)
         return reply.outcome or Outcome(
-            status="answered" if reply.ok else "refused", answer=reply.text, file=reply.file
+            status="answered" if reply.ok else "refused", answer=reply.text, files=reply.files
         )
 
     async def _decide(self, approval: Approval) -> Decision:
@@ -167,8 +167,10 @@ def _unquoted(path: str) -> str:
 
 
 def as_json(outcome: Outcome) -> str:
-    fields: dict[str, Any] = outcome.model_dump(mode="json")
-    return json.dumps({name: value for name, value in fields.items() if name not in ("ref", "file") or value})
+    fields: dict[str, Any] = outcome.model_dump(mode="json", exclude={"files"})
+    if texts := [file for file in outcome.files if file.media_type.startswith(("text/", "application/json"))]:
+        fields["file"] = {"name": texts[0].name, "content": texts[0].content.decode(errors="replace")}
+    return json.dumps({name: value for name, value in fields.items() if name != "ref" or value})
 
 
 def _user_name() -> str:

@@ -12,7 +12,7 @@ from adapters.terminal.screen import PlainScreen, SilentScreen
 from bot.channel.rules import TERMINAL
 from bot.common.errors import Refused
 from bot.common.wording import one_line
-from bot.messages import Conversation, FileRef, Incoming, Person, Remark, Source, TextFile
+from bot.messages import Address, Conversation, File, FileRef, Incoming, Person, Remark, Source
 from bot.platform import CommandReply, Page, Style
 
 
@@ -29,27 +29,27 @@ class TerminalSurface:
         self.screen = screen
         self.prompting = False  # a draft would draw over the prompt
 
-    async def post(self, to: Incoming, page: Page, key: str) -> str:
+    async def post(self, to: Address, page: Page, key: str) -> str:
         if page.final:
             self.screen.show(page.text, page.footer)
         elif not self.prompting:
             self.screen.draft(page.text, page.footer)
         return key
 
-    async def edit(self, to: Incoming, message_id: str, page: Page, key: str) -> None:
+    async def edit(self, to: Address, message_id: str, page: Page, key: str) -> None:
         await self.post(to, page, key)
 
-    async def delete(self, to: Incoming, message_id: str) -> None:
+    async def delete(self, to: Address, message_id: str) -> None:
         self.screen.clear_draft()
 
-    async def find(self, to: Incoming, key: str, since: float, known: Collection[str]) -> str | None:
+    async def find(self, to: Address, key: str, since: float, known: Collection[str]) -> str | None:
         return None
 
-    async def upload(self, to: Incoming, file: TextFile, key: str, since: float | None) -> None:
+    async def upload(self, to: Address, file: File, key: str, since: float | None) -> None:
         if not isinstance(self.screen, SilentScreen):  # `--json` carries the file itself
             self.screen.show("", f"· Saved as {await asyncio.to_thread(_save, file)}")
 
-    async def show_working(self, to: Incoming, working: bool) -> None:
+    async def show_working(self, to: Address, working: bool) -> None:
         """The draft is the sign."""
 
     async def resolve_names(self, incoming: Incoming) -> Incoming:
@@ -73,12 +73,12 @@ class TerminalSurface:
         return True
 
     async def tell(self, to: Incoming, reply: CommandReply) -> None:
-        if reply.file and reply.file.name.endswith(".json"):  # printed, so that it can be piped
-            self.screen.show("", reply.file.content)
+        if reply.files and reply.files[0].name.endswith(".json"):  # printed, so that it can be piped
+            self.screen.show("", reply.files[0].content.decode())
             return
         self.screen.show(reply.text)
-        if reply.file:
-            await self.upload(to, reply.file, "", None)
+        for file in reply.files:
+            await self.upload(to.address, file, "", None)
 
 
 def _read(path: Path, most: int) -> bytes:
@@ -86,7 +86,7 @@ def _read(path: Path, most: int) -> bytes:
         return file.read(most)
 
 
-def _save(file: TextFile) -> Path:
+def _save(file: File) -> Path:
     path = Path(tempfile.mkdtemp(prefix="threadhand-")) / Path(file.name).name
-    path.write_text(file.content, encoding="utf-8", newline="")
+    path.write_bytes(file.content)
     return path

@@ -9,7 +9,7 @@ from bot.agent.state import Answer, Step, TurnState
 from bot.common.limits import ANSWER_CHARACTERS
 from bot.common.redaction import redact
 from bot.common.wording import one_line
-from bot.messages import Outcome, Source, Status, TextFile, TracedStep
+from bot.messages import File, Outcome, Source, Status, TracedStep
 from bot.reply.markdown import escape_markdown, outside_code
 from bot.reply.split import close_fence
 
@@ -26,10 +26,8 @@ def conclude(state: TurnState, ref: str, status: Status, answer: Answer) -> Outc
         elif not step.settled:
             step.end("failed", "The turn ended before this call did.")
 
-    text, file = (
-        redact(answer.text),
-        answer.file or next((s.file for s in reversed(state.steps.values()) if s.file), None),
-    )
+    text = redact(answer.text)
+    files = answer.files or next((step.files for step in reversed(state.steps.values()) if step.files), ())
     notices = list(dict.fromkeys(state.notices))
     notices += [
         f"It is unknown whether `{step.tool}` took effect. Check before you ask again."
@@ -46,8 +44,9 @@ def conclude(state: TurnState, ref: str, status: Status, answer: Answer) -> Outc
         status = "failed"
         notices.append(_CUT_SHORT)
     if len(text) > ANSWER_CHARACTERS:
-        text, file = text[:_PREVIEW_CHARACTERS], file or TextFile(name="answer.md", content=text)
-        notices.append(f"That is only the start. The whole of it is in {file.name}.")
+        whole = File("answer.md", text.encode(errors="replace"), "text/markdown")
+        text, files = text[:_PREVIEW_CHARACTERS], (whole, *files)
+        notices.append(f"That is only the start. The whole of it is in {whole.name}.")
     return Outcome(
         status=status,
         answer="\n\n".join([close_fence(text) if notices else text, *(f"⚠️ {notice}" for notice in notices)]),
@@ -55,7 +54,7 @@ def conclude(state: TurnState, ref: str, status: Status, answer: Answer) -> Outc
         sources=_sources(state.steps.values()),
         usage=state.usage,
         ref=ref,
-        file=file,
+        files=files,
     )
 
 
@@ -70,7 +69,7 @@ def storable(outcome: Outcome, state: TurnState) -> Outcome:
         for path, step in state.steps.items()
     }
     sources = _sources(steps.values())
-    return outcome.model_copy(update={"steps": step_tree(steps), "sources": sources, "file": None})
+    return outcome.model_copy(update={"steps": step_tree(steps), "sources": sources, "files": ()})
 
 
 def step_tree(steps: Mapping[str, Step]) -> tuple[TracedStep, ...]:

@@ -16,8 +16,8 @@ from bot.agent.state import Answer, Step, Transcript
 from bot.agent.turn import ApprovalNeeded, TurnFailed
 from bot.agent.word_problems import needs_a_call, program_could_do, with_program
 from bot.common.limits import CALLS_PER_STEP
-from bot.messages import Message, ToolCall
-from bot.model.protocol import ModelError, ModelReply, ModelRequest, TextSink, ToolSchema, Unseen
+from bot.messages import Message, ToolCall, ToolSchema
+from bot.model.protocol import ModelError, ModelReply, ModelRequest, TextSink, Unseen
 from bot.model.text_calls import recover_calls
 from bot.model.tokens import estimate_request
 from bot.tool import ToolError
@@ -162,7 +162,7 @@ async def _settle_calls(scope: "Scope", transcript: Transcript) -> None:
             steps[index] = await settle(index)
 
     ordered = [steps[index] for index in range(len(calls))]
-    if all(step.direct and step.ok for step in ordered) and sum(bool(step.file) for step in ordered) <= 1:
+    if all(step.direct and step.ok for step in ordered):
         transcript.answer = direct_answer(ordered)
         return
     if all(acts) and all(step.ok for step in ordered):  # what it wrote beside them was not waiting on them
@@ -179,7 +179,7 @@ def _not_run(call: ToolCall, reason: str) -> Step:
 
 def direct_answer(steps: Sequence[Step]) -> Answer:
     text = "\n\n".join(step.display or step.output for step in steps)
-    return Answer(text=text, file=next((step.file for step in steps if step.file), None))
+    return Answer(text=text, files=tuple(file for step in steps for file in step.files))
 
 
 async def _all(calls: Sequence[Awaitable[Step]]) -> list[Step]:

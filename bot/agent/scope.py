@@ -19,11 +19,11 @@ from bot.agent.state import Step
 from bot.agent.turn import Approval, ApprovalNeeded, Grant, Policy, Turn, TurnInterrupted
 from bot.common.errors import Refused, StoreUnavailable
 from bot.common.limits import AGENT_DEPTH, TOOL_OUTPUT_CHARACTERS
-from bot.common.redaction import clean
+from bot.common.redaction import clean, redact_bytes
 from bot.common.wording import duration, one_line
 from bot.messages import Attachment, Source
 from bot.model.protocol import ModelError
-from bot.tool import DetailedResult, ScopedContext, Tool, ToolError, ToolResult
+from bot.tool import DetailedResult, Tool, ToolContext, ToolError, ToolResult
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +85,7 @@ class Scope:
         answer = await converse(self, prompt)
         if answer.cut_short:
             raise ToolError(f"The reply was cut short at the model's output limit:\n{answer.text}")
-        return DetailedResult(answer.text, file=answer.file)
+        return DetailedResult(answer.text, files=answer.files)
 
     async def call(self, name: str, arguments: Mapping[str, Any], key: str) -> Step:
         """Calls a tool, if the channel allows it at this moment. `key` is unique within this scope."""
@@ -196,6 +196,13 @@ class Scope:
         return arguments
 
 
+@dataclass(frozen=True, kw_only=True)
+class ScopedContext(ToolContext):
+    """The context as built-in tools may ask for it, with their place in the turn."""
+
+    scope: Scope
+
+
 class _StepEnded(Exception):
     """The step has been given its status already."""
 
@@ -211,7 +218,7 @@ def _record(step: Step, result: ToolResult) -> None:
         step.status = "empty" if result.empty else "done"
         step.storable = result.storable
         step.direct = step.direct if result.direct is None else result.direct
-        step.file = result.file and result.file.model_copy(update={"content": clean(result.file.content)})
+        step.files = tuple(replace(file, content=redact_bytes(file.content)) for file in result.files)
         step.display = result.display and clean(result.display)
     if len(result.text) > TOOL_OUTPUT_CHARACTERS:
         step.uncut = cut(clean(result.text), _UNCUT_CHARACTERS)

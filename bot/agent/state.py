@@ -4,13 +4,11 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from bot.messages import Message, Source, StepStatus, TextFile, Usage
+from bot.messages import Message, Source, StepStatus, Usage, WithFiles
 
 
-class Step(BaseModel):
+class Step(WithFiles):
     """One call of a tool."""
-
-    model_config = ConfigDict(defer_build=True)
 
     tool: str
     input: dict[str, Any]
@@ -23,7 +21,6 @@ class Step(BaseModel):
     began_side_effect: bool = False
     direct: bool = False  # the output is the answer
     display: str | None = None
-    file: TextFile | None = None
     storable: bool = True
 
     @property
@@ -39,12 +36,9 @@ class Step(BaseModel):
         return self
 
 
-class Answer(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
+class Answer(WithFiles):
     text: str
     cut_short: bool = False
-    file: TextFile | None = None
 
 
 class Transcript(BaseModel):

@@ -21,8 +21,8 @@ from bot.agent.questions import (
     quantities,
 )
 from bot.agent.worked_examples import DATES, NUMBERS
-from bot.messages import Message, ToolCall
-from bot.model.protocol import ModelError, ModelRequest, ToolSchema, Unseen
+from bot.messages import Message, ToolCall, ToolSchema
+from bot.model.protocol import ModelError, ModelRequest, Unseen
 from bot.tool import ToolContext, ToolError
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from bot.common.errors import Refused, StoreUnavailable
 from bot.common.limits import QUESTION_CHARACTERS
 from bot.common.redaction import clean
 from bot.common.wording import problems
-from bot.messages import Incoming, TextFile
+from bot.messages import File, Incoming
 from bot.platform import CommandReply, SurfaceError
 from bot.reply.split import close_fence
 from bot.telemetry.logs import turn_ref
@@ -74,6 +74,6 @@ def _fitted(reply: CommandReply) -> CommandReply:
     if len(text) <= _REPLY_CHARACTERS:
         return replace(reply, text=text)
     # A file may be visible to the whole channel, so what is private is only cut.
-    file = reply.file or (None if reply.private else TextFile(name="reply.md", content=text))
-    more = f"That is only the start. See {file.name}." if file else "That is as much as fits here."
-    return replace(reply, text=f"{close_fence(text[:_REPLY_CHARACTERS])}\n\n{more}", file=file)
+    files = reply.files or (() if reply.private else (File("reply.md", text.encode(), "text/markdown"),))
+    more = f"That is only the start. See {files[0].name}." if files else "That is as much as fits here."
+    return replace(reply, text=f"{close_fence(text[:_REPLY_CHARACTERS])}\n\n{more}", files=files)

@@ -92,7 +92,7 @@ async def carry_out(context: CommandContext, pending: PendingRun) -> CommandRepl
     links = [f"[{escape_markdown(source.title)}](<{source.url}>)" for source in outcome.sources]
     text = "\n\n".join(filter(None, [outcome.answer, " · ".join(links)]))
     ok = outcome.status == "answered"
-    return CommandReply(text, ok=ok, file=outcome.file, private=not ok, outcome=outcome)
+    return CommandReply(text, ok=ok, files=outcome.files, private=not ok, outcome=outcome)
 
 
 async def _until_stopped(

@@ -10,7 +10,7 @@ from bot.commands.run import PendingRun, carry_out
 from bot.commands.table import Arguments, argument, command
 from bot.common.errors import Refused
 from bot.common.wording import count, dollars, one_line
-from bot.messages import Outcome, Person, TextFile, walk
+from bot.messages import File, Outcome, Person, walk
 from bot.platform import Button, CommandReply
 from bot.reply.markdown import code_block, inline_code
 from bot.reply.render import STATUS_WORDS
@@ -66,10 +66,9 @@ async def steps(context: CommandContext, arguments: Steps) -> CommandReply:
     if outcome is None:
         raise Refused("I have no steps for that: nothing was answered here, or it has been erased.")
     if arguments.format == "json":
-        trace = TextFile(
-            name=f"steps-{outcome.ref}.json", content=outcome.model_dump_json(indent=2, exclude={"file"})
-        )
-        return CommandReply(f"The full trace is in {trace.name}.", file=trace, private=False)
+        content = outcome.model_dump_json(indent=2, exclude={"files"}).encode()
+        trace = File(f"steps-{outcome.ref}.json", content, "application/json")
+        return CommandReply(f"The full trace is in {trace.name}.", files=(trace,), private=False)
     as_json = Button("Full trace as JSON", f"steps json --ref {outcome.ref}")
     return CommandReply(_describe(outcome), buttons=(as_json,), private=False)
 

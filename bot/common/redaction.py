@@ -21,6 +21,12 @@ def redact(text: str) -> str:
     return text
 
 
+def redact_bytes(content: bytes) -> bytes:
+    for secret in _secrets:
+        content = content.replace(secret.encode(), MASK.encode())
+    return content
+
+
 def clean(text: str) -> str:
     """Redacted, and without the half surrogate pairs that JSON allows but that cannot be stored or sent."""
     return redact(text).encode(errors="replace").decode()

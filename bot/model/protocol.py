@@ -3,26 +3,9 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Literal, Protocol
 
-from bot.messages import Message, Usage
-
-ASK_MODEL_FOR = "x-ask-model-for"
-
-
-@dataclass(frozen=True)
-class ToolSchema:
-    name: str
-    description: str
-    parameters: dict[str, Any]
-
-    def offered(self) -> dict[str, Any]:
-        """As a model sees it. Arguments listed under ASK_MODEL_FOR come first, and are required of it."""
-        parameters = dict(self.parameters)
-        if wanted := parameters.pop(ASK_MODEL_FOR, None):
-            parameters["required"] = [*parameters.get("required", ()), *wanted]
-            parameters["properties"] = dict.fromkeys(wanted) | parameters["properties"]
-        return {"name": self.name, "description": self.description, "parameters": parameters}
+from bot.messages import Message, ToolSchema, Usage
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
+from bot.messages import ToolSchema
 from bot.model.events import parse_json
-from bot.model.protocol import ToolSchema
 
 Tools = Mapping[str, ToolSchema]
 WrittenCall = tuple[str, str]  # name, arguments

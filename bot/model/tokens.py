@@ -5,8 +5,7 @@ import math
 import string
 from collections.abc import Sequence
 
-from bot.messages import Message
-from bot.model.protocol import ToolSchema
+from bot.messages import Message, ToolSchema
 
 IMAGE_TOKENS = 1600
 _MESSAGE_TOKENS = 5

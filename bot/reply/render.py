@@ -11,7 +11,7 @@ from bot.agent.turn import Approval
 from bot.common.limits import ANSWER_CHARACTERS
 from bot.common.redaction import redact
 from bot.common.wording import duration, one_line
-from bot.messages import Outcome, Source, StepStatus, TextFile, walk
+from bot.messages import File, Outcome, Source, StepStatus, walk
 from bot.platform import Button, Page, Style
 from bot.reply.markdown import code_block
 from bot.reply.split import split_markdown
@@ -35,7 +35,7 @@ class View:
     note: str = ""  # plain text for the quiet line
     sources: Sequence[Source] = ()
     buttons: tuple[Button, ...] = ()
-    file: TextFile | None = None
+    files: tuple[File, ...] = ()
 
 
 class Draft:
@@ -74,7 +74,7 @@ def outcome_view(outcome: Outcome) -> View:
     ]
     has_trace = outcome.status != "refused" or outcome.steps
     buttons = (Button("Steps", f"steps --ref {outcome.ref}"),) if has_trace else ()
-    return View(outcome.answer, " · ".join(labels), outcome.sources[:_SOURCES], buttons, outcome.file)
+    return View(outcome.answer, " · ".join(labels), outcome.sources[:_SOURCES], buttons, outcome.files)
 
 
 def approval_view(approval: Approval, seconds: float) -> View:

@@ -12,7 +12,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppres
 
 from pydantic import BaseModel, ConfigDict
 
-from bot.messages import Incoming, TextFile
+from bot.messages import File, Incoming
 from bot.platform import Page, Surface, SurfaceError
 from bot.reply.pacing import Pacing
 from bot.reply.render import View, paginate
@@ -38,8 +38,8 @@ class _Sent(BaseModel):
 
     slots: list[_Slot] = []
     posts: int = 0
-    upload_since: float | None = None
-    uploaded: bool = False
+    upload_since: float | None = None  # of the file under way
+    uploaded: int = 0  # files so far
 
     @property
     def message_ids(self) -> list[str]:
@@ -58,7 +58,8 @@ class Writer:
         pacing: Pacing,
     ) -> None:
         self._surface = surface
-        self._to = to
+        self._to = to.address
+        self._ref = to.ref
         self._sent = _Sent.model_validate_json(saved) if saved else _Sent()
         self._save_as = save
         self._sending = sending
@@ -174,10 +175,10 @@ class Writer:
                 await self._remove(index)
         while len(slots) > len(pages):
             await self._remove(-1)
-        if final and self._sent.upload_since is None:
+        if final and self._sent.upload_since is None and not self._sent.uploaded:
             await self._remove_latecomers()
-        if view.file and not self._sent.uploaded:
-            await self._upload(view.file)
+        for file in view.files[self._sent.uploaded :]:
+            await self._upload(file)
 
     async def _show_page(self, index: int, page: Page) -> None:
         slots = self._sent.slots
@@ -248,30 +249,34 @@ class Writer:
                 raise
             log.warning("could not remove a spare page: %s", error)
 
-    async def _upload(self, file: TextFile) -> None:
+    async def _upload(self, file: File) -> None:
         earlier = self._sent.upload_since
         self._sent.upload_since = earlier or time.time()
         await self._save()
         try:
             async with self._sending():
-                await self._surface.upload(self._to, file, f"{self._to.ref}-file", earlier)
+                await self._surface.upload(self._to, file, self._file_key("file"), earlier)
         except SurfaceError as error:
             if error.fault == "retry":
                 raise
             log.warning("could not send the file: %s", error)
             await self._excuse(file, earlier)
-        self._sent.uploaded = True
+        self._sent.uploaded += 1
+        self._sent.upload_since = None
         await self._save()
 
-    async def _excuse(self, file: TextFile, earlier: float | None) -> None:
-        key = f"{self._to.ref}-nofile"
+    async def _excuse(self, file: File, earlier: float | None) -> None:
+        key = self._file_key("nofile")
         if earlier is None or not await self._find(key, earlier):
             notice = Page(self._surface.style.prepare(f"⚠️ I couldn't send {file.name} here."), final=True)
             async with self._sending():
                 await self._surface.post(self._to, notice, key)
 
     def _key(self, slot: _Slot) -> str:
-        return f"{self._to.ref}-{slot.number}"
+        return f"{self._ref}-{slot.number}"
+
+    def _file_key(self, kind: str) -> str:
+        return f"{self._ref}-{kind}{self._sent.uploaded or ''}"
 
     async def _save(self) -> None:
         await self._save_as(self._sent.model_dump_json())

@@ -2,9 +2,9 @@
 
 from contextlib import asynccontextmanager
 
-from bot.messages import Message
+from bot.messages import Message, ToolSchema
 from bot.model.client import Endpoint
-from bot.model.protocol import ModelError, ModelRequest, ToolSchema
+from bot.model.protocol import ModelError, ModelRequest
 from tests.fakes.model import FakeModel, Raw, sse
 
 SEARCH = ToolSchema(

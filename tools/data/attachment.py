@@ -6,8 +6,9 @@ from typing import Annotated
 
 from pydantic import AliasChoices, BeforeValidator, Field
 
+from bot.agent.scope import ScopedContext
 from bot.messages import Attachment
-from bot.tool import DetailedResult, ScopedContext, Tool, ToolError, ToolResult
+from bot.tool import DetailedResult, Tool, ToolError, ToolResult
 from tools.data import limits
 from tools.data.arguments import PATH, SQL, Question, Text, text_parameter
 from tools.data.passages import check_part, read_part, search_text

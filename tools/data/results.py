@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from bot.messages import TextFile
+from bot.messages import File
 from bot.tool import DetailedResult
 from tools.data import limits
 from tools.data.export import csv_line
@@ -49,12 +49,12 @@ def present(
     if filename and not complete:
         display, _ = _blocks(selections, _ROWS_BESIDE_FILE, limits.DISPLAY_CHARACTERS // 2)
         content, remark = _as_csv(selections, checkpoint)
-        file = TextFile(name=filename, content=content)
+        file = File(filename, content.encode(errors="replace"), "text/csv")
         display.append(remark)
     return DetailedResult(
         "\n\n".join([*remarks, *text]),
         display="\n\n".join([*map(escape, remarks), *display]),
-        file=file,
+        files=[file] if file else [],
         empty=empty,
     )
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Awaitable, Callable
 
-from bot.tool import ScopedContext, Tool, ToolResult
+from bot.agent.scope import ScopedContext
+from bot.tool import Tool, ToolResult
 from tools.data import limits
 from tools.data.arguments import PATH, SQL, Question, text_parameter
 from tools.data.cache import SourceCache

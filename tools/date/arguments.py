@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from bot.model.protocol import ASK_MODEL_FOR
+from bot.messages import ASK_MODEL_FOR
 from bot.tool import ToolError
 from tools.date.places import find_region
 

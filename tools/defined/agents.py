@@ -5,8 +5,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from bot.agent.scope import ScopedContext
 from bot.common.templates import fill, variables_in
-from bot.tool import ScopedContext, Tool, ToolError, ToolResult
+from bot.tool import Tool, ToolError, ToolResult
 from tools.defined.schema import AgentSpec
 
 

@@ -5,10 +5,11 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bot.agent.prompt import as_data
+from bot.agent.scope import ScopedContext
 from bot.agent.state import Step
 from bot.common.templates import RESERVED_NAMES, variables_in
 from bot.common.wording import one_line
-from bot.tool import DetailedResult, ScopedContext, Tool, ToolError, ToolResult
+from bot.tool import DetailedResult, Tool, ToolError, ToolResult
 from tools.defined.agents import Input, filled
 from tools.defined.schema import ChainSpec, ChainStep, Transform
 
@@ -54,7 +55,7 @@ def chain_tool(name: str, spec: ChainSpec) -> Tool:
             from_tool = bool(link.tool) or any(outputs[used].from_tool for used in sources if used in outputs)
             output = _Output(step.uncut or step.output, from_tool)
             outputs |= dict.fromkeys(filter(None, ("previous", link.name)), output)
-        return DetailedResult(output.text, display=step.display, file=step.file)
+        return DetailedResult(output.text, display=step.display, files=step.files)
 
     return Tool(name, spec.description, Input, run, return_direct=spec.direct, timeout=None, calls_tools=True)
 

@@ -5,7 +5,8 @@ from contextlib import AsyncExitStack
 
 from pydantic import BaseModel, ConfigDict
 
-from bot.tool import ScopedContext, Tool, ToolResult
+from bot.agent.scope import ScopedContext
+from bot.tool import Tool, ToolResult
 from tools.python.functions import ToolFunctions
 from tools.python.program import prepare
 from tools.python.sandbox import Sandbox

@@ -12,9 +12,8 @@ from typing import Any
 
 import aiohttp
 
-from bot.messages import Message
+from bot.messages import Message, ToolSchema
 from bot.model.builtin.progress import say
-from bot.model.protocol import ToolSchema
 
 MAX_BYTES = 512 * 1024 * 1024
 _ABANDONED_SECONDS = 3600

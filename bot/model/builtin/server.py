@@ -15,11 +15,10 @@ import platformdirs
 
 from bot.common.errors import SettingsError
 from bot.config import Settings
-from bot.messages import Message
+from bot.messages import Message, ToolSchema
 from bot.model.builtin.child import Child, ChildFailed, run_child
 from bot.model.builtin.prompt_cache import PromptCache
 from bot.model.builtin.weights import obtain_weights
-from bot.model.protocol import ToolSchema
 
 log = logging.getLogger(__name__)
 

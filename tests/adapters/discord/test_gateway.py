@@ -119,7 +119,7 @@ async def test_a_replica_hears_its_own_shard_and_answers_on_any(fake, core):
         listening(fake, other, THREADHAND_DISCORD_SHARD_COUNT="2", THREADHAND_DISCORD_SHARD_IDS="1"),
     ):
         sent = await fake.say("Hello", workspace="second")
-        await core.surface.post(await other.incoming(sent), Page("From shard 0"), "key")
+        await core.surface.post((await other.incoming(sent)).address, Page("From shard 0"), "key")
         fake.leave("alice", "main")
         dm = await core.incoming(await fake.say("Psst", channel="dm"))
     assert fake.replies(sent)[0].text == "From shard 0"
@@ -130,6 +130,6 @@ async def test_debug_logs_hold_no_message_and_no_token(fake, core, caplog):
     caplog.set_level(logging.DEBUG)
     async with listening(fake, core):
         incoming = await core.incoming(await fake.say("codename Heron"))
-        await core.surface.post(incoming, Page("Heron it is"), "key")
+        await core.surface.post(incoming.address, Page("Heron it is"), "key")
     assert "Heron" not in caplog.text
     assert TOKEN not in caplog.text

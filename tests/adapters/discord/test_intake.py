@@ -29,7 +29,7 @@ async def test_a_follow_up_is_in_the_same_conversation_and_not_addressed(core, a
 async def test_the_bots_role_and_replies_to_it_address_it(fake, core, surface, ask):
     by_role, incoming = await ask(f"<@&{fake.world.guild('main').bot_role}> /status", mention=False)
     assert incoming.text == "/status"
-    await surface.post(incoming, Page("All well."), "key")
+    await surface.post(incoming.address, Page("All well."), "key")
     by_reply, _ = await ask("tell @bob", mention=False, thread=by_role, reply_to=fake.replies(by_role)[0])
     assert core.addressed == {by_role.id: True, by_reply.id: True}
 

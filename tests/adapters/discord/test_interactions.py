@@ -1,6 +1,6 @@
 import pytest
 
-from bot.messages import TextFile
+from bot.messages import File
 from bot.platform import Button, CommandReply, Page
 from tests.adapters.discord.support import COMMANDS, listening
 
@@ -45,7 +45,7 @@ async def test_a_command_takes_a_file(fake, core, ask, surface):
 async def test_a_long_reply_ends_with_its_buttons_and_file(fake, core, adapter):
     text = "\n".join(f"Row {number} @everyone" for number in range(300))
     buttons = tuple(Button(f"Tool {number}", "x" * 90) for number in range(25))
-    core.reply = CommandReply(text, buttons=buttons, file=TextFile(name="trace.json", content="{}"))
+    core.reply = CommandReply(text, buttons=buttons, files=(File("trace.json", b"{}"),))
     reply = await fake.command("status")
     assert reply.text.replace("\u200b", "") == text
     assert (len(reply.buttons), reply.files) == (25, {"trace.json": b"{}"})
@@ -76,7 +76,7 @@ async def test_a_button_works_after_a_restart_and_names_its_turns_conversation(f
     async with listening(fake, core):
         sent = await fake.say("Hello")
         incoming = await core.incoming(sent)
-        await core.surface.post(incoming, Page("Hi", buttons=(Button("Steps", "steps a:b"),)), "key")
+        await core.surface.post(incoming.address, Page("Hi", buttons=(Button("Steps", "steps a:b"),)), "key")
     core.reply = CommandReply("The steps", replaces=True)
     async with listening(fake, core):
         assert (await fake.press(fake.replies(sent)[0], "Steps")).private

@@ -8,7 +8,7 @@ import simcord
 
 from adapters.discord.adapter import DiscordAdapter
 from adapters.discord.setup import PERMISSIONS
-from bot.messages import Person, Source, TextFile
+from bot.messages import File, Person, Source
 from bot.platform import Button, CommandReply, Page
 from tests.adapters.discord.support import settings_for
 
@@ -42,11 +42,11 @@ async def test_a_question_is_answered_in_a_thread(simulation, core):
         (question,), surface = core.received, core.surface
         assert (question.text, question.files[0].name) == ("What is 2+2?", "a.csv")
 
-        id = await surface.post(question, Page("Working"), "page-0")
+        id = await surface.post(question.address, Page("Working"), "page-0")
         footer = surface.style.footer("calculator", [Source(title="Sums", url="https://example.org")])
-        await surface.edit(question, id, Page("4", footer, (Button("Steps", "steps 1"),)), "page-0")
-        await surface.upload(question, TextFile(name="sums.csv", content="2,2,4"), "file", None)
-        assert await surface.find(question, "page-0", env.now().timestamp(), ()) == id
+        await surface.edit(question.address, id, Page("4", footer, (Button("Steps", "steps 1"),)), "page-0")
+        await surface.upload(question.address, File("sums.csv", b"2,2,4"), "file", None)
+        assert await surface.find(question.address, "page-0", env.now().timestamp(), ()) == id
         (thread,) = world.channel.threads
         answer, upload = thread.history()[-2:]
         assert (thread.name, answer.content) == ("What is 2+2?", f"4\n{footer}")
@@ -57,8 +57,8 @@ async def test_a_question_is_answered_in_a_thread(simulation, core):
         follow_up = core.received[-1]
         assert follow_up.conversation == question.conversation
         assert (await surface.read_thread(follow_up))[-1].text == "Looks right"
-        id = await surface.post(follow_up, Page("8"), "next")
-        assert await surface.find(follow_up, "next", env.now().timestamp(), ()) == id
+        id = await surface.post(follow_up.address, Page("8"), "next")
+        assert await surface.find(follow_up.address, "next", env.now().timestamp(), ()) == id
 
         pressed = await world.alice.click(answer, label="Steps")
         assert (pressed.response.ephemeral, core.calls[0].text) == (True, "steps 1")

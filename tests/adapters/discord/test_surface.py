@@ -7,7 +7,7 @@ from adapters.discord.files import Downloads
 from adapters.discord.render import NO_PREVIEWS
 from bot.common.errors import Refused
 from bot.config import Settings
-from bot.messages import Person, TextFile
+from bot.messages import File, Person
 from bot.platform import Button, CommandReply, Page, SurfaceError
 from tests.fakes.discord.world import FORUM, VOICE
 from tests.fakes.platform import eventually
@@ -25,11 +25,11 @@ def texts(messages):
 
 async def test_another_replica_carries_on_from_ids_alone(fake, ask, surface, stranger):
     sent, incoming = await ask()
-    first = await surface.post(incoming, Page("Draft", buttons=(Button("Stop", "stop"),)), "page-0")
-    await stranger.edit(incoming, first, Page("Final", "-# calculator"), "page-0")
-    second = await stranger.post(incoming, Page("Surplus"), "page-1")
-    await surface.delete(incoming, second)
-    await stranger.delete(incoming, second)
+    first = await surface.post(incoming.address, Page("Draft", buttons=(Button("Stop", "stop"),)), "page-0")
+    await stranger.edit(incoming.address, first, Page("Final", "-# calculator"), "page-0")
+    second = await stranger.post(incoming.address, Page("Surplus"), "page-1")
+    await surface.delete(incoming.address, second)
+    await stranger.delete(incoming.address, second)
     (reply,) = fake.replies(sent)
     assert (reply.text, reply.footer, reply.buttons) == ("Final", "calculator", {})
     assert fake.payload(reply)["channel_id"] == sent.id
@@ -43,7 +43,7 @@ async def test_another_replica_carries_on_from_ids_alone(fake, ask, surface, str
 )
 async def test_any_question_makes_a_valid_thread_title(fake, ask, surface, question, title):
     sent, incoming = await ask(question)
-    await surface.post(incoming, Page("Hello"), "key")
+    await surface.post(incoming.address, Page("Hello"), "key")
     assert fake.thread(sent).name == title
 
 
@@ -56,9 +56,9 @@ async def test_where_threads_are_refused_the_reply_goes_in_the_channel(
     else:
         fake.deny(obstacle)
     sent, incoming = await ask(channel="lounge")
-    id = await surface.post(incoming, Page("Draft"), "key")
-    assert await stranger.find(incoming, "key", time.time(), ()) == id
-    await stranger.edit(incoming, id, Page("Final"), "key")
+    id = await surface.post(incoming.address, Page("Draft"), "key")
+    assert await stranger.find(incoming.address, "key", time.time(), ()) == id
+    await stranger.edit(incoming.address, id, Page("Final"), "key")
     (reply,) = fake.replies(sent)
     assert (reply.text, fake.payload(reply)["channel_id"]) == ("Final", sent.channel_id)
 
@@ -66,7 +66,7 @@ async def test_where_threads_are_refused_the_reply_goes_in_the_channel(
 async def test_a_forum_post_is_answered_and_its_file_refetched_in_the_post(fake, ask, surface):
     fake.world.channel(fake.world.guild("main"), "help", FORUM)
     sent, incoming = await ask(channel="help", files={"log.txt": b"boom"})
-    await surface.post(incoming, Page("Answer"), "key")
+    await surface.post(incoming.address, Page("Answer"), "key")
     await surface.tell(incoming, CommandReply("Aside", private=False))
     fake.expire_links()
     assert await surface.download(incoming, incoming.files[0], 100) == b"boom"
@@ -77,14 +77,14 @@ async def test_a_follow_up_is_answered_without_leave_to_read_history(fake, ask, 
     first, _ = await ask()
     _, incoming = await ask(thread=first)
     fake.deny("read_history")
-    await surface.post(incoming, Page("Answer"), "key")
+    await surface.post(incoming.address, Page("Answer"), "key")
     assert texts(fake.replies(first)) == ["Answer"]
 
 
 async def test_a_deleted_question_gets_no_reply_in_the_channel(fake, ask, surface):
     sent, incoming = await ask()
     await fake.delete(sent)
-    assert await fault_of(surface.post(incoming, Page("Answer"), "key")) == "closed"
+    assert await fault_of(surface.post(incoming.address, Page("Answer"), "key")) == "closed"
 
 
 @pytest.mark.parametrize(
@@ -94,21 +94,21 @@ async def test_a_deleted_question_gets_no_reply_in_the_channel(fake, ask, surfac
 async def test_faults_are_named_for_the_core(fake, ask, surface, fault, seen_as):
     _, incoming = await ask()
     fake.fail("post", fault)
-    assert await fault_of(surface.post(incoming, Page("Answer"), "key")) == seen_as
+    assert await fault_of(surface.post(incoming.address, Page("Answer"), "key")) == seen_as
 
 
 async def test_a_deleted_reply_is_gone(fake, ask, surface):
     sent, incoming = await ask()
-    id = await surface.post(incoming, Page("Draft"), "key")
+    id = await surface.post(incoming.address, Page("Draft"), "key")
     await fake.delete(fake.replies(sent)[0])
-    assert await fault_of(surface.edit(incoming, id, Page("Final"), "key")) == "gone"
+    assert await fault_of(surface.edit(incoming.address, id, Page("Final"), "key")) == "gone"
 
 
 async def test_posting_again_after_a_lost_response_leaves_one_message_with_the_newer_text(fake, ask, surface):
     sent, incoming = await ask()
     fake.fail("post", "drop_response")
-    await fault_of(surface.post(incoming, Page("Draft"), "key"))
-    await surface.post(incoming, Page("Final"), "key")
+    await fault_of(surface.post(incoming.address, Page("Draft"), "key"))
+    await surface.post(incoming.address, Page("Final"), "key")
     assert texts(fake.replies(sent)) == ["Final"]
 
 
@@ -118,62 +118,64 @@ async def test_find_picks_the_lost_page_among_everything_else(fake, ask, surface
     since = time.time()
     root, incoming = await ask(channel="dm" if place == "dm" else "general")
     if place != "new thread":
-        await surface.post(incoming, Page("An earlier answer"), "earlier")
+        await surface.post(incoming.address, Page("An earlier answer"), "earlier")
         _, incoming = await ask(thread=root)
-    assert await stranger.find(incoming, "page-0", since, ()) is None
+    assert await stranger.find(incoming.address, "page-0", since, ()) is None
 
-    first = await surface.post(incoming, Page("Page one"), "page-0")
+    first = await surface.post(incoming.address, Page("Page one"), "page-0")
     _, later = await ask("/status", thread=root)
     await surface.tell(later, CommandReply("All well", private=False))
     await surface.tell(incoming, CommandReply("An aside", private=False))
-    await surface.post(later, Page("A refusal"), "refusal")
-    await surface.upload(incoming, TextFile(name="a.csv", content="1"), "file", None)
+    await surface.post(later.address, Page("A refusal"), "refusal")
+    await surface.upload(incoming.address, File("a.csv", b"1"), "file", None)
     for _ in range(120):
         await fake.say("noise", user="otherbot", thread=root)
-    assert await stranger.find(incoming, "page-1", since, {first}) is None
+    assert await stranger.find(incoming.address, "page-1", since, {first}) is None
 
-    second = await surface.post(incoming, Page("Page two"), "page-1")
-    assert await stranger.find(incoming, "page-1", since, {first}) == second
+    second = await surface.post(incoming.address, Page("Page two"), "page-1")
+    assert await stranger.find(incoming.address, "page-1", since, {first}) == second
 
 
 async def test_an_upload_is_looked_for_before_it_is_sent_again(fake, ask, surface):
     fake.rest.nonce_seconds = 0
     sent, incoming = await ask()
-    file, since = TextFile(name="rows.csv", content="é,2\n"), time.time()
+    file, since = File("rows.csv", "é,2\n".encode()), time.time()
     fake.fail("post", "drop_response")
-    await fault_of(surface.upload(incoming, file, "file", None))
-    await surface.upload(incoming, file, "file", since)
+    await fault_of(surface.upload(incoming.address, file, "file", None))
+    await surface.upload(incoming.address, file, "file", since)
     assert [reply.files for reply in fake.replies(sent)] == [{"rows.csv": "é,2\n".encode()}]
-    huge = TextFile(name="huge.csv", content="x" * (11 << 20))
-    assert await fault_of(surface.upload(incoming, huge, "huge", None)) == "too_long"
+    huge = File("huge.csv", b"x" * (11 << 20))
+    assert await fault_of(surface.upload(incoming.address, huge, "huge", None)) == "too_long"
 
 
 async def test_an_archived_thread_is_reopened_and_a_locked_one_is_closed(fake, ask, surface):
     sent, incoming = await ask()
-    id = await surface.post(incoming, Page("Draft"), "page-0")
+    id = await surface.post(incoming.address, Page("Draft"), "page-0")
     fake.archive(sent)
-    await surface.edit(incoming, id, Page("Final"), "page-0")
+    await surface.edit(incoming.address, id, Page("Final"), "page-0")
     fake.archive(sent, locked=True)
-    assert await fault_of(surface.edit(incoming, id, Page("Late"), "page-0")) == "closed"
-    assert await fault_of(surface.post(incoming, Page("Late"), "page-1")) == "closed"
+    assert await fault_of(surface.edit(incoming.address, id, Page("Late"), "page-0")) == "closed"
+    assert await fault_of(surface.post(incoming.address, Page("Late"), "page-1")) == "closed"
     assert texts(fake.replies(sent)) == ["Final"]
 
 
 async def test_a_call_cancelled_during_a_global_rate_limit_blocks_no_other(fake, adapter, ask, surface):
     sent, incoming = await ask()
     fake.fail("post", "global_rate_limit")
-    posting = asyncio.create_task(surface.post(incoming, Page("Stopped"), "first"))
+    posting = asyncio.create_task(surface.post(incoming.address, Page("Stopped"), "first"))
     await eventually(lambda: not adapter.client.http._global_over.is_set())
     posting.cancel()
-    await surface.post(incoming, Page("Next"), "second")
+    await surface.post(incoming.address, Page("Next"), "second")
     assert texts(fake.replies(sent)) == ["Next"]
 
 
 async def test_typing_beside_the_first_post_opens_one_thread_and_never_raises(fake, ask, surface):
     sent, incoming = await ask()
-    await asyncio.gather(surface.show_working(incoming, True), surface.post(incoming, Page("Hi"), "key"))
+    await asyncio.gather(
+        surface.show_working(incoming.address, True), surface.post(incoming.address, Page("Hi"), "key")
+    )
     fake.fail("typing", "server_error")
-    await surface.show_working(incoming, True)
+    await surface.show_working(incoming.address, True)
     assert (fake.rest.typing, fake.http.calls["thread"]) == ({sent.channel_id: 1}, 1)
 
 
@@ -184,7 +186,7 @@ async def test_a_thread_is_read_with_its_starter_and_other_bots_embeds(fake, ask
     for _ in range(between):
         await fake.say("noise", user="otherbot", thread=root)
     _, earlier = await ask("over to @carol", user="bob", thread=root)
-    await surface.post(earlier, Page("The bot's own"), "key")
+    await surface.post(earlier.address, Page("The bot's own"), "key")
     _, incoming = await ask("which host?", thread=root)
     await fake.say("too late", mention=False, thread=root)
 
@@ -251,8 +253,8 @@ async def test_managers_and_owners_are_admins_but_not_in_a_dm(fake, ask, strange
 
 async def test_a_private_reply_goes_by_dm_once_and_without_buttons(fake, ask, surface):
     sent, incoming = await ask("/tools list")
-    file = TextFile(name="trace.json", content="{}")
-    reply = CommandReply("line\n" * 600, buttons=(Button("Off", "tools disable date"),), file=file)
+    file = File("trace.json", b"{}")
+    reply = CommandReply("line\n" * 600, buttons=(Button("Off", "tools disable date"),), files=(file,))
     await surface.tell(incoming, reply)
     await surface.tell(incoming, reply)
     first, last = fake.told("alice")

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.messages import TextFile
+from bot.messages import File
 from bot.platform import Button, CommandReply, Page, SurfaceError
 from tests.fakes.platform import eventually
 
@@ -39,7 +39,7 @@ async def test_a_repeated_command_runs_once(adapter, slack, core, monkeypatch):
 
 async def test_a_long_reply_comes_in_pages_with_its_file(adapter, slack, core):
     text = "\n".join(f"line {number} " + "x" * 90 for number in range(250))
-    core.reply = CommandReply(text, buttons=SWITCH, file=TextFile(name="trace.json", content="{}"))
+    core.reply = CommandReply(text, buttons=SWITCH, files=(File("trace.json", b"{}"),))
     reply = await slack.command("steps")
     assert (reply.text, reply.files) == (text, {"trace.json": b"{}"})
     assert [list(page.buttons) for page in slack.told("ada")] == [[], [], ["Off"]]
@@ -52,14 +52,14 @@ async def test_a_command_is_answered_in_a_channel_that_the_bot_is_not_in(
     slack.private_replies.refuse_markdown = refuse_markdown
     slack.fail("chat.postEphemeral", "channel_not_found")
     slack.fail("files.completeUploadExternal", "not_in_channel")
-    core.reply = CommandReply("Here.", file=TextFile(name="a.txt", content="a"))
+    core.reply = CommandReply("Here.", files=(File("a.txt", b"a"),))
     reply = await slack.command("steps")
     assert reply.text.startswith("Here.\n\nI could not attach the file (not_in_channel)")
 
 
 async def test_a_reply_replaces_a_private_message_but_never_an_answer(slack, core, surface, ask):
     thread, incoming = await ask()
-    await surface.post(incoming, Page("The answer.", buttons=SWITCH), "key")
+    await surface.post(incoming.address, Page("The answer.", buttons=SWITCH), "key")
     [answer] = slack.replies(thread)
     core.reply = CommandReply("First.", buttons=SWITCH, replaces=True)
     private = await slack.press(answer, "Off")
@@ -81,7 +81,7 @@ async def test_a_typed_command_is_answered_where_the_caller_will_see_it(slack, s
 
 async def test_a_second_try_at_a_typed_commands_reply_sends_no_second_file(slack, surface, ask):
     thread, incoming = await ask("/steps json")
-    reply = CommandReply("Attached.", file=TextFile(name="trace.json", content="{}"))
+    reply = CommandReply("Attached.", files=(File("trace.json", b"{}"),))
     slack.fail("chat.postEphemeral", "rate_limit")
     with pytest.raises(SurfaceError):
         await surface.tell(incoming, reply)
@@ -97,7 +97,7 @@ async def test_a_command_says_so_when_the_store_is_down(adapter, slack, core):
 
 async def test_a_refused_native_stop_is_explained(slack, core, surface, ask):
     thread, incoming = await ask()
-    await surface.post(incoming, Page("draft"), "key")
+    await surface.post(incoming.address, Page("draft"), "key")
     core.reply = CommandReply("Only the asker can.", ok=False)
     await slack.press_native_stop(thread, user="bob")
     [told] = await eventually(lambda: slack.told("bob"))

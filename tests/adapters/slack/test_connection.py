@@ -48,7 +48,7 @@ async def test_a_revoked_token_stops_the_adapter_and_leaves_the_reply_to_be_retr
     _, incoming = await ask()
     slack.api.revoked = True
     with pytest.raises(SurfaceError) as error:
-        await surface.post(incoming, Page("hi"), "key")
+        await surface.post(incoming.address, Page("hi"), "key")
     assert error.value.fault == "retry"
     with pytest.raises(SettingsError, match=r"SLACK_BOT_TOKEN \(token_revoked\)"):
         await adapter.listening
@@ -163,6 +163,6 @@ async def test_debug_logs_hold_no_message_text_or_token(start, slack, core, capl
     caplog.set_level(logging.DEBUG)
     await start()
     await slack.say("codename Heron")
-    await core.surface.post(core.last, Page("codename Heron"), "key")
+    await core.surface.post(core.last.address, Page("codename Heron"), "key")
     assert "Connected" in caplog.text
     assert not any(secret in caplog.text for secret in ("Heron", BOT_TOKEN, APP_TOKEN))

@@ -6,7 +6,7 @@ import pytest
 from adapters.slack import people
 from adapters.slack.files import may_see_token
 from bot.common.errors import Refused
-from bot.messages import FileRef, Person, TextFile
+from bot.messages import File, FileRef, Person
 from bot.platform import Button, Page, SurfaceError
 from tests.fakes.platform import eventually
 
@@ -16,16 +16,16 @@ STATUS = "agents.sessions.setStatus"
 async def test_a_page_is_posted_edited_and_deleted(slack, surface, ask):
     thread, incoming = await ask()
     stop = (Button("Stop", "stop", "danger"),)
-    message_id = await surface.post(incoming, Page("", "Working…", stop), "key")
+    message_id = await surface.post(incoming.address, Page("", "Working…", stop), "key")
     [message] = slack.replies(thread)
     assert (message.text, message.footer, message.buttons) == ("", "Working…", {"Stop": "stop"})
-    await surface.edit(incoming, message_id, Page("语" * (surface.style.limit // 3)), "key")
+    await surface.edit(incoming.address, message_id, Page("语" * (surface.style.limit // 3)), "key")
     assert (message.text[:2], message.footer, message.buttons) == ("语语", "", {})
-    await surface.delete(incoming, message_id)
-    await surface.delete(incoming, message_id)
+    await surface.delete(incoming.address, message_id)
+    await surface.delete(incoming.address, message_id)
     assert slack.replies(thread) == []
     with pytest.raises(SurfaceError) as error:
-        await surface.edit(incoming, message_id, Page("again"), "key")
+        await surface.edit(incoming.address, message_id, Page("again"), "key")
     assert error.value.fault == "gone"
 
 
@@ -45,7 +45,7 @@ async def test_a_failed_post_is_sorted_and_never_repeated(slack, surface, ask, t
     _, incoming = await ask()
     slack.fail("post", trouble)
     with pytest.raises(SurfaceError) as error:
-        await surface.post(incoming, Page("hi"), "key")
+        await surface.post(incoming.address, Page("hi"), "key")
     assert (error.value.fault, error.value.retry_after) == (fault, retry_after)
     assert slack.api.calls["chat.postMessage"] == 1
 
@@ -53,32 +53,32 @@ async def test_a_failed_post_is_sorted_and_never_repeated(slack, surface, ask, t
 async def test_a_refused_markdown_block_goes_as_sections(slack, surface, ask):
     thread, incoming = await ask()
     slack.fail("post", "invalid_blocks")
-    await surface.post(incoming, Page("**Total** " + "word " * 1500), "key")
+    await surface.post(incoming.address, Page("**Total** " + "word " * 1500), "key")
     [message] = slack.replies(thread)
     assert message.text.split() == ["*Total*", *["word"] * 1500]
 
 
 async def test_a_post_is_found_by_its_key_even_after_edits_and_in_a_busy_thread(slack, surface, ask):
     thread, incoming = await ask()
-    await surface.post(incoming, Page("another page"), "other")
+    await surface.post(incoming.address, Page("another page"), "other")
     for _ in range(250):
         slack.write("chatter", thread=thread, mention=False)
-    assert await surface.find(incoming, "key", time.time(), ()) is None
-    message_id = await surface.post(incoming, Page("draft"), "key")
-    await surface.edit(incoming, message_id, Page("final"), "key")
-    assert await surface.find(incoming, "key", time.time(), ()) == message_id
-    assert await surface.find(incoming, "key", time.time(), [message_id]) is None
+    assert await surface.find(incoming.address, "key", time.time(), ()) is None
+    message_id = await surface.post(incoming.address, Page("draft"), "key")
+    await surface.edit(incoming.address, message_id, Page("final"), "key")
+    assert await surface.find(incoming.address, "key", time.time(), ()) == message_id
+    assert await surface.find(incoming.address, "key", time.time(), [message_id]) is None
 
 
 async def test_an_upload_that_may_have_arrived_is_looked_for_first(slack, surface, ask):
     thread, incoming = await ask()
-    began, file = time.time(), TextFile(name="rows.csv", content="a,é\n")
+    began, file = time.time(), File("rows.csv", "a,é\n".encode())
     slack.fail("files.completeUploadExternal", "server_error")
     slack.fail("files.completeUploadExternal", "drop_response")
     for since in (None, began):
         with pytest.raises(SurfaceError):
-            await surface.upload(incoming, file, "key", since)
-    await surface.upload(incoming, file, "key", began)
+            await surface.upload(incoming.address, file, "key", since)
+    await surface.upload(incoming.address, file, "key", began)
     assert [message.files for message in slack.replies(thread)] == [{"rows.csv": "a,é\n".encode()}]
 
 
@@ -89,7 +89,7 @@ async def test_a_thread_is_read_with_speakers_and_alerts_and_without_the_bot(sla
     }
     thread, _ = slack.write("", user="otherbot", mention=False, **alert)
     _, earlier = await ask("@carol is on call", user="bob", thread=thread, files={"log.txt": b"x"})
-    await surface.post(earlier, Page("my own answer"), "key")
+    await surface.post(earlier.address, Page("my own answer"), "key")
     _, incoming = await ask("which host?", thread=thread)
     slack.write("too late", thread=thread)
     remarks = await surface.read_thread(incoming)
@@ -147,10 +147,10 @@ async def test_only_this_workspaces_admins_and_owners_are_admins(slack, surface,
 
 async def test_a_busy_sign_that_could_not_be_cleared_is_cleared_later(slack, surface, ask):
     thread, incoming = await ask()
-    await surface.show_working(incoming, True)
+    await surface.show_working(incoming.address, True)
     assert slack.state.statuses[thread.id] == "processing"
     slack.fail(STATUS, "rate_limit")
-    await surface.show_working(incoming, False)
+    await surface.show_working(incoming.address, False)
     await eventually(lambda: slack.state.statuses[thread.id] == "active")
 
 
@@ -158,7 +158,7 @@ async def test_a_refused_busy_sign_is_given_up(slack, surface, ask):
     _, incoming = await ask()
     slack.fail(STATUS, "feature_disabled")
     for working in (True, False, True):
-        await surface.show_working(incoming, working)
+        await surface.show_working(incoming.address, working)
     assert slack.api.calls[STATUS] == 1
 
 

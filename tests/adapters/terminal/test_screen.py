@@ -12,7 +12,7 @@ from adapters.terminal.screen import LiveScreen, PlainScreen
 from adapters.terminal.session import local_file
 from adapters.terminal.surface import TerminalSurface
 from bot.common.errors import Refused
-from bot.messages import TextFile
+from bot.messages import File
 
 _HOSTILE = ["\x1b[2J", "\x07", "\x9b", "\r", "\u202e", "&#27;", "&#x202e;", "&#13;", "%1b"]
 _MARKDOWN = ["a", "\n", "```", "`", "[", "](", ")", "![", "<", ">", "|", "-", "http://a/"]
@@ -49,7 +49,7 @@ def test_a_pipe_gets_text_without_markdowns_escapes_and_code_as_it_is():
 
 async def test_a_file_from_the_bot_is_saved_and_named(capsys, monkeypatch, tmp_path):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    await TerminalSurface(PlainScreen()).upload(None, TextFile(name="../rows.csv", content="a\r\n"), "", None)
+    await TerminalSurface(PlainScreen()).upload(None, File("../rows.csv", b"a\r\n"), "", None)
     path = Path(capsys.readouterr().out.removeprefix("· Saved as ").strip())
     assert (path.parent.parent, path.read_bytes()) == (tmp_path, b"a\r\n")
 

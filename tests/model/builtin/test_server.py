@@ -11,10 +11,9 @@ import pytest
 
 from bot.common.errors import SettingsError
 from bot.config import Settings
-from bot.messages import Message
+from bot.messages import Message, ToolSchema
 from bot.model.builtin import prompt_cache
 from bot.model.builtin.server import builtin_server
-from bot.model.protocol import ToolSchema
 
 SYSTEM = "You answer questions."
 PARAMETERS = {"type": "object", "properties": {"expression": {"type": "string"}}, "required": ["expression"]}

@@ -105,14 +105,14 @@ async def test_accents_codes_and_dates(query, orders):
 async def test_a_direct_tool_gives_the_rows_asked_for_or_else_the_table(query, count):
     result = await ask("working_hours.csv", query=query, direct=True)
     assert result.display.startswith("| Role | Day | Opens | Closes |\n|---|")
-    assert (len(body(result.display)), result.file) == (count, None)
+    assert (len(body(result.display)), result.files) == (count, [])
 
 
 @pytest.mark.parametrize("arguments", [{}, {"sql": "SELECT * FROM data"}])
 async def test_a_long_direct_table_comes_as_a_file(arguments):
     data = b"=item,change\n" + b"=1+1,-2.5\n" * 600
     result = await ask("long.csv", data, direct=True, **arguments)
-    rows = list(csv.reader(io.StringIO(result.file.content.removeprefix("\ufeff"))))
+    rows = list(csv.reader(io.StringIO(result.files[0].content.decode().removeprefix("\ufeff"))))
     assert rows == [["'=item", "change"], *[["'=1+1", "-2.5"]] * 600]
     assert len(body(result.display)) == 10
     assert "of 600 rows" in result.text
@@ -121,7 +121,7 @@ async def test_a_long_direct_table_comes_as_a_file(arguments):
 async def test_a_file_that_is_cut_says_so(monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 100)
     result = await ask("long.csv", b"item\n" + b"desk\n" * 600, direct=True)
-    assert len(result.file.content.encode()) <= 100
+    assert len(result.files[0].content) <= 100
     assert "only the first 15 rows" in result.display
 
 

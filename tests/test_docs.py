@@ -7,8 +7,8 @@ import pytest
 
 from bot.cli.environment import VARIABLES, settings_from
 from docs import commands_page
-from tests.desk import terminal
 from tests.harness import ROOT, environment
+from tests.terminal import terminal
 from tools.assembly import open_toolkit
 from tools.defined.config_file import read_config
 from tools.plugins import load_plugins

@@ -4,8 +4,8 @@ import pytest
 
 from adapters.terminal.session import local_file
 from bot.common import limits
-from tests.desk import terminal
 from tests.fakes.model import Call, Calls, tool_results
+from tests.terminal import terminal
 
 
 @pytest.fixture

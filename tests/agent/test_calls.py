@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.desk import terminal
 from tests.fakes.model import Call, Calls, tool_names, tool_results
+from tests.terminal import terminal
 
 
 @pytest.fixture

@@ -4,11 +4,11 @@ import pytest
 
 from adapters.terminal.session import local_file
 from bot.commands.dispatch import CORE_COMMANDS
-from tests.desk import terminal
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.platform import eventually
 from tests.fakes.slack import FakeSlack
 from tests.harness import running_bot
+from tests.terminal import terminal
 from tools.defined.commands import definition_commands
 
 STOCK = {"stock.csv": b"item,count\nbolt,3\n"}

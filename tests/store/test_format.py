@@ -12,10 +12,10 @@ import pytest
 from bot.common.errors import SettingsError
 from bot.store import keys
 from tests.contract.support import WITH_EXAMPLES, bookings
-from tests.desk import terminal
 from tests.fakes.model import prompt_text
 from tests.fakes.slack import FakeSlack
 from tests.harness import running_bot, running_core
+from tests.terminal import terminal
 
 
 @pytest.fixture

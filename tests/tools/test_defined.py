@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from bot.cli.environment import settings_from
 from bot.common.errors import Refused, SettingsError
-from tests.desk import terminal
 from tests.fakes.model import Call, Say, prompt_text, tool_names, tool_results
 from tests.harness import environment
+from tests.terminal import terminal
 from tools.assembly import open_toolkit
 from tools.defined.notation import as_toml, read_definition
 from tools.defined.schema import AgentSpec, ChainSpec

@@ -1,6 +1,7 @@
 """The core as adapters see it: messages and commands go in, and replies come out through a Surface."""
 
 import asyncio
+import itertools
 import logging
 import re
 import time
@@ -14,10 +15,11 @@ from bot.commands.table import Command, CommandCall
 from bot.common.errors import StoreUnavailable
 from bot.common.limits import QUESTION_CHARACTERS
 from bot.common.redaction import clean
+from bot.common.retry import Retry
 from bot.messages import Incoming, Outcome
-from bot.platform import CommandReply, Page, Surface, SurfaceError
+from bot.platform import CommandReply, Page, Surface, SurfaceError, is_passing
 from bot.turn.services import Services
-from bot.worker.job import Decide
+from bot.turn.turn import Decide
 from bot.worker.pool import Pool
 
 log = logging.getLogger(__name__)
@@ -27,7 +29,7 @@ _TYPED_COMMAND = re.compile(r"/[a-zA-Z]+(\s|$)")
 _NOT_SERVED = "This Threadhand does not serve this workspace."
 _INBOX_FULL = "I have too many messages waiting here, so I did not take this one. Please send it again later."
 _FORMAT_CHECK_SECONDS = 10
-_SEND_TRIES = 5
+_NOTICES = Retry(first=0.3, longest=1.2, tries=5)
 
 
 def is_command(text: str) -> bool:
@@ -155,15 +157,11 @@ class Core:
 
 async def _send(send: Callable[[bool], Awaitable[None]]) -> None:
     """`send` is told whether an earlier try may have arrived."""
-    for attempt in range(1, _SEND_TRIES + 1):
-        try:
-            await send(attempt > 1)
-            return
-        except SurfaceError as error:
-            if error.fault != "retry" or attempt == _SEND_TRIES:
-                log.warning("could not send a notice: %s", error)
-                return
-            await asyncio.sleep(error.retry_after or 0.3 * attempt)
+    tries = itertools.count()
+    try:
+        await _NOTICES.call(lambda: send(next(tries) > 0), is_passing)
+    except SurfaceError as error:
+        log.warning("could not send a notice: %s", error)
 
 
 def _cleaned(incoming: Incoming) -> Incoming:

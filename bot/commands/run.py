@@ -2,25 +2,22 @@
 
 import asyncio
 import json
-from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
-from bot.agent.conclusion import conclude, storable
-from bot.agent.loop import direct_answer
-from bot.agent.scope import Scope
-from bot.agent.state import Answer, TurnState
+from bot.agent.state import TurnState
 from bot.agent.turn import Approval, ApprovalNeeded, Decision
 from bot.commands.context import CommandContext
 from bot.commands.table import Arguments, argument, command
 from bot.common.errors import Refused, StoreUnavailable
-from bot.messages import Incoming, Record, Status
+from bot.messages import Incoming, Record
 from bot.platform import CommandReply
-from bot.reply.markdown import code_block, escape_markdown
+from bot.reply.markdown import escape_markdown
 from bot.reply.render import approval_view
 from bot.store.memory import Keepsakes
+from bot.store.runs import Runs
 from bot.tool import Tool
-from bot.turn.turn import Sitting
+from bot.turn.turn import Turn
 
 _QUICK_SECONDS = 0.05  # most runs are over before anyone could stop them
 _CHECK_SECONDS = 0.5
@@ -58,72 +55,52 @@ async def run(context: CommandContext, arguments: Run) -> CommandReply:
 
 async def carry_out(context: CommandContext, pending: PendingRun) -> CommandReply:
     """Nothing is saved while it runs, so a crash ends it and nothing can run twice."""
-    memory, where, state = context.store.memory, context.where, pending.state
-    began_ms = await memory.now_ms(where)
-    sitting = Sitting(context.services, pending.incoming, state, context.rules)
-
-    async def nothing_to_save() -> None:
-        pass
-
-    async def work() -> tuple[Status, Answer]:
-        await sitting.admit()
-        turn = sitting.turn(nothing_to_save, lambda: None)
-        recalled = await memory.recall(where, "", context.rules.retention)
-        turn.attachments, state.recalled_ms = recalled.attachments, recalled.at_ms
-        turn.decisions = pending.decisions
-        step = await Scope(turn).call(pending.tool, pending.arguments, key="run")
-        if step.status == "denied":
-            return "refused", Answer(text=f"Denied. `{step.tool}` did not run.")
-        if not step.ok:
-            return "failed", Answer(text=f"`{step.tool}` failed:\n{code_block(step.output)}")
-        return "answered", direct_answer([step])
-
+    memory, where = context.store.memory, context.where
+    turn = Turn(
+        context.services,
+        pending.incoming,
+        context.rules,
+        pending.state,
+        await memory.now_ms(where),
+        pending.decisions,
+        commit=lambda _, write: memory.keep(where, write),
+        is_question=False,
+    )
+    stop = _until_stopped(context.store.runs, pending.incoming)
     try:
-        status, answer = await _until_stopped(context, pending.incoming, sitting.attempt(work()))
+        outcome = await turn.run(turn.call_tool(pending.tool, pending.arguments), stop)
     except ApprovalNeeded as needed:
-        return await _ask(context, pending, needed.approval, began_ms)
-
-    outcome = conclude(state, pending.incoming.ref, status, answer)
-    keepsakes = await sitting.keepsakes(began_ms)
-    if outcome.steps:
-        keepsakes.add_trace(storable(outcome, state))
-    await memory.keep(where, keepsakes)
-    await sitting.count(outcome)
+        return await _ask(context, pending, needed.approval, turn.began_ms)
     links = [f"[{escape_markdown(source.title)}](<{source.url}>)" for source in outcome.sources]
     text = "\n\n".join(filter(None, [outcome.answer, " · ".join(links)]))
     ok = outcome.status == "answered"
     return CommandReply(text, ok=ok, files=outcome.files, private=not ok, outcome=outcome)
 
 
-async def _until_stopped(
-    context: CommandContext, run: Incoming, work: Coroutine[Any, Any, tuple[Status, Answer]]
-) -> tuple[Status, Answer]:
-    runs = context.store.runs
-    working = asyncio.create_task(work)
+async def _until_stopped(runs: Runs, run: Incoming) -> None:
+    """Lists the run where `stop` can find it, from any replica, and returns once it is taken off the list."""
+    await asyncio.sleep(_QUICK_SECONDS)
     try:
-        if (await asyncio.wait([working], timeout=_QUICK_SECONDS))[0]:
-            return working.result()
         await runs.add(run)
-        while not (await asyncio.wait([working], timeout=_CHECK_SECONDS))[0]:
+        while True:
+            await asyncio.sleep(_CHECK_SECONDS)
             with suppress(StoreUnavailable):
                 if not await runs.is_wanted(run):
-                    return "stopped", Answer(text="Stopped.")
+                    return
+    except asyncio.CancelledError:
         await runs.remove(run)
-        return working.result()
-    finally:
-        working.cancel()
-        await asyncio.wait([working])
+        raise
 
 
 async def _ask(
     context: CommandContext, pending: PendingRun, approval: Approval, began_ms: int
 ) -> CommandReply:
     seconds = context.services.settings.approval_seconds
-    keepsakes = Keepsakes(
+    write = Keepsakes(
         pending.incoming, began_ms, min(seconds, context.rules.retention), pending.state.recalled_ms
     )
-    keepsakes.add_waiting_run(approval.id, pending.model_dump_json())
-    await context.store.memory.keep(context.where, keepsakes)
+    write.add_waiting_run(approval.id, pending.model_dump_json())
+    await context.store.memory.keep(context.where, write)
     view = approval_view(approval, seconds)
     # In the open, since buttons pressed in a DM would not find this channel's memory.
     return CommandReply(view.text, buttons=view.buttons, private=False)

@@ -47,3 +47,8 @@ async def first_of(*works: Awaitable[Result]) -> Result:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
     return next(task for task in tasks if task in done).result()
+
+
+def being_cancelled() -> bool:
+    task = asyncio.current_task()
+    return bool(task and task.cancelling())

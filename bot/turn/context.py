@@ -5,63 +5,127 @@ import base64
 import itertools
 import logging
 from collections.abc import Container, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from bot.agent.prompt import Prompt, clock, said, system_prompt
+from bot.agent.state import TurnState
+from bot.channel.rules import Rules
 from bot.common.errors import Refused
 from bot.common.limits import FILE_BYTES, FILES_PER_MESSAGE
 from bot.common.redaction import redact
+from bot.common.retry import Retry
 from bot.common.wording import count, one_line
 from bot.messages import Attachment, Exchange, FileRef, Incoming, Remark
-from bot.platform import Surface, SurfaceError
+from bot.platform import Surface, SurfaceError, is_passing
 from bot.reply.markdown import inline_code
 from bot.store.memory import Keepsakes, Recollection
 from bot.tool import ToolError
-from bot.turn.turn import Sitting
+from bot.turn.services import Services
 
 log = logging.getLogger(__name__)
 
 _IMAGES_IN_PROMPT = 4
 _WINDOW_PER_IMAGE = 4096  # tokens, so that images never take more than about half of it
-_READ_TRIES = 3
+_READS = Retry(first=0.2, tries=3, seconds=3)  # short, since somebody is waiting
 
 
 @dataclass(frozen=True)
-class Briefing:
-    prompt: Prompt
-    attachments: Sequence[Attachment]
-    unsummarised: int
+class PromptBuilder:
+    services: Services
+    surface: Surface
+    incoming: Incoming
+    rules: Rules
+    state: TurnState  # gains a notice for whatever could not be read
+
+    async def build(self, began_ms: int) -> tuple[Prompt, Recollection]:
+        incoming, state = self.incoming, self.state
+        if not state.transcripts:  # else the files were dealt with before the turn was interrupted
+            state.notices = await self._store_files(began_ms) if incoming.files else []
+        memory, remarks = await asyncio.gather(self._recall(incoming.text), self._read_thread())
+        state.recalled_ms = state.recalled_ms or memory.at_ms
+        images, left_out = await self._images(memory.attachments)
+        attached = " ".join(f"[attached {one_line(file.name, 100)}]" for file in incoming.files)
+        question = f"{incoming.text} {attached}".strip() or "(a mention with no text)"
+        prompt = Prompt(
+            system=system_prompt(self.rules.instructions),
+            question=said(incoming.author.label, question),
+            clock=clock(self.rules.timezone),
+            dialogue=_dialogue(memory, remarks),
+            notes=memory.notes,
+            summary=memory.summary,
+            recent=memory.recent,
+            related=memory.related,
+            attachments=memory.attachments,
+            unusable_files=tuple(dict.fromkeys([*state.notices, *left_out])),
+            images=images,
+        )
+        return prompt, memory
+
+    async def _recall(self, question: str) -> Recollection:
+        return await self.services.store.memory.recall(
+            self.incoming.conversation, question, self.rules.retention
+        )
+
+    async def _read_thread(self) -> list[Remark]:
+        try:
+            return await _READS.call(lambda: self.surface.read_thread(self.incoming), is_passing)
+        except SurfaceError as error:
+            log.warning("could not read the thread: %s", error)
+        self.state.notices.append("I couldn't read this thread, so I know only what was said to me in it.")
+        return []
+
+    async def _store_files(self, began_ms: int) -> list[str]:
+        """Returns a notice for each file that cannot be used."""
+        incoming, notices = self.incoming, []
+        taken = {file.name for file in (await self._recall("")).attachments if file.message_id != incoming.id}
+        for number, file in enumerate(incoming.files):
+            try:
+                if number >= FILES_PER_MESSAGE:
+                    raise Refused(f"one message can bring at most {FILES_PER_MESSAGE} files")
+                content = await download(self.surface, incoming, file)
+                attachment, content = await self.services.toolkit.read_attachment(redact(file.name), content)
+            except (Refused, ToolError) as error:
+                notices.append(_unusable(file.name, str(error)))
+                continue
+            name = _unused_name(attachment.name, taken)
+            taken.add(name)
+            attachment = attachment.model_copy(update={"name": name, "message_id": incoming.id})
+            write = Keepsakes(incoming, began_ms, self.rules.retention)
+            write.add_attachment(number, attachment, content)
+            await self.services.store.memory.keep(incoming.conversation, write)
+        return notices
+
+    async def _images(self, attachments: Sequence[Attachment]) -> tuple[dict[str, str], list[str]]:
+        """The thread's latest images, as many as the model has room for, and a line on each of the others."""
+        files = [file for file in attachments if file.kind == "image"]
+        if not files:
+            return {}, []
+        memory, where = self.services.store.memory, self.incoming.conversation
+        window = (await self.services.models.get(self.rules.model)).context_tokens
+        room = min(window // _WINDOW_PER_IMAGE, _IMAGES_IN_PROMPT)
+        images, left_out = {}, []
+        for age, image in zip(reversed(range(len(files))), files, strict=True):
+            if age >= room:
+                left_out.append(
+                    _unusable(image.name, f"this model has room for {count(room, 'image')} at once.")
+                )
+                if image.message_id == self.incoming.id:
+                    self.state.notices.append(left_out[-1])
+            elif content := await memory.attachment_content(where, image.name, self.rules.retention):
+                images[image.name] = f"data:{image.media_type};base64,{base64.b64encode(content).decode()}"
+        return images, left_out
 
 
-async def brief(sitting: Sitting, surface: Surface, accepted_ms: int) -> Briefing:
-    incoming, rules, state = sitting.incoming, sitting.rules, sitting.state
-    if not state.transcripts:  # else the files were dealt with before the turn was interrupted
-        state.notices = await _store_files(sitting, surface, accepted_ms)
-    memory, remarks = await asyncio.gather(
-        sitting.services.store.memory.recall(incoming.conversation, incoming.text, rules.retention),
-        _read_thread(sitting, surface),
-    )
-    state.recalled_ms = state.recalled_ms or memory.at_ms
-    images, left_out = await _images(sitting, memory.attachments)
-    attached = " ".join(f"[attached {one_line(file.name, 100)}]" for file in incoming.files)
-    prompt = Prompt(
-        system=system_prompt(rules.instructions),
-        question=said(
-            incoming.author.label, f"{incoming.text} {attached}".strip() or "(a mention with no text)"
-        ),
-        clock=clock(rules.timezone),
-        dialogue=_dialogue(memory, remarks),
-        notes=memory.notes,
-        summary=memory.summary,
-        recent=memory.recent,
-        related=memory.related,
-        attachments=memory.attachments,
-        unusable_files=tuple(dict.fromkeys([*state.notices, *left_out])),
-        images=images,
-    )
-    return Briefing(prompt, memory.attachments, memory.unsummarised)
+async def download(surface: Surface, incoming: Incoming, file: FileRef) -> bytes:
+    """Raises Refused, with the reason."""
+    if file.size > FILE_BYTES:
+        raise Refused(f"it is larger than the limit of {FILE_BYTES // 2**20} MB.")
+    try:
+        return await _READS.call(lambda: surface.download(incoming, file, FILE_BYTES), is_passing)
+    except SurfaceError as error:
+        log.warning("could not download a file: %s", error)
+        raise Refused("the download failed. Please attach it again.") from None
 
 
 def _dialogue(memory: Recollection, remarks: Sequence[Remark]) -> list[Exchange | Remark]:
@@ -75,48 +139,6 @@ def _dialogue(memory: Recollection, remarks: Sequence[Remark]) -> list[Exchange 
     return sorted(entries, key=lambda entry: entry.at)
 
 
-async def _read_thread(sitting: Sitting, surface: Surface) -> list[Remark]:
-    for tries_left in reversed(range(_READ_TRIES)):
-        try:
-            return await surface.read_thread(sitting.incoming)
-        except SurfaceError as error:
-            wait = error.retry_after or 0.2
-            if error.fault != "retry" or wait > 2 or not tries_left:
-                log.warning("could not read the thread: %s", error)
-                break
-            await asyncio.sleep(wait)
-    sitting.state.notices.append("I couldn't read this thread, so I know only what was said to me in it.")
-    return []
-
-
-async def _store_files(sitting: Sitting, surface: Surface, accepted_ms: int) -> list[str]:
-    """Returns a notice for each file that cannot be used."""
-    incoming, services = sitting.incoming, sitting.services
-    if not incoming.files:
-        return []
-    earlier = (
-        await services.store.memory.recall(incoming.conversation, "", sitting.rules.retention)
-    ).attachments
-    taken = {attachment.name for attachment in earlier if attachment.message_id != incoming.id}
-    notices = []
-    for number, file in enumerate(incoming.files):
-        try:
-            if number >= FILES_PER_MESSAGE:
-                raise Refused(f"one message can bring at most {FILES_PER_MESSAGE} files")
-            content = await download(surface, incoming, file)
-            attachment, content = await services.toolkit.read_attachment(redact(file.name), content)
-        except (Refused, ToolError) as error:
-            notices.append(f"I couldn't use {inline_code(one_line(file.name, 100))}: {error}")
-            continue
-        name = _unused_name(attachment.name, taken)
-        taken.add(name)
-        attachment = attachment.model_copy(update={"name": name, "message_id": incoming.id})
-        keepsakes = Keepsakes(incoming, accepted_ms, sitting.rules.retention)
-        keepsakes.add_attachment(number, attachment, content)
-        await services.store.memory.keep(incoming.conversation, keepsakes)
-    return notices
-
-
 def _unused_name(name: str, taken: Container[str]) -> str:
     """Every pasted screenshot is called image.png."""
     path = PurePosixPath(name)
@@ -124,35 +146,5 @@ def _unused_name(name: str, taken: Container[str]) -> str:
     return next(candidate for candidate in itertools.chain([name], numbered) if candidate not in taken)
 
 
-async def download(surface: Surface, incoming: Incoming, file: FileRef) -> bytes:
-    """Raises Refused, with the reason."""
-    if file.size > FILE_BYTES:
-        raise Refused(f"it is larger than the limit of {FILE_BYTES // 2**20} MB.")
-    for _ in range(_READ_TRIES):
-        try:
-            return await surface.download(incoming, file, FILE_BYTES)
-        except SurfaceError as error:
-            log.warning("could not download a file: %s", error)
-            await asyncio.sleep(min(error.retry_after or 0.2, 2))
-    raise Refused("the download failed. Please attach it again.")
-
-
-async def _images(sitting: Sitting, attachments: Sequence[Attachment]) -> tuple[dict[str, str], list[str]]:
-    """The thread's latest images, as many as the model has room for, and a line on each of the others."""
-    files = [file for file in attachments if file.kind == "image"]
-    if not files:
-        return {}, []
-    window = (await sitting.services.models.get(sitting.rules.model)).context_tokens
-    room = min(window // _WINDOW_PER_IMAGE, _IMAGES_IN_PROMPT)
-    images, left_out = {}, []
-    for age, image in zip(reversed(range(len(files))), files, strict=True):
-        if age >= room:
-            name = inline_code(one_line(image.name, 100))
-            left_out.append(f"I couldn't use {name}: this model has room for {count(room, 'image')} at once.")
-            if image.message_id == sitting.incoming.id:
-                sitting.state.notices.append(left_out[-1])
-            continue
-        with suppress(ToolError):  # erased a moment ago
-            content = await sitting.load_attachment(image.name)
-            images[image.name] = f"data:{image.media_type};base64,{base64.b64encode(content).decode()}"
-    return images, left_out
+def _unusable(name: str, reason: str) -> str:
+    return f"I couldn't use {inline_code(one_line(name, 100))}: {reason}"

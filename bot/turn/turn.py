@@ -1,24 +1,41 @@
-"""What a question and the `run` command have in common: admission, a Turn, its limits, its failures."""
+"""One turn: admit, gather context, run the loop or one tool, conclude, write memory, count."""
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
+from bot.agent.loop import converse, direct_answer
+from bot.agent.scope import Scope
 from bot.agent.state import Answer, TurnState
-from bot.agent.turn import ApprovalNeeded, Policy, Turn, TurnFailed
+from bot.agent.turn import Approval, ApprovalNeeded, Decision, Policy, TurnFailed
+from bot.agent.turn import Turn as LoopContext
 from bot.channel.rules import Rules
 from bot.common.errors import Refused, SettingsError
+from bot.common.tasks import being_cancelled, first_of
 from bot.common.wording import count, duration
 from bot.messages import Incoming, Outcome, Status, Usage
-from bot.model.protocol import Model, ModelError, ModelFault
+from bot.model.protocol import ModelError, ModelFault
+from bot.platform import Surface
+from bot.reply.markdown import code_block
+from bot.reply.render import Draft
 from bot.store.ledger import Payer
-from bot.store.memory import Keepsakes
+from bot.store.memory import Keepsakes, Recollection
 from bot.tool import ToolError
+from bot.turn.conclusion import build_outcome, storable, without_invented_links
+from bot.turn.context import PromptBuilder
 from bot.turn.metering import metered_model, refuse_if_paused
 from bot.turn.services import Services
+from bot.turn.summary import SUMMARISE_AT, summarise
 
 log = logging.getLogger(__name__)
 
+Decide = Callable[[Approval], Awaitable[Decision]]
+Ending = tuple[Status, Answer]
+
+_ERASED = "I stopped, because memory here was erased meanwhile. Please ask again."
 _MODEL_NOTICES: dict[ModelFault, str] = {
     "unavailable": "I couldn't get an answer from the model. Please try again in a moment.",
     "quota": "The model account is out of credit. The operator needs to top it up.",
@@ -31,20 +48,54 @@ _MODEL_NOTICES: dict[ModelFault, str] = {
 }
 
 
-class Sitting:
-    """One stretch of work on a turn, in one process."""
+@dataclass
+class Turn:
+    """A caller hands `answer(...)` or `call_tool(...)` to `run`. Given an earlier `state`, it resumes."""
 
-    def __init__(self, services: Services, incoming: Incoming, state: TurnState, rules: Rules) -> None:
-        self.services = services
-        self.incoming = incoming
-        self.state = state
-        self.rules = rules
+    services: Services
+    incoming: Incoming
+    rules: Rules
+    state: TurnState
+    began_ms: int  # by Redis's clock; an erase after this moment covers the turn
+    decisions: dict[str, Decision]  # by approval id
+    commit: Callable[[Outcome, Keepsakes], Awaitable[None]]  # stores the turn's result
+    checkpoint: Callable[[str], Awaitable[None]] | None = None  # stores its state, for resuming
+    show_progress: Callable[[], None] = lambda: None
+    is_question: bool = True  # else only its steps are remembered, and no prompt holds them
+    _summary_due: bool = field(default=False, init=False)
 
-    @property
-    def payer(self) -> Payer:
-        return Payer(self.incoming.conversation, self.incoming.author)
+    @cached_property
+    def draft(self) -> Draft:
+        return Draft(self.incoming.ref, self.state, self.show_progress)
 
-    async def admit(self) -> None:
+    async def run(self, work: Awaitable[Ending], stop: Awaitable[object]) -> Outcome:
+        """Cancels `work` if `stop` ends first. Raises ApprovalNeeded where a person must decide."""
+        try:
+            ending = await first_of(work, stop)
+        except asyncio.CancelledError:
+            if being_cancelled():
+                raise
+            ending = None  # a tool let a cancellation of its own escape
+        return await self.conclude(*(ending if isinstance(ending, tuple) else self.stopped()))
+
+    async def answer(self, surface: Surface, decide: Decide | None = None) -> Ending:
+        """Has the model answer. With `decide`, approvals are asked for on the spot."""
+        while True:
+            try:
+                return await self._attempt(self._converse(surface))
+            except ApprovalNeeded as needed:
+                memory = self.services.store.memory
+                if await memory.erased_since(self.incoming, self.began_ms, self.state.recalled_ms):
+                    return "stopped", Answer(text=_ERASED)  # a waiting turn would keep the erased text stored
+                if decide is None:
+                    raise
+                self.decisions[needed.approval.id] = await decide(needed.approval)
+
+    async def call_tool(self, name: str, arguments: Mapping[str, Any]) -> Ending:
+        """Calls one tool with no model in front of it."""
+        return await self._attempt(self._call(name, arguments))
+
+    async def _admit(self) -> None:
         refuse_if_paused(self.rules)
         if self.state.transcripts or self.state.steps:  # being resumed, so admitted before
             return
@@ -52,24 +103,34 @@ class Sitting:
         found = self.rules.find("config:rate")  # a channel's own limit counts only that channel's questions
         ledger, everywhere = self.services.store.ledger, found is None or found.workspace
         if wait := await ledger.admit(
-            self.payer, self.incoming.ref, questions, seconds, workspace=everywhere
+            self._payer, self.incoming.ref, questions, seconds, workspace=everywhere
         ):
             limit = f"{count(questions, 'question')} in {duration(seconds)}"
             raise Refused(f"You have reached the limit of {limit}. Try again in {duration(wait)}.")
 
-    def turn(self, save: Callable[[], Awaitable[None]], show_progress: Callable[[], None]) -> Turn:
-        return Turn(
-            incoming=self.incoming,
-            state=self.state,
-            policy=self._policy,
-            model=self._model,
-            max_output_tokens=self.services.settings.max_output_tokens,
-            save=save,
-            show_progress=show_progress,
-            load_attachment=self.load_attachment,
-        )
+    async def _converse(self, surface: Surface) -> Ending:
+        await self._admit()
+        self.show_progress()  # not before admission, so that a refusal is a single post
+        self.incoming = await surface.resolve_names(self.incoming)
+        builder = PromptBuilder(self.services, surface, self.incoming, self.rules, self.state)
+        prompt, memory = await builder.build(self.began_ms)
+        self._summary_due = memory.unsummarised >= SUMMARISE_AT
+        answer = await converse(self._scope(memory), prompt, self.draft)
+        answer.text = without_invented_links(answer.text, self.state, prompt.text)
+        return "answered", answer
 
-    async def attempt(self, work: Awaitable[tuple[Status, Answer]]) -> tuple[Status, Answer]:
+    async def _call(self, name: str, arguments: Mapping[str, Any]) -> Ending:
+        await self._admit()
+        memory = await self.services.store.memory.recall(self.incoming.conversation, "", self.rules.retention)
+        self.state.recalled_ms = memory.at_ms
+        step = await self._scope(memory).call(name, arguments, key="run")
+        if step.status == "denied":
+            return "refused", Answer(text=f"Denied. `{step.tool}` did not run.")
+        if not step.ok:
+            return "failed", Answer(text=f"`{step.tool}` failed:\n{code_block(step.output)}")
+        return "answered", direct_answer([step])
+
+    async def _attempt(self, work: Awaitable[Ending]) -> Ending:
         """Runs `work` within the turn's time. Whatever goes wrong becomes a notice for the asker."""
         seconds = self.services.turn_seconds(self.rules)
         try:
@@ -97,35 +158,68 @@ class Sitting:
                 notice = "Sorry, something went wrong on my side."
         return "failed", Answer(text=f"{notice} (Reference {self.incoming.ref})")
 
-    async def was_erased(self, began_ms: int) -> bool:
-        return await self.services.store.memory.erased_since(self.incoming, began_ms, self.state.recalled_ms)
+    def stopped(self) -> Ending:
+        if text := self.draft.text.strip():
+            self.state.notices.append("Stopped before the answer was complete.")
+        return "stopped", Answer(text=text or "Stopped.")
 
-    async def keepsakes(self, began_ms: int) -> Keepsakes:
-        """With the turn's notes, to be kept for the retention that is in force by now."""
-        self.rules = await self.services.rules(self.incoming.conversation, self.rules)
-        keepsakes = Keepsakes(self.incoming, began_ms, self.rules.retention, self.state.recalled_ms)
-        keepsakes.add_notes(self.state.notes)
-        return keepsakes
+    async def conclude(self, status: Status, answer: Answer) -> Outcome:
+        """Memory is written before the answer is shown, so whoever has read it can rely on it."""
+        services, state = self.services, self.state
+        outcome = build_outcome(state, self.incoming.ref, status, answer)
 
-    async def count(self, outcome: Outcome) -> None:
-        tools = self.rules.tools
-        self.services.metrics.count_steps(outcome, tools)
+        await self._reload_rules()  # the retention may have changed meanwhile
+        write = Keepsakes(self.incoming, self.began_ms, self.rules.retention, state.recalled_ms)
+        write.add_notes(state.notes)
+        if outcome.steps or (self.is_question and outcome.status != "refused"):
+            (write.add_exchange if self.is_question else write.add_trace)(storable(outcome, state))
+        await self.commit(outcome, write)
+
+        services.metrics.count_steps(outcome, self.rules.tools)
         if outcome.status != "refused" or outcome.usage.tokens:
-            await self.services.store.ledger.count(self.payer, outcome, tools)
+            await services.store.ledger.count(self._payer, outcome, self.rules.tools)
+        if self._summary_due and outcome.status == "answered":
+            services.background.start(summarise(services, self._payer))
+        return outcome
 
-    async def load_attachment(self, name: str) -> bytes:
+    async def save(self) -> None:
+        if self.checkpoint:
+            await self.checkpoint(self.state.model_dump_json(exclude_defaults=True))
+
+    # What the agent loop is given.
+
+    def _scope(self, memory: Recollection) -> Scope:
+        context = LoopContext(
+            incoming=self.incoming,
+            state=self.state,
+            policy=self._policy,
+            model=lambda: metered_model(self.services, self.rules, self._payer, self._add_usage),
+            max_output_tokens=self.services.settings.max_output_tokens,
+            save=self.save,
+            show_progress=self.show_progress,
+            load_attachment=self._load_attachment,
+            attachments=memory.attachments,
+            decisions=self.decisions,
+        )
+        return Scope(context)
+
+    @property
+    def _payer(self) -> Payer:
+        return Payer(self.incoming.conversation, self.incoming.author)
+
+    async def _load_attachment(self, name: str) -> bytes:
         memory = self.services.store.memory
         content = await memory.attachment_content(self.incoming.conversation, name, self.rules.retention)
         if content is None:
             raise ToolError(f"{name} is no longer stored. It can be attached again.")
         return content
 
-    async def _policy(self) -> Policy:
+    async def _reload_rules(self) -> None:
         self.rules = await self.services.rules(self.incoming.conversation, self.rules)
-        return self.rules.policy()
 
-    async def _model(self) -> Model:
-        return await metered_model(self.services, self.rules, self.payer, self._add_usage)
+    async def _policy(self) -> Policy:
+        await self._reload_rules()
+        return self.rules.policy()
 
     def _add_usage(self, usage: Usage) -> None:
         self.state.usage += usage

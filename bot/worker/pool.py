@@ -15,14 +15,15 @@ from bot.store import keys
 from bot.store.inbox import CLAIM_BATCH, Claim, LeaseLost
 from bot.store.store import Store
 from bot.turn.services import Services
-from bot.worker.job import Decide, Job
+from bot.turn.turn import Decide
+from bot.worker.job import Job
 
 log = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 1.0  # finds what other replicas left; this one's own messages are claimed at once
 _HEARTBEAT_SECONDS = 0.5  # also how soon a Stop pressed on another replica is noticed
-_GRACE_SECONDS = 3.0  # after an outage, for the living to renew the leases that ran out during it
-_CROWD = 50  # running turns, past which new ones start gently
+_GRACE_SECONDS = 3.0  # after an outage, so that workers can renew the leases that ran out during it
+_CROWD = 50  # past so many running turns, new ones are claimed singly, when the event loop has time
 _CALM_PASS_SECONDS = 0.004
 _CALM_WAIT_SECONDS = 1.0
 _CANCEL_SECONDS = 1.0  # a tool may ignore its cancellation
@@ -56,7 +57,7 @@ class Pool:
     def stop(self, ref: str) -> bool:
         """Stops the turn, if it is running in this process."""
         if ref in self._jobs:
-            self._jobs[ref][0].stop()
+            self._jobs[ref][0].stop.set()
         return ref in self._jobs
 
     async def run(self) -> None:
@@ -186,16 +187,16 @@ class Pool:
         try:
             return await job.run()
         except LeaseLost:
-            self._give_way(job.claim)
+            self._refund_attempt(job.claim)
         except Exception:
             log.exception("turn abandoned; it is tried again when its lease runs out")
         return None
 
     def _cancel_lost(self, job: Job, task: asyncio.Task[Outcome | None]) -> None:
         if not (job.letting_go or task.cancelling()) and task.cancel():
-            self._give_way(job.claim)
+            self._refund_attempt(job.claim)
 
-    def _give_way(self, claim: Claim) -> None:
+    def _refund_attempt(self, claim: Claim) -> None:
         log.warning("another worker took this turn over", extra={"ref": claim.incoming.ref})
         self._for_jobs.background.start(self._for_jobs.store.inbox.pardon(claim))
 
@@ -224,11 +225,11 @@ class Pool:
                 continue
             job.lease.renewed(asked_at)
             if state == "stop":
-                job.stop()
+                job.stop.set()
 
 
 async def _until_calm() -> None:
-    """An acknowledgement takes a dozen passes of the event loop, and a turn is safe in Redis meanwhile."""
+    """Waits until the event loop has time: platforms need quick acknowledgements, and claims can wait."""
     give_up = time.monotonic() + _CALM_WAIT_SECONDS
     while (began := time.monotonic()) < give_up:
         await asyncio.sleep(0)

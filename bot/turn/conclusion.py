@@ -19,7 +19,7 @@ _LINK = re.compile(r"\[([^\]\n]{0,300})\]\((https?://(?:[^\s()]|\([^\s()]*\))+)\
 _PREVIEW_CHARACTERS = 1500
 
 
-def conclude(state: TurnState, ref: str, status: Status, answer: Answer) -> Outcome:
+def build_outcome(state: TurnState, ref: str, status: Status, answer: Answer) -> Outcome:
     for step in state.steps.values():
         if not step.settled and step.began_side_effect:
             step.end("unknown", OUTCOME_UNKNOWN)
@@ -50,7 +50,7 @@ def conclude(state: TurnState, ref: str, status: Status, answer: Answer) -> Outc
     return Outcome(
         status=status,
         answer="\n\n".join([close_fence(text) if notices else text, *(f"⚠️ {notice}" for notice in notices)]),
-        steps=step_tree(state.steps),
+        steps=_step_tree(state.steps),
         sources=_sources(state.steps.values()),
         usage=state.usage,
         ref=ref,
@@ -69,10 +69,10 @@ def storable(outcome: Outcome, state: TurnState) -> Outcome:
         for path, step in state.steps.items()
     }
     sources = _sources(steps.values())
-    return outcome.model_copy(update={"steps": step_tree(steps), "sources": sources, "files": ()})
+    return outcome.model_copy(update={"steps": _step_tree(steps), "sources": sources, "files": ()})
 
 
-def step_tree(steps: Mapping[str, Step]) -> tuple[TracedStep, ...]:
+def _step_tree(steps: Mapping[str, Step]) -> tuple[TracedStep, ...]:
     children: dict[str, list[str]] = {}
     for path in steps:
         children.setdefault(path.rpartition("/")[0], []).append(path)

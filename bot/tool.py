@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import json
 import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, get_type_hints, overload
@@ -74,8 +74,6 @@ class Tool:
     calls_tools: bool = False  # an agent, chain or program, which programs may not call
     needs_attachments: bool = False  # offered only in a thread that has files
     parameters: dict[str, Any] | None = None  # a JSON Schema to offer in place of the one of `arguments`
-    # Whether a program with no packages could stand in for a call with these arguments.
-    is_plain_arithmetic: Callable[[Mapping[str, Any], ToolContext], bool] = lambda given, context: False
 
     def __post_init__(self) -> None:
         if not TOOL_NAME.fullmatch(self.name):

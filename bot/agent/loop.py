@@ -14,7 +14,7 @@ from bot.agent.prompt import LAST_PASS, Prompt, as_data, as_result, without_spea
 from bot.agent.referrals import referred_tool
 from bot.agent.state import Answer, Step, Transcript
 from bot.agent.turn import ApprovalNeeded, TurnFailed
-from bot.agent.word_problems import needs_a_call, program_could_do, with_program
+from bot.agent.word_problems import needs_a_call, only_computes
 from bot.common.limits import CALLS_PER_STEP
 from bot.messages import Message, ToolCall, ToolSchema
 from bot.model.protocol import ModelError, ModelReply, ModelRequest, TextSink, Unseen
@@ -59,10 +59,7 @@ async def _ask_model(scope: "Scope", transcript: Transcript, prompt: Prompt, sin
     if reply.message.tool_calls and not last_pass:
         sink.reset()
         state.rounds += 1
-        calling = reply.message
-        if policy.word_problem_programs and not transcript.messages:
-            calling = await with_program(scope, prompt, calling)
-        transcript.messages.append(calling)
+        transcript.messages.append(reply.message)
     elif text:
         text = without_speaker(scope.turn.incoming.author.label, text)
         if transcript.said_already.strip() not in text:
@@ -89,7 +86,7 @@ async def _insist_on_a_call(
     with suppress(ModelError):
         if not messages and needs_a_call(scope, prompt, tools):
             reply = await _complete(scope, prompt.adding(_CALL_FIRST), (), tools, Unseen())
-            if reply.message.tool_calls and await program_could_do(scope, reply.message):
+            if reply.message.tool_calls and only_computes(reply.message):
                 return reply
         elif name := referred_tool(answer, untried):
             reminder = f"Call the {name} tool now."

@@ -69,11 +69,6 @@ class Prompt:
         """Everything that the model was shown of this prompt."""
         return "\n".join(message.content for opening in self._openings.values() for message in opening)
 
-    @property
-    def context(self) -> str:
-        """The instructions and the memory among it."""
-        return self.text.replace(SYSTEM_PROMPT, "").replace(self.clock, "").replace(self.question, "")
-
     def adding(self, reminder: str) -> "Prompt":
         return replace(self, question=f"{self.question}\n\n{reminder}", _openings={})
 

@@ -49,10 +49,6 @@ def quantities(text: str) -> list[str]:
     return _QUANTITY.findall(text)
 
 
-def numbers(text: str) -> set[float]:
-    return {float(number.replace(",", "")) for number in _NUMBER.findall(text)}
-
-
 def _request(question: str) -> str:
     """The last sentence that asks something, or else the very last."""
     sentences = _SENTENCE_END.split(question.strip())

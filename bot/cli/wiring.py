@@ -7,9 +7,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING
 
 from bot.agent.prompt import SYSTEM_PROMPT
-from bot.agent.worked_examples import LESSONS
 from bot.common.errors import SettingsError, StoreUnavailable
-from bot.config import BUILTIN_MODEL, Settings
+from bot.config import Settings
 from bot.core import Core
 from bot.messages import Conversation
 from bot.model.catalog import Catalog
@@ -36,8 +35,7 @@ async def open_core(settings: Settings, *, wait_for_redis: float = 0) -> AsyncIt
             nowhere = Conversation(platform="", workspace="", channel="")
             grants = services.rules_from(nowhere, StoredSettings()).policy().grants.values()
             tools = [grant.tool.schema for grant in grants if not grant.tool.needs_attachments]
-            lessons = LESSONS if settings.wants_word_problem_programs(BUILTIN_MODEL) else ()
-            await server.warm(SYSTEM_PROMPT, tools, [lesson.opening for lesson in lessons])
+            await server.warm(SYSTEM_PROMPT, tools)
 
         services = Services(settings, store, toolkit, Catalog(settings, stack, warm))
         core = Core(services)

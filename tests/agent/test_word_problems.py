@@ -1,32 +1,24 @@
-"""A small model's word problems are solved by a program."""
+"""A small model is reminded to call a tool."""
 
-import json
 import random
-import subprocess
-import sys
 
 import pytest
 
 from bot.agent.questions import asks_for_date, is_word_problem
 from bot.agent.referrals import referred_tool
-from bot.agent.worked_examples import DATES, LESSONS
 from bot.config import Settings
-from tests.fakes.model import Call, Calls, HttpError, prompt_text, tool_names, tool_results
+from tests.fakes.model import Call, HttpError, prompt_text, tool_results
 from tests.harness import environment, threadhand
 
 PROBLEM = "We have 7 desks, and each seats 4. How many can sit?"
-PROGRAM = "desks = 7\nprint(desks * 4)"
-WRITTEN = f"Here:\n```python\n{PROGRAM}\n```\nDone."
-SLIP = Call("calculator", expression="7 + 4")
+SUM = Call("calculator", expression="7 * 4")
 REMINDER = "Reply with a tool call"
 
 
 @pytest.fixture
 def ask(backends, model, tmp_path):
-    async def ask(question, first, written=WRITTEN, reminded=SLIP, **settings):
+    async def ask(question, first, reminded=SUM, **settings):
         def respond(body):
-            if not tool_names(body):
-                return written
             if tool_results(body):
                 return f"Result: {tool_results(body)[-1]}"
             return reminded if REMINDER in prompt_text(body) else first
@@ -42,33 +34,11 @@ def tools_run(outcome):
     return [step["tool"] for step in outcome["steps"]]
 
 
-async def test_a_program_runs_in_place_of_the_call(ask, model):
-    outcome = await ask(PROBLEM, SLIP)
-    assert [(step["tool"], step["input"]) for step in outcome["steps"]] == [("python", {"code": PROGRAM})]
-    assert "28" in outcome["answer"]
-    _, for_program, last = model.requests
-    assert for_program["messages"][-1] == {"role": "user", "content": PROBLEM}
-    assert "7 + 4" not in prompt_text(last)
-
-
-async def test_a_date_problem_has_its_own_examples_and_needs_no_imports(ask, model):
-    question = "The trial began on 31 January 2028, and lasts a month. When does it end?"
-    written = "```python\nprint(date(2028, 1, 31) + relativedelta(months=1))\n```"
-    outcome = await ask(question, Call("date", date="31 January 2028"), written=written)
-    assert "2028-02-29" in outcome["answer"]
-    assert model.requests[1]["messages"][0]["content"] == DATES.instructions
-
-
-async def test_a_date_with_no_year_is_left_to_the_tool_that_knows_the_clock(ask):
-    question = "The invoice is dated 17 April, and payable in 30 days. When is it due?"
-    assert tools_run(await ask(question, Call("date", date="17 April", add="30 days"))) == ["date"]
-
-
 async def test_an_answer_from_the_models_own_head_is_asked_for_again(ask, model):
     outcome = await ask(PROBLEM, "Eleven can sit.")
-    assert tools_run(outcome) == ["python"]
+    assert tools_run(outcome) == ["calculator"]
     assert "28" in outcome["answer"] and "Eleven" not in outcome["answer"]
-    assert [REMINDER in prompt_text(request) for request in model.requests] == [False, True, False, False]
+    assert [REMINDER in prompt_text(request) for request in model.requests] == [False, True, False]
 
 
 @pytest.mark.parametrize(
@@ -96,7 +66,7 @@ async def test_other_answers_need_no_call(ask, model, question, settings):
     ("answer", "call", "ran"),
     [
         ('I cannot know that. You can call the "date" tool.', Call("date", date="now"), ["date"]),
-        ("I cannot know that. Please use the date tool.", SLIP, []),
+        ("I cannot know that. Please use the date tool.", SUM, []),
         ("I cannot know that. You can use the remember tool.", Call("remember", fact="A day."), []),
         ("I cannot know that. Please use the python tool.", Call("python", code="print(3)"), []),
         ("For days, you can use the date tool.", Call("date", date="now"), []),
@@ -136,60 +106,6 @@ async def test_after_a_failed_call_the_reminder_comes_last(backends, model, tmp_
 
 def test_a_word_of_a_tools_name_refers_to_it():
     assert referred_tool("Not found. Please use a search tool.", ["date", "web_search"]) == "web_search"
-
-
-@pytest.mark.parametrize("first", [Calls(SLIP, SLIP), Call("date", date="7/4/2027", add="4 days")])
-async def test_other_plain_calls_give_way_too(ask, first):
-    assert tools_run(await ask(PROBLEM, first)) == ["python"]
-
-
-@pytest.mark.parametrize("written", ["```python\ndesks = 7\nprint(des", HttpError(400, "Refused")])
-async def test_the_call_stands_if_no_whole_program_comes(ask, written):
-    assert tools_run(await ask(PROBLEM, SLIP, written=written)) == ["calculator"]
-
-
-@pytest.mark.parametrize(
-    ("first", "settings"),
-    [
-        (SLIP, {"word_problem_programs": "false"}),
-        (SLIP, {"allowed_tools": "calculator"}),
-        (Calls(SLIP, Call("calculator", expression="7 miles in km")), {}),
-        (Call("python", code="print(wikipedia('desk'))"), {}),
-        (Call("calculator", expression="7 miles in km"), {}),
-        (Call("date", date="4pm EST", to_zone="UTC"), {}),
-        (Call("date", date="7 days before Thanksgiving"), {}),
-        (Call("date", date="7/4/2027", add="4 days"), {"timezone": "Europe/London"}),
-        (Call("remember", fact="We have 7 desks."), {}),
-    ],
-    ids=["off", "no python", "one of two", "a lookup", "units", "zones", "holidays", "day first", "a note"],
-)
-async def test_no_program_is_asked_for(ask, model, first, settings):
-    assert (await ask(PROBLEM, first, **settings))["steps"]
-    assert all(map(tool_names, model.requests))
-
-
-async def test_a_call_that_draws_on_memory_stands(ask):
-    await ask("Our rent is 950, and the deposit 5k.", "Noted.")
-    for question, expression in [
-        ("We stay for 7 months, then 4 more. What is the rent in all?", "950 * (7 + 4)"),
-        ("There are 4 of us. What is each one's share of the deposit?", "5000 / 4"),
-    ]:
-        assert tools_run(await ask(question, Call("calculator", expression=expression))) == ["calculator"]
-    assert tools_run(await ask(PROBLEM, SLIP)) == ["python"]
-
-
-async def test_a_call_that_draws_on_the_instructions_stands(ask):
-    await ask("/config set instructions A seat costs 35.", None)
-    outcome = await ask("We bought 40 seats. What is the total?", Call("calculator", expression="40 * 35"))
-    assert tools_run(outcome) == ["calculator"]
-
-
-async def test_a_sub_agents_call_stands(ask, model):
-    await ask("""/agents add adder description="d" instructions="Add." tools=["python"]""", None)
-    arguments = json.dumps({"input": PROBLEM})
-    outcome = await ask(f"/run adder {arguments}", Call("python", code="print(7 + 4)"))
-    assert "11" in outcome["answer"]
-    assert all(map(tool_names, model.requests))
 
 
 @pytest.mark.parametrize(
@@ -243,10 +159,3 @@ def test_it_is_on_for_small_models(name):
 @pytest.mark.parametrize("name", ["gpt-6-luna", "qwen3", "qwen3:14b", "Qwen3-30B-A3B", "exaone3.5:7.3b"])
 def test_it_is_off_for_others(name):
     assert not Settings().wants_word_problem_programs(name)
-
-
-def test_the_worked_examples_are_right():
-    programs = [lesson.imports + program for lesson in LESSONS for program in lesson.examples.values()]
-    printed = subprocess.check_output([sys.executable, "-c", "\n".join(programs)], text=True).split()
-    assert printed[:4] == ["60995.0", "2015-05-18", "57", "2015-03-25"]
-    assert printed[4:] == ["2015-05-18", "2015-03-25", "1996-12-02", "2028-05-17", "2008-11-25"]

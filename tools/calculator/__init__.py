@@ -1,7 +1,6 @@
 """Exact arithmetic with units, written the way people and small models write it."""
 
 import asyncio
-import re
 
 from pydantic import BaseModel, ConfigDict
 
@@ -12,7 +11,6 @@ from tools.calculator.tokens import tokenize
 MAX_CHARACTERS = 10_000
 # Each operation is bounded, so a short expression costs less than handing it to a thread.
 _INLINE_CHARACTERS = 100
-_CONVERSION = re.compile(r" (?:in|to|as) [^\d\s(]", re.IGNORECASE)
 
 
 class Arguments(BaseModel):
@@ -35,5 +33,4 @@ calculator = Tool(
     "Exact arithmetic and unit conversion, e.g. (12.5+3)*4^2, 15% of 80, sqrt(2), 5 miles in km",
     Arguments,
     _run,
-    is_plain_arithmetic=lambda given, context: not _CONVERSION.search(str(given.get("expression"))),
 )

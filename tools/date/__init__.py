@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from bot.tool import Tool, ToolContext, ToolResult
 from tools.date.answers import answer
 from tools.date.arguments import Arguments, Options
-from tools.date.plain import only_shifts_a_day
 
 
 async def _run(arguments: Arguments, context: ToolContext) -> ToolResult:
@@ -23,5 +22,4 @@ date = Tool(
     Arguments,
     _run,
     options=Options,
-    is_plain_arithmetic=only_shifts_a_day,
 )

@@ -38,5 +38,4 @@ def python_tool(stack: AsyncExitStack) -> Tool:
         run,
         timeout=TIMEOUT,
         calls_tools=True,
-        is_plain_arithmetic=lambda given, context: True,
     )

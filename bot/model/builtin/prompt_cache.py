@@ -12,7 +12,7 @@ from typing import Any
 
 import aiohttp
 
-from bot.messages import Message, ToolSchema
+from bot.messages import ToolSchema
 from bot.model.builtin.progress import say
 
 MAX_BYTES = 512 * 1024 * 1024
@@ -24,30 +24,22 @@ class PromptCache:
         self._llama = llama
         self._folder = folder
         self._weights = weights
-        self._announced = False
 
-    async def load(self, opening: Sequence[Message], tools: Sequence[ToolSchema]) -> None:
-        tokens = await self._fixed_tokens(opening, tools)
+    async def load(self, system_prompt: str, tools: Sequence[ToolSchema]) -> None:
+        tokens = await self._fixed_tokens(system_prompt, tools)
         saved = self._path_for(tokens)
         if not await self._restore(saved):
-            if not self._announced:
-                say("The built-in model is reading its instructions, which is slow. Later runs skip this.")
-                self._announced = True
+            say("The built-in model is reading its instructions, which is slow. Later runs skip this.")
             await self._post("/completion", prompt=tokens, n_predict=0)
             await self._save(saved, len(tokens))
             self._trim()
 
-    async def shelve(self) -> None:
-        """Restoring overwrites what is loaded. An unrelated prompt makes llama.cpp set that aside first."""
-        await self._post("/completion", prompt=".", n_predict=0)
-
-    async def _fixed_tokens(self, opening: Sequence[Message], tools: Sequence[ToolSchema]) -> list[int]:
+    async def _fixed_tokens(self, system_prompt: str, tools: Sequence[ToolSchema]) -> list[int]:
         """Whatever the template, the fixed part is what two different questions have in common."""
         offered = [{"type": "function", "function": tool.offered()} for tool in tools]
-        fixed = [{"role": message.role, "content": message.content} for message in opening]
         prompts = []
         for question in ("a", "?"):
-            messages = [*fixed, {"role": "user", "content": question}]
+            messages = [{"role": "system", "content": system_prompt}, {"role": "user", "content": question}]
             rendered = await self._post("/apply-template", messages=messages, tools=offered)
             prompts.append(
                 (await self._post("/tokenize", content=rendered["prompt"], add_special=True))["tokens"]

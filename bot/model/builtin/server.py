@@ -15,7 +15,7 @@ import platformdirs
 
 from bot.common.errors import SettingsError
 from bot.config import Settings
-from bot.messages import Message, ToolSchema
+from bot.messages import ToolSchema
 from bot.model.builtin.child import Child, ChildFailed, run_child
 from bot.model.builtin.prompt_cache import PromptCache
 from bot.model.builtin.weights import obtain_weights
@@ -40,18 +40,10 @@ class BuiltinServer:
     context_tokens: int
     _prompt_cache: PromptCache = field(repr=False)
 
-    async def warm(
-        self, system_prompt: str, tools: Sequence[ToolSchema], others: Sequence[Sequence[Message]] = ()
-    ) -> None:
-        """Have the fixed prompt read, or restore that from disk. Await this before the first request.
-
-        `others` are the openings of other kinds of call. This only saves time, so a failure is logged.
-        """
+    async def warm(self, system_prompt: str, tools: Sequence[ToolSchema]) -> None:
+        """Has the fixed prompt read, or restores that from disk. Await this before the first request."""
         try:
-            for opening in others:
-                await self._prompt_cache.load(opening, ())
-                await self._prompt_cache.shelve()
-            await self._prompt_cache.load([Message(role="system", content=system_prompt)], tools)
+            await self._prompt_cache.load(system_prompt, tools)
         except (aiohttp.ClientError, OSError) as error:
             log.warning("The built-in model's fixed prompt was not cached: %s", error)
 

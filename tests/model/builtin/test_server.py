@@ -11,7 +11,7 @@ import pytest
 
 from bot.common.errors import SettingsError
 from bot.config import Settings
-from bot.messages import Message, ToolSchema
+from bot.messages import ToolSchema
 from bot.model.builtin import prompt_cache
 from bot.model.builtin.server import builtin_server
 
@@ -126,21 +126,6 @@ async def test_fixed_prompt_is_read_once_and_saved_without_messages(settings, ca
         state.write_bytes(saved[:1000])
         await server.warm(SYSTEM, TOOLS)
     assert [path.stat().st_size for path in (cache / "prompts").iterdir()] == [len(saved)]
-
-
-async def test_other_openings_are_restored_too(settings, capsys):
-    # Long, like the real ones: llama.cpp gives up a cached prompt to any that shares a quarter of it.
-    others = ["Write a program, and nothing but a program. " * 9, "Name the day that is meant, briefly. " * 9]
-    for _ in ("read", "restored"):
-        async with builtin_server(settings) as server:
-            await server.warm(SYSTEM, TOOLS, [[Message(role="system", content=text)] for text in others])
-            assert await tokens_read(server, "hello") < 50
-            for text in others:
-                messages = [{"role": "system", "content": text}, user("Add up.")]
-                reply = await post(server, "/v1/chat/completions", messages=messages, max_tokens=1)
-                assert reply["timings"]["prompt_n"] < 50 < reply["timings"]["cache_n"]
-            assert await tokens_read(server, "again") < 50
-    assert capsys.readouterr().err.count("reading its instructions") == 1
 
 
 async def test_saved_prompts_are_bounded_and_the_latest_used_stay(settings, cache, monkeypatch):

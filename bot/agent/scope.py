@@ -16,7 +16,7 @@ from bot.agent.fitting import cut
 from bot.agent.loop import converse
 from bot.agent.prompt import Prompt, sub_agent_prompt
 from bot.agent.state import Step
-from bot.agent.turn import Approval, ApprovalNeeded, Grant, Policy, Turn, TurnInterrupted
+from bot.agent.turn import Approval, ApprovalNeeded, Grant, LoopContext, Policy, TurnInterrupted
 from bot.common.errors import Refused, StoreUnavailable
 from bot.common.limits import AGENT_DEPTH, TOOL_OUTPUT_CHARACTERS
 from bot.common.redaction import clean, redact_bytes
@@ -37,7 +37,7 @@ _NOT_APPROVED = {
 
 @dataclass(frozen=True)
 class Scope:
-    turn: Turn
+    turn: LoopContext
     path: str = ""
     allowed: frozenset[str] | None = None  # narrows the channel's tools; never widens them
     depth: int = 0

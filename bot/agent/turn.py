@@ -53,7 +53,7 @@ class Policy:
 
 
 @dataclass
-class Turn:
+class LoopContext:
     incoming: Incoming
     state: TurnState
     policy: Callable[[], Awaitable[Policy]]  # read before every call, so that a change holds at once
@@ -64,3 +64,6 @@ class Turn:
     load_attachment: Callable[[str], Awaitable[bytes]]
     attachments: Sequence[Attachment] = ()
     decisions: dict[str, Decision] = field(default_factory=dict)  # by approval id
+
+
+Turn = LoopContext

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from bot.agent.scope import Scope
 from bot.agent.state import TurnState
-from bot.agent.turn import Grant, Policy, Turn
+from bot.agent.turn import Grant, LoopContext, Policy
 from bot.cli.wiring import open_store
 from bot.common.errors import SettingsError, StoreUnavailable
 from bot.common.wording import nearest, one_line
@@ -92,7 +92,7 @@ async def _check_tool(tool: Tool, allowed: bool) -> Finding:
     return Finding("fault", subject, one_line(step.output, 300), mend)
 
 
-def _trial_turn(tool: Tool) -> Turn:
+def _trial_turn(tool: Tool) -> LoopContext:
     async def policy() -> Policy:
         return Policy(
             {tool.name: Grant(tool, None if tool.options is NoOptions else tool.options())}, max_rounds=1
@@ -103,7 +103,7 @@ def _trial_turn(tool: Tool) -> Turn:
 
     where = Conversation(platform="doctor", workspace="", channel="")
     incoming = Incoming(id="", conversation=where, author=Person(id="doctor"), text="")
-    return Turn(incoming, TurnState(), policy, absent, 0, absent, lambda: None, absent)
+    return LoopContext(incoming, TurnState(), policy, absent, 0, absent, lambda: None, absent)
 
 
 async def check_model(settings: Settings, stack: AsyncExitStack) -> list[Finding]:

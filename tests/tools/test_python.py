@@ -10,7 +10,7 @@ from dateutil.relativedelta import relativedelta
 
 from bot.agent.scope import Scope
 from bot.agent.state import TurnState
-from bot.agent.turn import Grant, Policy, Turn
+from bot.agent.turn import Grant, LoopContext, Policy
 from bot.messages import Conversation, Incoming, Person
 from bot.tool import ToolError, tool
 from tools.calculator import calculator
@@ -47,7 +47,7 @@ class Channel:
             return Policy(self.grants, max_rounds=1, timezone=timezone)
 
         conversation = Conversation(platform="terminal", workspace="w", channel="c")
-        turn = Turn(
+        turn = LoopContext(
             Incoming(id="1", conversation=conversation, author=Person(id="u"), text=""),
             self.state,
             policy,

@@ -19,7 +19,14 @@ from tools.files.child import REFUSED
 logger = logging.getLogger(__name__)
 
 _PACKAGE_ROOT = str(Path(__file__).parents[2])
-_START = "import sys; sys.path.append(sys.argv[1]); from tools.files.child import main; main()"
+# The child must run this copy of the code, even where another is installed.
+_START = """
+import sys
+if sys.argv[1] not in sys.path:
+    sys.path.insert(0, sys.argv[1])
+from tools.files.child import main
+main()
+"""
 # All that an interpreter may need in order to start. The rest of the environment holds secrets.
 _INHERITED = ("LD_LIBRARY_PATH", "SYSTEMROOT")
 _slots: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[str, asyncio.Semaphore]] = WeakKeyDictionary()

@@ -14,6 +14,7 @@ from bot.commands.tools import settings_of
 from bot.common.errors import Refused
 from bot.common.limits import QUESTION_CHARACTERS
 from bot.common.redaction import clean
+from bot.common.text import decode
 from bot.common.wording import hint, one_line
 from bot.reply.markdown import code_block, escape_markdown
 from bot.tool import ToolError
@@ -38,6 +39,9 @@ class AddData(Arguments):
     direct: bool = argument("Its output is the answer, with no further model call", False)
     dates: Literal["", "dmy", "mdy"] = argument("How to read 01/02/2024", "", flag=True)
     decimal: Literal["", "point", "comma"] = argument("How to read 1.234", "", flag=True)
+    encoding: str = argument(
+        "The file's encoding, such as cp1250, if the preview has it wrong", "", flag=True
+    )
     workspace: bool = WORKSPACE
 
 
@@ -84,9 +88,12 @@ class _Group:
             direct=arguments.direct,
             dates=arguments.dates or None,
             decimal=arguments.decimal or None,
+            encoding=arguments.encoding or None,
         )
         try:
-            dataset = await read_dataset(filename, content, dates=spec.dates, decimal=spec.decimal)
+            dataset = await read_dataset(
+                filename, content, dates=spec.dates, decimal=spec.decimal, encoding=spec.encoding
+            )
         except ToolError as error:
             raise Refused(f"I couldn't use {quoted(filename)}: {error}") from None
         blob = await context.store.settings.put_blob(context.where, dataset.blob)
@@ -209,10 +216,7 @@ async def _attached(context: CommandContext) -> tuple[str, bytes]:
 
 
 async def _attached_text(context: CommandContext) -> str:
-    filename, content = await _attached(context)
+    _, content = await _attached(context)
     if len(content) > QUESTION_CHARACTERS:
         raise Refused(f"A definition can have at most {QUESTION_CHARACTERS:,} bytes.")
-    try:
-        return clean(content.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise Refused(f"{quoted(filename)} is not text in UTF-8.") from None
+    return clean(decode(content).text)

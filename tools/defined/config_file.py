@@ -10,6 +10,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, ValidationError
 
 from bot.common.errors import Refused, SettingsError
+from bot.common.text import decode
 from bot.common.wording import problems
 from bot.tool import Tool, ToolError
 from tools.defined.build import build_composite, build_data
@@ -37,13 +38,13 @@ class ConfigFile(Strict):
 
 def read_config(path: Path) -> ConfigFile:
     try:
-        return ConfigFile.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return ConfigFile.model_validate(tomllib.loads(decode(path.read_bytes()).text))
     except OSError as error:
         raise _fault(path, f"{error.strerror}. Give the path of a TOML file, or leave it unset.") from None
     except ValidationError as error:
         raise _fault(path, f"{problems(error)}.") from None
     except ValueError as error:
-        raise _fault(path, f"it is not valid TOML in UTF-8: {error}.") from None
+        raise _fault(path, f"it is not valid TOML: {error}.") from None
 
 
 async def config_tools(path: Path, config: ConfigFile, others: Sequence[Tool]) -> list[Tool]:
@@ -71,7 +72,9 @@ async def _data(path: Path, name: str, spec: DataSpec) -> Tool:
     file = path.parent / spec.file
     try:
         content = await asyncio.to_thread(file.read_bytes)
-        dataset = await read_dataset(file.name, content, dates=spec.dates, decimal=spec.decimal)
+        dataset = await read_dataset(
+            file.name, content, dates=spec.dates, decimal=spec.decimal, encoding=spec.encoding
+        )
     except (OSError, ToolError) as error:
         raise _fault(path, f"[data.{name}]: {error}") from None
 

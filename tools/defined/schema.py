@@ -40,6 +40,7 @@ class DataSpec(Strict):
     direct: bool = False
     dates: Literal["dmy", "mdy"] | None = None
     decimal: Literal["point", "comma"] | None = None
+    encoding: str | None = None
 
     @property
     def uses(self) -> list[str]:

@@ -26,6 +26,7 @@ _SAMPLE = 1000
 class Options:
     dates: str | None = None
     decimal: str | None = None
+    encoding: str | None = None
     lenient: bool = False  # an unclear column stays text, and does not refuse the file
 
 

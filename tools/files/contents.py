@@ -63,6 +63,7 @@ class Contents:
     notes: list[str] = field(default_factory=list)  # what was skipped or assumed
     document: str = ""  # JSON, where it is deeper than its tables
     text: str = ""  # of a text file, or of a short data file
+    encoding: str = ""  # that the file was read in; empty for XLSX and PDF
 
 
 def to_json(value: object) -> str:
@@ -75,7 +76,8 @@ def serialize(contents: Contents) -> bytes:
         for t in contents.tables
     ]
     batches = [batch for table in contents.tables for batch in table.batches]
-    lines = [to_json({"tables": tables, "notes": contents.notes}), *batches, contents.document, contents.text]
+    header = {"tables": tables, "notes": contents.notes, "encoding": contents.encoding}
+    lines = [to_json(header), *batches, contents.document, contents.text]
     return b"\n".join(line.encode(errors="replace") for line in lines)
 
 
@@ -98,7 +100,7 @@ def deserialize(data: bytes) -> Contents:
         )
         for table in header["tables"]
     ]
-    return Contents(tables, header["notes"], document=line(), text=data[position:].decode())
+    return Contents(tables, header["notes"], line(), data[position:].decode(), header.get("encoding", ""))
 
 
 def pack(contents: Contents) -> bytes:

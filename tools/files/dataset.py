@@ -24,6 +24,7 @@ async def read_dataset(
     *,
     dates: Literal["dmy", "mdy"] | None = None,
     decimal: Literal["point", "comma"] | None = None,
+    encoding: str | None = None,
 ) -> Dataset:
     """Raises ToolError, with the line, the value and the mend, for a file that is ambiguous or bad."""
     check_size(data)
@@ -34,6 +35,7 @@ async def read_dataset(
         filename=filename,
         dates=dates,
         decimal=decimal,
+        encoding=encoding,
     )
     return await asyncio.to_thread(_finish, parsed)
 

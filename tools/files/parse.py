@@ -4,6 +4,7 @@ import gc
 import re
 from pathlib import PurePosixPath
 
+from bot.common.text import decode, known_encoding
 from tools.files import limits
 from tools.files.columns import Options, read_table
 from tools.files.contents import Contents, Table, serialize, to_json
@@ -12,19 +13,24 @@ from tools.files.errors import BadInput
 from tools.files.grid import Grid, check_cells
 from tools.files.layout import find_table
 from tools.files.records import depth, find_grids, parse_json, table_of_leaves
-from tools.files.text import clean, decode, quote
+from tools.files.text import clean, quote
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls")
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _FENCE = re.compile(r"\A(\s*)```\w*(\n.*\n)```\s*\Z", re.DOTALL)
 _WEB_PAGE = re.compile(r"\s*<(?:!doctype html|html|\?xml|table)\b", re.IGNORECASE)
+# One code page to a script: two Latin ones cannot be told apart in a short file.
+_LEGACY_ENCODINGS = ("cp1252", "cp1251", "cp932", "gb18030", "cp949")
+_CONTROL = re.compile("[\x01-\x08\x0e-\x1a]")
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*[\[{"])')
 
 
-def dataset(data: bytes, filename: str, dates: str | None, decimal: str | None) -> bytes:
+def dataset(
+    data: bytes, filename: str, dates: str | None, decimal: str | None, encoding: str | None
+) -> bytes:
     gc.disable()  # millions of cells, no cycles, and the process ends with this call
-    return serialize(read_data(filename, data, Options(dates, decimal)))
+    return serialize(read_data(filename, data, Options(dates, decimal, encoding)))
 
 
 def attachment(data: bytes, filename: str) -> bytes:
@@ -38,9 +44,7 @@ def read_anything(filename: str, data: bytes) -> Contents:
     if data.startswith((_ZIP, _OLD_OFFICE)):
         return read_data(filename, data, options)
     plain = Contents()
-    plain.text = decode(data, plain.notes)
-    if not plain.text.strip():
-        raise BadInput("The file is empty.")
+    plain.text = _read_text(data, None, plain)
     if not filename.lower().endswith(_JSON_SUFFIXES + _TABLE_SUFFIXES):
         return plain
     _refuse_web_page(plain.text)
@@ -65,9 +69,7 @@ def read_data(filename: str, data: bytes, options: Options) -> Contents:
 
         grids = read_workbook(data, contents.notes)
     else:
-        text = _FENCE.sub(r"\1\2", decode(data, contents.notes))
-        if not text.strip():
-            raise BadInput("The file is empty.")
+        text = _FENCE.sub(r"\1\2", _read_text(data, options.encoding, contents))
         _refuse_web_page(text)
         if filename.lower().endswith(_JSON_SUFFIXES) or _JSON_START.match(text):
             _read_json(name, text, options, contents)
@@ -77,6 +79,29 @@ def read_data(filename: str, data: bytes, options: Options) -> Contents:
     if not contents.tables:
         raise BadInput("The file has no rows of data, or only a header.")
     return contents
+
+
+def _read_text(data: bytes, given: str | None, contents: Contents) -> str:
+    """The text, with every kind of line end as a newline. Records its encoding in `contents`."""
+    encoding, errors = (known_encoding(given), "strict") if given else (None, "replace")
+    if given and not encoding:
+        raise BadInput(f"There is no encoding {quote(given)}. Give one such as utf-8, cp1250 or shift_jis.")
+    try:
+        text, contents.encoding = decode(data, encoding, legacy=_LEGACY_ENCODINGS, errors=errors)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise BadInput(f"Line {line} is not in the encoding {quote(given)}. Give another, or none.") from None
+    start = text[:8192]
+    if len(_CONTROL.findall(start)) > 2 + len(start) / 50 or start.count("\0") > len(start) / 3:
+        raise BadInput("The file is not text, and not of a kind that can be read.")
+    if not text.strip():
+        raise BadInput("The file is empty.")
+    if not given and contents.encoding in _LEGACY_ENCODINGS:
+        contents.notes.append(
+            f"The file is not UTF-8, and was read as {contents.encoding}. "
+            "Check the letters and currency signs (else: --encoding NAME)."
+        )
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _refuse_web_page(text: str) -> None:

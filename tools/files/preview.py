@@ -25,6 +25,8 @@ def for_admin(contents: Contents) -> str:
         parts.append("Also: " + ", ".join(f"`{t.name}` ({counted(t.count, 'row')})" for t in others) + ".")
     if contents.document:
         parts.append(f"The {NESTED_JSON} can also be explored by path.")
+    if contents.encoding:
+        parts.append(f"Encoding: `{contents.encoding}`.")
     if contents.notes:
         parts.append("\n".join(f"- {escape(note)}" for note in _first(contents.notes, _NOTES_SHOWN)))
     return "\n\n".join(parts)

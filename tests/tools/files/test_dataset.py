@@ -23,6 +23,7 @@ async def test_the_preview_says_what_was_understood():
     assert "1 row, 2 columns: `order` (text), `unit_price` (number, €)" in dataset.preview
     assert r"| \*a\* | 1234 |" in dataset.preview
     assert 'Skipped 1 row above the table: line 1 "Stock"' in dataset.preview
+    assert "Encoding: `utf-8`." in dataset.preview
 
 
 async def test_an_ambiguous_column_refuses_a_dataset_and_stays_text_in_an_attachment():

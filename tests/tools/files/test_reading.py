@@ -130,7 +130,6 @@ def test_the_header_tells_day_numbers_and_codes_from_amounts():
         ("a,b\n", "only a header"),
         (" \n", "empty"),
         ("<!DOCTYPE html><title>Sign in</title>", "web page"),
-        ("товар;цена\nстол;5\n".encode("cp1251"), "Save it as UTF-8"),
         (bytes(range(256)), "not text"),
         (b"PK\x03\x04 cut short", "damaged"),
         (b"\xd0\xcf\x11\xe0 old", "old Office format"),
@@ -140,11 +139,36 @@ def test_the_header_tells_day_numbers_and_codes_from_amounts():
         ("[" * 50_000, "64 levels"),
         (",".join(["x"] * 501), "500 columns"),
     ],
-    ids=range(19),
+    ids=range(18),
 )
 def test_a_refusal_names_the_cause(text, message):
     with pytest.raises(BadInput, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "item", "price", "desk"),
+    [
+        ("cp1251", "товар", "цена", "стол"),
+        ("cp932", "商品", "価格", "テーブル"),
+        ("gb18030", "商品", "价格", "桌子"),
+        ("cp949", "상품", "가격", "책상"),
+        ("cp1252", "Artikel", "Größe", "Tür"),
+    ],
+)
+def test_spreadsheets_in_legacy_encodings_open(encoding, item, price, desk):
+    saved = f"{item};{price}\r\n{desk};5\r\n".encode(encoding)
+    assert (labels(saved), rows(saved)) == ([item, price], [[desk, 5]])
+    assert f"was read as {encoding}" in read(saved).notes[0]
+
+
+def test_a_given_encoding_is_used_or_refused_with_the_cause():
+    saved = "city,stores\nŁódź,5\n".encode("cp1250")
+    assert rows(saved, encoding="Windows-1250") == [["Łódź", 5]]
+    with pytest.raises(BadInput, match='Line 2 is not in the encoding "utf-8"'):
+        read(saved, encoding="utf-8")
+    with pytest.raises(BadInput, match='no encoding "polish"'):
+        read(saved, encoding="polish")
 
 
 def test_an_option_or_another_column_settles_two_readings():

@@ -16,6 +16,7 @@ from bot.common.errors import StoreUnavailable
 from bot.common.limits import QUESTION_CHARACTERS
 from bot.common.redaction import clean
 from bot.common.retry import Retry
+from bot.common.tasks import first_of
 from bot.messages import Incoming, Outcome
 from bot.platform import CommandReply, Page, Surface, SurfaceError, is_passing
 from bot.turn.services import Services
@@ -54,16 +55,15 @@ class Core:
 
     async def run(self) -> None:
         """Works until cancelled. Raises SettingsError if a newer Threadhand changes the stored format."""
-        working = asyncio.create_task(self.pool.run())
-        try:
-            while not (await asyncio.wait([working], timeout=_FORMAT_CHECK_SECONDS))[0]:
-                try:
-                    await self.services.store.check_format()
-                except StoreUnavailable as error:
-                    log.warning("Redis is unavailable: %s", error)
-            working.result()
-        finally:
-            working.cancel()
+        await first_of(self.pool.run(), self._check_format_forever())
+
+    async def _check_format_forever(self) -> None:
+        while True:
+            await asyncio.sleep(_FORMAT_CHECK_SECONDS)
+            try:
+                await self.services.store.check_format()
+            except StoreUnavailable as error:
+                log.warning("Redis is unavailable: %s", error)
 
     async def receive(self, incoming: Incoming, *, addressed: bool) -> None:
         """Returns once Redis holds the message, or there is nothing to hold. Raises StoreUnavailable.

@@ -41,22 +41,15 @@ class Verdict:
     locked: bool = False  # admins cannot change it
 
 
+@dataclass
 class Rules:
     """Stored keys: config:KEY, tool:NAME, option:NAME:OPTION, var:NAME, define:NAME, budget:..., paused."""
 
-    def __init__(
-        self,
-        settings: Settings,
-        toolkit: Toolkit,
-        where: Conversation,
-        stored: StoredSettings,
-        load_blob: Callable[[str], Awaitable[bytes]],
-    ) -> None:
-        self.stored = stored
-        self._settings = settings
-        self._toolkit = toolkit
-        self._where = where
-        self._load_blob = load_blob
+    _settings: Settings
+    _toolkit: Toolkit
+    _where: Conversation
+    stored: StoredSettings
+    _load_blob: Callable[[str], Awaitable[bytes]]
 
     def find(self, key: str) -> Found | None:
         if key in self.stored.channel:
@@ -116,10 +109,8 @@ class Rules:
 
     @cached_property
     def variables(self) -> dict[str, str]:
-        return {
-            **self._toolkit.variables,
-            **{name: found.value for name, found in self.under("var:").items()},
-        }
+        own = {name: found.value for name, found in self.under("var:").items()}
+        return {**self._toolkit.variables, **own}
 
     @cached_property
     def budgets(self) -> list[Budget]:

@@ -8,7 +8,7 @@ from bot.channel.rules import Rules
 from bot.commands.context import CommandContext
 from bot.commands.parse import quoted
 from bot.commands.spending import unpriced_warning
-from bot.commands.table import WORKSPACE, Arguments, argument, command
+from bot.commands.table import WORKSPACE, argument, command
 from bot.commands.values import read_rate, read_retention, read_steps, read_timezone
 from bot.common.errors import Refused
 from bot.common.templates import variables_in
@@ -21,38 +21,29 @@ Key = Literal["instructions", "model", "timezone", "retention", "steps", "rate"]
 _INSTRUCTION_CHARACTERS = 6000
 
 
-class Set(Arguments):
-    key: Key = argument("What to set")
-    value: str = argument("Its new value", rest=True, suggest="config values")
-    workspace: bool = WORKSPACE
-
-
-class Reset(Arguments):
-    key: Key = argument("What to reset")
-    workspace: bool = WORKSPACE
-
-
 @command("config set", admin=True)
-async def set_config(context: CommandContext, arguments: Set) -> str:
+async def set_config(
+    context: CommandContext,
+    key: Key = argument("What to set"),
+    value: str = argument("Its new value", rest=True, suggest="config values"),
+    workspace: bool = WORKSPACE,
+) -> str:
     """Set the instructions, model, timezone, retention, steps or rate"""
-    name, key = arguments.key, f"config:{arguments.key}"
-    value = await _read(context, name, arguments.value)
-    await context.change(f"set {name} to {_spell(name, value)}", {key: value}, workspace=arguments.workspace)
-    place = context.place(arguments.workspace, key)
-    if name == "instructions":
-        unset = [
-            f"`{{{variable}}}`" for variable in variables_in(value) if variable not in context.rules.variables
-        ]
+    stored_as, chosen = f"config:{key}", await _read(context, key, value)
+    await context.change(f"set {key} to {_spell(key, chosen)}", {stored_as: chosen}, workspace=workspace)
+    place = context.place(workspace, stored_as)
+    if key == "instructions":
+        unset = [f"`{{{name}}}`" for name in variables_in(chosen) if name not in context.rules.variables]
         warning = f"\n⚠️ No value yet for {', '.join(unset)}. `vars set` gives one." if unset else ""
         return f"The instructions are set {place}.{warning}"
-    warning = await unpriced_warning(context) if name == "model" else ""
-    if name == "retention":
+    warning = await unpriced_warning(context) if key == "model" else ""
+    if key == "retention":
         warning = " Anything older is erased, and `undo` does not bring it back."
-    return f"`{name}` is now {quoted(_spell(name, value))} {place}.{warning}"
+    return f"`{key}` is now {quoted(_spell(key, chosen))} {place}.{warning}"
 
 
 @command("config show", admin=True)
-async def show_config(context: CommandContext, _: Arguments) -> str:
+async def show_config(context: CommandContext) -> str:
     """Show these settings, and where each comes from"""
     rules, lines = context.rules, []
     for name in reversed(get_args(Key)):
@@ -66,13 +57,15 @@ async def show_config(context: CommandContext, _: Arguments) -> str:
 
 
 @command("config reset", admin=True)
-async def reset_config(context: CommandContext, arguments: Reset) -> str:
+async def reset_config(
+    context: CommandContext, key: Key = argument("What to reset"), workspace: bool = WORKSPACE
+) -> str:
     """Take a setting back, so that the default holds"""
-    name, key, place = arguments.key, f"config:{arguments.key}", context.place(arguments.workspace)
-    if key not in context.own_settings(arguments.workspace):
-        return f"`{name}` is not set {place}."
-    await context.change(f"reset {name}", {key: None}, workspace=arguments.workspace)
-    return f"`{name}` is reset {place}. Here it is now {_in_force(context.rules, name)}."
+    place = context.place(workspace)
+    if f"config:{key}" not in context.own_settings(workspace):
+        return f"`{key}` is not set {place}."
+    await context.change(f"reset {key}", {f"config:{key}": None}, workspace=workspace)
+    return f"`{key}` is reset {place}. Here it is now {_in_force(context.rules, key)}."
 
 
 async def _read(context: CommandContext, name: Key, text: str) -> Any:

@@ -3,19 +3,17 @@
 from bot.channel.rules import TERMINAL
 from bot.commands.context import CommandContext
 from bot.commands.parse import usage
-from bot.commands.table import Arguments, argument, command
+from bot.commands.table import argument, command
 from bot.common.errors import Refused
 from bot.common.wording import count, duration, hint
 from bot.platform import CommandReply
 from bot.reply.markdown import escape_markdown
 
 
-class Help(Arguments):
-    topic: str = argument("A command or a group of commands", "", rest=True)
-
-
 @command("help")
-async def show_help(context: CommandContext, arguments: Help) -> CommandReply:
+async def show_help(
+    context: CommandContext, topic: str = argument("A command or a group of commands", "", rest=True)
+) -> CommandReply:
     """List the commands, or explain some of them"""
     commands = [command for command in context.commands if not command.hidden]
     groups: dict[tuple[bool, str], list[str]] = {}
@@ -23,7 +21,7 @@ async def show_help(context: CommandContext, arguments: Help) -> CommandReply:
         group, _, word = listed.name.partition(" ")
         groups.setdefault((listed.admin, group), []).append(word)
 
-    if topic := " ".join(arguments.topic.lower().removeprefix("/").split()):
+    if topic := " ".join(topic.lower().removeprefix("/").split()):
         chosen = [command for command in commands if f"{command.name} ".startswith(f"{topic} ")]
         if not chosen:
             raise Refused(f"There is no such command. {hint(topic, {group: None for _, group in groups})}")
@@ -52,7 +50,7 @@ async def show_help(context: CommandContext, arguments: Help) -> CommandReply:
 
 
 @command("status")
-async def status(context: CommandContext, _: Arguments) -> CommandReply:
+async def status(context: CommandContext) -> CommandReply:
     """Show the model, tools and memory in use here"""
     rules = context.rules
     remembered, _latest = await context.store.memory.exchanges(context.where, 0, rules.retention)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from bot.commands.context import CommandContext, DataExpired
-from bot.commands.table import PAGE, WORKSPACE, Arguments, command
+from bot.commands.table import PAGE, WORKSPACE, command
 from bot.commands.values import read_page
 from bot.common.errors import Refused
 from bot.reply.markdown import escape_markdown
@@ -12,17 +12,8 @@ from bot.store.channel_settings import Change
 _SHOWN = 25
 
 
-class Place(Arguments):
-    workspace: bool = WORKSPACE
-
-
-class Listing(Arguments):
-    page: str = PAGE
-    workspace: bool = WORKSPACE
-
-
 @command("history", admin=True)
-async def history(context: CommandContext, arguments: Listing) -> str:
+async def history(context: CommandContext, page: str = PAGE, workspace: bool = WORKSPACE) -> str:
     """Show who changed what, newest first"""
     changes = await context.store.settings.history(context.where)
     lines = [
@@ -31,19 +22,19 @@ async def history(context: CommandContext, arguments: Listing) -> str:
             + (" (whole workspace)" if change.workspace else "")
         )
         for change in changes
-        if change.workspace or not arguments.workspace
+        if change.workspace or not workspace
     ]
-    page = read_page(arguments.page)
-    shown = [f"- {line}" for line in lines[page * _SHOWN : (page + 1) * _SHOWN]]
-    if len(lines) > (page + 1) * _SHOWN:
-        shown.append(f"\n`history {page + 2}` has older changes.")
-    return "\n".join(shown) or ("There are no older changes." if page else "Nothing has been changed here.")
+    number = read_page(page)
+    shown = [f"- {line}" for line in lines[number * _SHOWN : (number + 1) * _SHOWN]]
+    if len(lines) > (number + 1) * _SHOWN:
+        shown.append(f"\n`history {number + 2}` has older changes.")
+    return "\n".join(shown) or ("There are no older changes." if number else "Nothing has been changed here.")
 
 
 @command("undo", admin=True)
-async def undo(context: CommandContext, arguments: Place) -> str:
+async def undo(context: CommandContext, workspace: bool = WORKSPACE) -> str:
     """Take back the last change made here; again, the one before it"""
-    last = await _last_change(context, arguments.workspace)
+    last = await _last_change(context, workspace)
 
     async def take_back() -> Change:
         own = context.own_settings(last.workspace)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bot.commands.context import CommandContext
-from bot.commands.table import Arguments, command
+from bot.commands.table import command
 from bot.commands.turns import stop_turn
 from bot.common.wording import count, duration, one_line
 from bot.messages import Conversation, Person
@@ -16,7 +16,7 @@ _FILES_SHOWN = 50
 
 
 @command("memory show")
-async def show(context: CommandContext, _: Arguments) -> str:
+async def show(context: CommandContext) -> str:
     """Show what is remembered here"""
     memory, where, retention = context.store.memory, context.where, context.rules.retention
     exchange_count, exchanges = await memory.exchanges(where, _EXCHANGES_SHOWN, retention)
@@ -48,7 +48,7 @@ async def show(context: CommandContext, _: Arguments) -> str:
 
 
 @command("memory clear", admin=True)
-async def clear(context: CommandContext, _: Arguments) -> str:
+async def clear(context: CommandContext) -> str:
     """Erase this channel's memory, for good"""
     rooms = [] if context.where.private else await context.rooms(workspace=False)
     erased = await _erase(context, rooms, person=None)
@@ -57,7 +57,7 @@ async def clear(context: CommandContext, _: Arguments) -> str:
 
 
 @command("forget me")
-async def forget_me(context: CommandContext, _: Arguments) -> str:
+async def forget_me(context: CommandContext) -> str:
     """Erase everything that you said to the bot in this workspace, for good"""
     erased = await _erase(context, await context.rooms(workspace=True), context.call.author)
     return f"I erased what you said to me in this workspace, with my answers: {erased}."

@@ -8,7 +8,7 @@ from typing import Any
 from bot.agent.state import TurnState
 from bot.agent.turn import Approval, ApprovalNeeded, Decision
 from bot.commands.context import CommandContext
-from bot.commands.table import Arguments, argument, command
+from bot.commands.table import argument, command
 from bot.common.errors import Refused, StoreUnavailable
 from bot.messages import Incoming, Record
 from bot.platform import CommandReply
@@ -24,11 +24,6 @@ _CHECK_SECONDS = 0.5
 _STRAIGHT_QUOTES = str.maketrans("“”„‘’", '"""\'\'')
 
 
-class Run(Arguments):
-    tool: str = argument("The tool's name", suggest="enabled tools")
-    input: str = argument("Its first argument, or a JSON object of arguments", "", rest=True)
-
-
 class PendingRun(Record):
     """All that is needed to go on with a `run` once somebody has decided on its approval."""
 
@@ -40,17 +35,19 @@ class PendingRun(Record):
 
 
 @command("run")
-async def run(context: CommandContext, arguments: Run) -> CommandReply:
+async def run(
+    context: CommandContext,
+    tool: str = argument("The tool's name", suggest="enabled tools"),
+    input: str = argument("Its first argument, or a JSON object of arguments", "", rest=True),
+) -> CommandReply:
     """Call an enabled tool directly, with no model"""
-    tool = context.tool(arguments.tool)
-    verdict = context.rules.verdict(tool)
+    found = context.tool(tool)
+    verdict = context.rules.verdict(found)
     if verdict.mode == "off":
-        raise Refused(f"`{tool.name}` is off here: {escape_markdown(verdict.rule)}.")
-    given = _arguments_for(tool, arguments.input)
-    return await carry_out(
-        context,
-        PendingRun(incoming=await context.as_message(), tool=tool.name, arguments=given, state=TurnState()),
-    )
+        raise Refused(f"`{found.name}` is off here: {escape_markdown(verdict.rule)}.")
+    given, incoming = _arguments_for(found, input), await context.as_message()
+    pending = PendingRun(incoming=incoming, tool=found.name, arguments=given, state=TurnState())
+    return await carry_out(context, pending)
 
 
 async def carry_out(context: CommandContext, pending: PendingRun) -> CommandReply:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from bot.channel.budgets import Budget, Period
 from bot.commands.context import CommandContext
-from bot.commands.table import WORKSPACE, Arguments, argument, command
+from bot.commands.table import WORKSPACE, argument, command
 from bot.commands.values import read_amount
 from bot.common.errors import Refused
 from bot.common.wording import count, dollars, one_line
@@ -17,77 +17,66 @@ _MOST_ROWS = 15
 _PERSON = argument("For each person by themselves, not for everyone together", False)
 
 
-class Set(Arguments):
-    amount: str = argument("Such as $5 or 200000 tokens", rest=True)
-    period: Period = argument("day or month, in UTC")
-    person: bool = _PERSON
-    workspace: bool = WORKSPACE
-
-
-class Remove(Arguments):
-    period: Period = argument("day or month")
-    person: bool = _PERSON
-    workspace: bool = WORKSPACE
-
-
-class Report(Arguments):
-    days: str = argument(f"How many days, up to {_MOST_DAYS}", "7")
-    workspace: bool = WORKSPACE
-
-
-class Place(Arguments):
-    workspace: bool = WORKSPACE
-
-
 @command("budget set", admin=True)
-async def set_budget(context: CommandContext, arguments: Set) -> str:
+async def set_budget(
+    context: CommandContext,
+    amount: str = argument("Such as $5 or 200000 tokens", rest=True),
+    period: Period = argument("day or month, in UTC"),
+    person: bool = _PERSON,
+    workspace: bool = WORKSPACE,
+) -> str:
     """Set a hard limit in dollars or tokens"""
-    amount, unit = read_amount(arguments.amount)
-    budget = Budget(amount, unit, arguments.period, arguments.person, arguments.workspace)
-    value = {"amount": amount, "unit": unit, "period": budget.period, "per_person": budget.per_person}
-    key = _key(arguments.period, arguments.person)
-    await context.change(f"set a budget of {budget.describe()}", {key: value}, workspace=arguments.workspace)
+    limit, unit = read_amount(amount)
+    budget = Budget(limit, unit, period, person, workspace)
+    value = {"amount": limit, "unit": unit, "period": period, "per_person": person}
+    summary = f"set a budget of {budget.describe()}"
+    await context.change(summary, {_key(period, person): value}, workspace=workspace)
     return f"The budget is now {await _standing(context, budget)}{await unpriced_warning(context)}"
 
 
 @command("budget show", admin=True)
-async def show_budgets(context: CommandContext, _: Arguments) -> str:
+async def show_budgets(context: CommandContext) -> str:
     """Show the budgets that hold here, and how much of each is used"""
     lines = [f"- {await _standing(context, budget)}" for budget in context.rules.budgets]
     return "\n".join(lines) + await unpriced_warning(context) if lines else "There is no budget here."
 
 
 @command("budget remove", admin=True)
-async def remove_budget(context: CommandContext, arguments: Remove) -> str:
+async def remove_budget(
+    context: CommandContext,
+    period: Period = argument("day or month"),
+    person: bool = _PERSON,
+    workspace: bool = WORKSPACE,
+) -> str:
     """Remove a budget"""
-    key = _key(arguments.period, arguments.person)
-    setting = context.own_settings(arguments.workspace).get(key)
+    key = _key(period, person)
+    setting = context.own_settings(workspace).get(key)
     if setting is None:
-        raise Refused(
-            f"No such budget is set {context.place(arguments.workspace)}. `budget show` lists them."
-        )
-    budget = Budget(**setting.value, workspace=arguments.workspace).describe()
-    await context.change(f"removed the budget of {budget}", {key: None}, workspace=arguments.workspace)
+        raise Refused(f"No such budget is set {context.place(workspace)}. `budget show` lists them.")
+    budget = Budget(**setting.value, workspace=workspace).describe()
+    await context.change(f"removed the budget of {budget}", {key: None}, workspace=workspace)
     return f"The budget of {budget} is removed."
 
 
 @command("usage", admin=True)
-async def usage(context: CommandContext, arguments: Report) -> str:
+async def usage(
+    context: CommandContext,
+    days: str = argument(f"How many days, up to {_MOST_DAYS}", "7"),
+    workspace: bool = WORKSPACE,
+) -> str:
     """Show questions, tokens, cost and tool failures by day, person and tool"""
-    if not (
-        arguments.days.isdecimal() and len(arguments.days) < 3 and 1 <= int(arguments.days) <= _MOST_DAYS
-    ):
+    if not (days.isdecimal() and len(days) < 3 and 1 <= int(days) <= _MOST_DAYS):
         raise Refused(f"DAYS must be a number from 1 to {_MOST_DAYS}.")
-    days = await context.store.ledger.use(context.where, int(arguments.days), workspace=arguments.workspace)
-    period = f"{context.place(arguments.workspace)} in the last {count(len(days), 'day')} (UTC)"
-    if not any(day.total for day in days):
+    used = await context.store.ledger.use(context.where, int(days), workspace=workspace)
+    period = f"{context.place(workspace)} in the last {count(len(used), 'day')} (UTC)"
+    if not any(day.total for day in used):
         return f"Nothing was used {period}."
-    names = {person: name for day in days for person, name in day.names.items()}
-    people = _ranked(_summed(day.people for day in days), "tokens")
-    tools = _ranked(_summed(day.tools for day in days), "calls")
+    names = {person: name for day in used for person, name in day.names.items()}
+    people = _ranked(_summed(day.people for day in used), "tokens")
+    tools = _ranked(_summed(day.tools for day in used), "calls")
     sections = [
         f"Usage {period}. Cost counts only models whose price is known.",
-        _use_table("Day", [(str(day.day), day.total) for day in days if day.total]),
+        _use_table("Day", [(str(day.day), day.total) for day in used if day.total]),
         _use_table("Person", [(names.get(person, person), row) for person, row in people]),
     ]
     if tools:
@@ -97,21 +86,21 @@ async def usage(context: CommandContext, arguments: Report) -> str:
 
 
 @command("pause", admin=True)
-async def pause(context: CommandContext, arguments: Place) -> str:
+async def pause(context: CommandContext, workspace: bool = WORKSPACE) -> str:
     """Stop answering, and spend nothing, until `resume`"""
-    await context.change("paused the bot", {"paused": True}, workspace=arguments.workspace)
-    return _paused(context, arguments.workspace)
+    await context.change("paused the bot", {"paused": True}, workspace=workspace)
+    return _paused(context, workspace)
 
 
 @command("resume", admin=True)
-async def resume(context: CommandContext, arguments: Place) -> str:
+async def resume(context: CommandContext, workspace: bool = WORKSPACE) -> str:
     """Answer again after `pause`"""
-    was_paused = "paused" in context.own_settings(arguments.workspace)
+    was_paused = "paused" in context.own_settings(workspace)
     if was_paused:
-        await context.change("resumed the bot", {"paused": None}, workspace=arguments.workspace)
+        await context.change("resumed the bot", {"paused": None}, workspace=workspace)
     if still := context.rules.find("paused"):
         return _paused(context, still.workspace)
-    return f"I'm answering again {context.place(arguments.workspace)}." if was_paused else "I'm not paused."
+    return f"I'm answering again {context.place(workspace)}." if was_paused else "I'm not paused."
 
 
 async def unpriced_warning(context: CommandContext) -> str:

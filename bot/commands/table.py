@@ -3,16 +3,13 @@
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, get_type_hints
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 from pydantic.fields import FieldInfo
 
 from bot.messages import Conversation, FileRef, Person
 from bot.platform import CommandReply
-
-if TYPE_CHECKING:
-    from bot.commands.context import CommandContext
 
 
 class Arguments(BaseModel):
@@ -27,7 +24,7 @@ class Arguments(BaseModel):
 def argument(
     description: str, default: Any = ..., *, rest: bool = False, flag: bool = False, suggest: str = ""
 ) -> Any:
-    """A field of Arguments.
+    """The default of a handler's parameter, or a field of Arguments.
 
     `rest` takes as many words as the other fields leave. A `flag` is typed as `--name VALUE`.
     `suggest` names what autocomplete offers: see bot/commands/suggest.py.
@@ -58,7 +55,7 @@ class CommandCall:
     platform_admin: bool | None = None  # None: the core asks the surface, if it matters
 
 
-Handler = Callable[["CommandContext", Any], Awaitable[CommandReply | str]]
+Handler = Callable[..., Awaitable[CommandReply | str]]
 
 
 @dataclass(frozen=True)
@@ -66,20 +63,22 @@ class Command:
     name: str  # one word, or a group and a word
     help: str  # at most 100 characters
     arguments: type[Arguments]
-    run: Handler
+    run: Handler  # takes a CommandContext and the arguments
     admin: bool = False
     hidden: bool = False  # only buttons use it
     takes_file: bool = False
 
 
-def command(
-    name: str, *, admin: bool = False, hidden: bool = False, takes_file: bool = False
-) -> Callable[[Handler], Command]:
-    """Makes a Command of `async def handler(context, arguments)`. The docstring is its help."""
+def command(name: str, *, admin: bool = False, hidden: bool = False) -> Callable[[Handler], Command]:
+    """Makes a Command of `async def handler(context, x: str = argument(...))`. Its docstring is the help."""
 
     def decorate(handler: Handler) -> Command:
-        parameter = list(inspect.signature(handler).parameters)[1]
-        arguments = get_type_hints(handler)[parameter]
-        return Command(name, inspect.getdoc(handler) or "", arguments, handler, admin, hidden, takes_file)
+        _, *parameters = inspect.signature(handler).parameters.values()
+        fields: dict[str, Any] = {each.name: (each.annotation, each.default) for each in parameters}
+        arguments = create_model("Arguments", __base__=Arguments, **fields)
+        summary = inspect.getdoc(handler) or ""
+        return Command(
+            name, summary, arguments, lambda context, given: handler(context, **dict(given)), admin, hidden
+        )
 
     return decorate

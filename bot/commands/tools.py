@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from bot.channel.rules import Mode, Rules
 from bot.commands.context import CommandContext
 from bot.commands.parse import choices, quoted
-from bot.commands.table import PAGE, WORKSPACE, Arguments, argument, command
+from bot.commands.table import PAGE, WORKSPACE, argument, command
 from bot.commands.values import read_page
 from bot.common.errors import Refused
 from bot.common.wording import hint, one_line, problems
@@ -17,112 +17,96 @@ from bot.platform import Button, CommandReply
 from bot.reply.markdown import escape_markdown
 from bot.tool import Tool
 
+_NAME = argument("The tool's name", suggest="tools")
 _PER_PAGE = 20
 _MODE_WORDS = {"on": "on", "off": "off", "ask": "on, with approval for each call"}
 _MARKS = {"on": "🟢", "off": "⚪", "ask": "🟡"}
 
 
-class Listing(Arguments):
-    page: str = PAGE
-
-
-class Named(Arguments):
-    name: str = argument("The tool's name", suggest="tools")
-
-
-class Scoped(Named):
-    workspace: bool = WORKSPACE
-
-
-class Option(Named):
-    option: str = argument("The option's name", suggest="options")
-    value: str = argument("Its new value", rest=True, suggest="option values")
-    workspace: bool = WORKSPACE
-
-
-class Switch(Named):
-    mode: Literal["on", "off"] = argument("The new state")
-
-
 @command("tools list")
-async def list_tools(context: CommandContext, arguments: Listing) -> CommandReply:
+async def list_tools(context: CommandContext, page: str = PAGE) -> CommandReply:
     """List the tools, and which are on here"""
-    return _listing(context, read_page(arguments.page))
+    return _listing(context, read_page(page))
 
 
 @command("tools why")
-async def why(context: CommandContext, arguments: Named) -> CommandReply:
+async def why(context: CommandContext, name: str = _NAME) -> CommandReply:
     """Say which rule makes a tool on or off here, and show its options"""
-    rules, tool = context.rules, context.tool(arguments.name)
+    rules, tool = context.rules, context.tool(name)
     verdict = rules.verdict(tool)
     lines = [f"`{tool.name}` is **{_MODE_WORDS[verdict.mode]}**: {escape_markdown(verdict.rule)}."]
-    for name, value in rules.options(tool) or ():
-        found = rules.find(f"option:{tool.name}:{name}")
+    for option, value in rules.options(tool) or ():
+        found = rules.find(f"option:{tool.name}:{option}")
         origin = escape_markdown(rules.origin(found)) if found else "the default"
-        about = tool.options.model_fields[name].description
+        about = tool.options.model_fields[option].description
         lines.append(
-            f"- `{name}` is {quoted(str(value or 'unset'))} ({origin}){f'. {about}' if about else ''}"
+            f"- `{option}` is {quoted(str(value or 'unset'))} ({origin}){f'. {about}' if about else ''}"
         )
     return CommandReply("\n".join(lines), private=False)
 
 
 @command("tools enable", admin=True)
-async def enable(context: CommandContext, arguments: Scoped) -> str:
+async def enable(context: CommandContext, name: str = _NAME, workspace: bool = WORKSPACE) -> str:
     """Switch a tool on"""
-    return await _set_mode(context, arguments.name, "on", arguments.workspace)
+    return await _set_mode(context, name, "on", workspace)
 
 
 @command("tools disable", admin=True)
-async def disable(context: CommandContext, arguments: Scoped) -> str:
+async def disable(context: CommandContext, name: str = _NAME, workspace: bool = WORKSPACE) -> str:
     """Switch a tool off"""
-    return await _set_mode(context, arguments.name, "off", arguments.workspace)
+    return await _set_mode(context, name, "off", workspace)
 
 
 @command("tools ask", admin=True)
-async def ask(context: CommandContext, arguments: Scoped) -> str:
+async def ask(context: CommandContext, name: str = _NAME, workspace: bool = WORKSPACE) -> str:
     """Switch a tool on, with approval for each call"""
-    return await _set_mode(context, arguments.name, "ask", arguments.workspace)
+    return await _set_mode(context, name, "ask", workspace)
 
 
 @command("tools switch", admin=True, hidden=True)
-async def switch(context: CommandContext, arguments: Switch) -> CommandReply:
+async def switch(
+    context: CommandContext, name: str = _NAME, mode: Literal["on", "off"] = argument("The new state")
+) -> CommandReply:
     """Switch a tool from the list, and show the list again"""
-    await _set_mode(context, arguments.name, arguments.mode, workspace=False)
-    page = list(context.rules.tools).index(context.tool(arguments.name).name) // _PER_PAGE
+    await _set_mode(context, name, mode, workspace=False)
+    page = list(context.rules.tools).index(context.tool(name).name) // _PER_PAGE
     return replace(_listing(context, page), replaces=True)
 
 
 @command("tools set", admin=True)
-async def set_option(context: CommandContext, arguments: Option) -> str:
+async def set_option(
+    context: CommandContext,
+    name: str = _NAME,
+    option: str = argument("The option's name", suggest="options"),
+    value: str = argument("Its new value", rest=True, suggest="option values"),
+    workspace: bool = WORKSPACE,
+) -> str:
     """Set one of a tool's options, such as Wikipedia's language"""
-    tool = context.tool(arguments.name)
+    tool = context.tool(name)
     fields = tool.options.model_fields
-    option = next((name for name in fields if name.lower() == arguments.option.lower()), None)
-    if option is None:
-        raise Refused(
-            f"`{tool.name}` has no option {quoted(arguments.option)}. {hint(arguments.option, fields)}"
-        )
+    known = next((field for field in fields if field.lower() == option.lower()), None)
+    if known is None:
+        raise Refused(f"`{tool.name}` has no option {quoted(option)}. {hint(option, fields)}")
+    option = known
     spelled = {str(choice).lower(): choice for choice in choices(fields[option])}
     try:
-        chosen = tool.options.model_validate({option: spelled.get(arguments.value.lower(), arguments.value)})
+        chosen = tool.options.model_validate({option: spelled.get(value.lower(), value)})
     except ValidationError as error:
-        raise Refused(f"{quoted(arguments.value)} won't do for {problems(error)}.") from None
+        raise Refused(f"{quoted(value)} won't do for {problems(error)}.") from None
     key, value = f"option:{tool.name}:{option}", chosen.model_dump(mode="json")[option]
-    await context.change(
-        f"set {tool.name}'s {option} to {value}", {key: value}, workspace=arguments.workspace
-    )
-    place = context.place(arguments.workspace, key)
+    await context.change(f"set {tool.name}'s {option} to {value}", {key: value}, workspace=workspace)
+    place = context.place(workspace, key)
     return f"The `{option}` of `{tool.name}` is now {quoted(str(value))} {place}."
 
 
 @command("tools reset", admin=True)
-async def reset(context: CommandContext, arguments: Scoped) -> str:
+async def reset(context: CommandContext, name: str = _NAME, workspace: bool = WORKSPACE) -> str:
     """Take back a tool's state and options, so that the defaults hold"""
-    tool, place = context.tool(arguments.name), context.place(arguments.workspace)
-    keys = settings_of(context, tool.name, arguments.workspace)
+    tool, place = context.tool(name), context.place(workspace)
+    keys = settings_of(context, tool.name, workspace)
     if not keys:
         return f"Nothing is set for `{tool.name}` {place}."
-    await context.change(f"reset {tool.name}", dict.fromkeys(keys), workspace=arguments.workspace)
+    await context.change(f"reset {tool.name}", dict.fromkeys(keys), workspace=workspace)
     return f"`{tool.name}` is reset {place}. Here it is now {_MODE_WORDS[context.rules.verdict(tool).mode]}."
 
 

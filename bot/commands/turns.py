@@ -7,7 +7,7 @@ from typing import Literal
 from bot.agent.turn import Decision
 from bot.commands.context import CommandContext
 from bot.commands.run import PendingRun, carry_out
-from bot.commands.table import Arguments, argument, command
+from bot.commands.table import argument, command
 from bot.common.errors import Refused
 from bot.common.wording import count, dollars, one_line
 from bot.messages import File, Outcome, Person, walk
@@ -16,29 +16,19 @@ from bot.reply.markdown import code_block, inline_code
 from bot.reply.render import STATUS_WORDS
 from bot.store.inbox import OpenTurn
 
+_APPROVAL = argument("The approval's id")
 _STEPS_CHARACTERS = 5000  # shared out among the steps; the JSON has everything
 
 
-class Stop(Arguments):
-    ref: str = argument("The turn's reference id", "", flag=True)
-
-
-class Steps(Arguments):
-    format: Literal["text", "json"] = argument("json sends the full trace as a file", "text")
-    ref: str = argument("The turn's reference id; without it, the last answer", "", flag=True)
-
-
-class Decide(Arguments):
-    approval: str = argument("The approval's id")
-
-
 @command("stop")
-async def stop(context: CommandContext, arguments: Stop) -> CommandReply:
+async def stop(
+    context: CommandContext, ref: str = argument("The turn's reference id", "", flag=True)
+) -> CommandReply:
     """Stop the answer being written (its asker or an admin)"""
     turns = {turn.incoming: turn for turn in await context.store.inbox.open_turns(context.where)}
     meant = [*turns, *await context.store.runs.under_way(context.where)]
-    if arguments.ref:
-        meant = [asked for asked in meant if asked.ref == arguments.ref]
+    if ref:
+        meant = [asked for asked in meant if asked.ref == ref]
     elif context.thread:
         meant = [asked for asked in meant if asked.conversation.thread == context.thread]
     else:  # given outside any thread, it means the caller's own, if they have any
@@ -59,13 +49,17 @@ async def stop_turn(context: CommandContext, turn: OpenTurn) -> None:
 
 
 @command("steps")
-async def steps(context: CommandContext, arguments: Steps) -> CommandReply:
+async def steps(
+    context: CommandContext,
+    format: Literal["text", "json"] = argument("json sends the full trace as a file", "text"),
+    ref: str = argument("The turn's reference id; without it, the last answer", "", flag=True),
+) -> CommandReply:
     """Show what ran for the last answer, with tokens and cost"""
     where = context.where.model_copy(update={"thread": context.thread})
-    outcome = await context.store.memory.outcome(where, arguments.ref, context.rules.retention)
+    outcome = await context.store.memory.outcome(where, ref, context.rules.retention)
     if outcome is None:
         raise Refused("I have no steps for that: nothing was answered here, or it has been erased.")
-    if arguments.format == "json":
+    if format == "json":
         content = outcome.model_dump_json(indent=2, exclude={"files"}).encode()
         trace = File(f"steps-{outcome.ref}.json", content, "application/json")
         return CommandReply(f"The full trace is in {trace.name}.", files=(trace,), private=False)
@@ -74,15 +68,15 @@ async def steps(context: CommandContext, arguments: Steps) -> CommandReply:
 
 
 @command("approve", hidden=True)
-async def approve(context: CommandContext, arguments: Decide) -> CommandReply:
+async def approve(context: CommandContext, approval: str = _APPROVAL) -> CommandReply:
     """Let a waiting call run"""
-    return await _decide(context, arguments.approval, "approved")
+    return await _decide(context, approval, "approved")
 
 
 @command("deny", hidden=True)
-async def deny(context: CommandContext, arguments: Decide) -> CommandReply:
+async def deny(context: CommandContext, approval: str = _APPROVAL) -> CommandReply:
     """Refuse a waiting call"""
-    return await _decide(context, arguments.approval, "denied")
+    return await _decide(context, approval, "denied")
 
 
 async def _decide(context: CommandContext, approval_id: str, decision: Decision) -> CommandReply:

@@ -2,7 +2,7 @@
 
 from bot.commands.context import CommandContext
 from bot.commands.parse import quoted
-from bot.commands.table import WORKSPACE, Arguments, argument, command
+from bot.commands.table import WORKSPACE, argument, command
 from bot.common.errors import Refused
 from bot.common.templates import RESERVED_NAMES, VARIABLE_NAME
 from bot.common.wording import hint, one_line
@@ -12,36 +12,28 @@ _VALUE_CHARACTERS = 4000
 _MOST_VARIABLES = 200
 
 
-class Set(Arguments):
-    name: str = argument("Letters, digits and _", suggest="variables")
-    value: str = argument("The text that stands for {NAME}", rest=True)
-    workspace: bool = WORKSPACE
-
-
-class Remove(Arguments):
-    name: str = argument("The variable's name", suggest="variables")
-    workspace: bool = WORKSPACE
-
-
 @command("vars set", admin=True)
-async def set_variable(context: CommandContext, arguments: Set) -> str:
+async def set_variable(
+    context: CommandContext,
+    name: str = argument("Letters, digits and _", suggest="variables"),
+    value: str = argument("The text that stands for {NAME}", rest=True),
+    workspace: bool = WORKSPACE,
+) -> str:
     """Give {NAME} a value for instructions, agents and chains"""
-    name = _name(arguments.name)
+    name = _name(name)
     key = f"var:{name}"
     if name in RESERVED_NAMES:
         raise Refused(f"Chains fill in `{{{name}}}` themselves. Choose another name.")
-    if len(arguments.value) > _VALUE_CHARACTERS:
+    if len(value) > _VALUE_CHARACTERS:
         raise Refused(f"A value can have at most {_VALUE_CHARACTERS:,} characters.")
     if len(context.rules.variables) >= _MOST_VARIABLES and name not in context.rules.variables:
         raise Refused(f"There can be at most {_MOST_VARIABLES} variables. Remove one first.")
-    await context.change(
-        f"set {{{name}}} to {arguments.value}", {key: arguments.value}, workspace=arguments.workspace
-    )
-    return f"`{{{name}}}` is now {quoted(arguments.value)} {context.place(arguments.workspace, key)}."
+    await context.change(f"set {{{name}}} to {value}", {key: value}, workspace=workspace)
+    return f"`{{{name}}}` is now {quoted(value)} {context.place(workspace, key)}."
 
 
 @command("vars list", admin=True)
-async def list_variables(context: CommandContext, _: Arguments) -> str:
+async def list_variables(context: CommandContext) -> str:
     """List the variables in force here"""
     rules, lines = context.rules, []
     for name, value in sorted(rules.variables.items()):
@@ -52,17 +44,17 @@ async def list_variables(context: CommandContext, _: Arguments) -> str:
 
 
 @command("vars remove", admin=True)
-async def remove_variable(context: CommandContext, arguments: Remove) -> str:
+async def remove_variable(
+    context: CommandContext,
+    name: str = argument("The variable's name", suggest="variables"),
+    workspace: bool = WORKSPACE,
+) -> str:
     """Remove a variable"""
-    name, place = _name(arguments.name), context.place(arguments.workspace)
-    own = [
-        key.removeprefix("var:")
-        for key in context.own_settings(arguments.workspace)
-        if key.startswith("var:")
-    ]
+    name, place = _name(name), context.place(workspace)
+    own = [key.removeprefix("var:") for key in context.own_settings(workspace) if key.startswith("var:")]
     if name not in own:
         raise Refused(f"No variable `{name}` is set {place}. {hint(name, own)}")
-    await context.change(f"removed {{{name}}}", {f"var:{name}": None}, workspace=arguments.workspace)
+    await context.change(f"removed {{{name}}}", {f"var:{name}": None}, workspace=workspace)
     return f"`{{{name}}}` is removed {place}."
 
 

@@ -7,6 +7,8 @@ from itertools import zip_longest
 
 from bot.reply.blocks import Code, Table, find_blocks, table_cells
 
+Rewrite = Callable[[str], str]
+
 ZERO_WIDTH_SPACE = "\u200b"
 WIDEST_TABLE = 64  # columns; a wider code block wraps in a thread's pane, which scrambles the rows
 
@@ -49,16 +51,11 @@ def inline_code(text: str) -> str:
     return "`` " + re.sub(r"`(?=`)", f"`{ZERO_WIDTH_SPACE}", text) + " ``"
 
 
-def outside_code(text: str, rewrite: Callable[[str], str]) -> str:
+def outside_code(text: str, rewrite: Rewrite) -> str:
     """Applies `rewrite` to each stretch of text that is neither fenced nor inline code."""
     if "`" not in text and "~~~" not in text:
         return rewrite(text)
-    pieces = []
-    position = 0
-    for start, end in _code_ranges(text):
-        pieces += [rewrite(text[position:start]), text[start:end]]
-        position = end
-    return "".join([*pieces, rewrite(text[position:])])
+    return _rewritten(text, _code_ranges(text), rewrite, lambda code: code)
 
 
 def tables_as_text(markdown: str) -> str:
@@ -69,6 +66,14 @@ def tables_as_text(markdown: str) -> str:
         _table_as_text(block) if isinstance(block, Table) else "\n".join(block.lines)
         for block in find_blocks(markdown)
     )
+
+
+def _rewritten(text: str, code_ranges: Iterator[tuple[int, int]], prose: Rewrite, code: Rewrite) -> str:
+    pieces, position = [], 0
+    for start, end in code_ranges:
+        pieces += [prose(text[position:start]), code(text[start:end])]
+        position = end
+    return "".join([*pieces, prose(text[position:])])
 
 
 def _code_ranges(text: str) -> Iterator[tuple[int, int]]:
@@ -139,12 +144,7 @@ def _plain(cell: str) -> str:
 
     if (wrapped := _EMPHASIS.fullmatch(cell)) is not None:
         cell = wrapped[2]
-    pieces = []
-    position = 0
-    for start, end in _inline_code_ranges(cell):
-        pieces += [unmarked(cell[position:start]), cell[start:end].strip("`").strip()]
-        position = end
-    return "".join([*pieces, unmarked(cell[position:])])
+    return _rewritten(cell, _inline_code_ranges(cell), unmarked, lambda code: code.strip("`").strip())
 
 
 def _width(text: str) -> int:

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from bot.agent.state import Step, TurnState
@@ -38,14 +38,14 @@ class View:
     files: tuple[File, ...] = ()
 
 
+@dataclass
 class Draft:
     """The answer so far. The model writes into it, and the writer reads it at its own pace."""
 
-    def __init__(self, ref: str, state: TurnState, on_change: Callable[[], None]) -> None:
-        self._ref = ref
-        self._state = state
-        self._on_change = on_change
-        self._pieces: list[str] = []
+    ref: str
+    state: TurnState
+    on_change: Callable[[], None]
+    _pieces: list[str] = field(default_factory=list)
 
     @property
     def text(self) -> str:
@@ -53,17 +53,17 @@ class Draft:
 
     def add(self, text: str) -> None:
         self._pieces.append(text)
-        self._on_change()
+        self.on_change()
 
     def reset(self) -> None:
         self._pieces.clear()
-        self._on_change()
+        self.on_change()
 
     def view(self) -> View:
         text = redact(self.text[:ANSWER_CHARACTERS]).strip()
-        steps = [_live(step) for step in list(self._state.steps.values())[-_LIVE_STEPS:]]
+        steps = [_live(step) for step in list(self.state.steps.values())[-_LIVE_STEPS:]]
         note = " · ".join([*steps, "Writing…" if text else "Working…"])
-        return View(text, note, buttons=(Button("Stop", f"stop --ref {self._ref}", "danger"),))
+        return View(text, note, buttons=(Button("Stop", f"stop --ref {self.ref}", "danger"),))
 
 
 def outcome_view(outcome: Outcome) -> View:

@@ -14,6 +14,7 @@ from bot.platform import Surface
 from bot.reply.pacing import Pacing
 from bot.reply.render import approval_view, outcome_view
 from bot.reply.writer import Writer
+from bot.store import keys
 from bot.store.inbox import Claim
 from bot.telemetry.logs import turn_ref
 from bot.turn.services import Services
@@ -42,9 +43,11 @@ class Job:
     stop: asyncio.Event = field(default_factory=asyncio.Event)  # ends the work; a reply is still delivered
     letting_go: bool = False  # once set, a lease that is gone was given up, not lost
     leaves_work_due: bool = False
+    task: asyncio.Task[Outcome | None] = field(init=False)  # the pool starts it
 
     def __post_init__(self) -> None:
         self._inbox = self.services.store.inbox
+        self.partition = keys.partition(self.claim.incoming.conversation)
         self.lease = Lease(self._inbox, self.claim, self.services.settings.lease_seconds)
 
     async def run(self) -> Outcome | None:
@@ -61,7 +64,9 @@ class Job:
             saved=claim.saved.get("reply"),
             save=partial(self._inbox.save_reply, claim),
             sending=self.lease.sending,
-            pacing=Pacing(self.services.store, self.surface.style, incoming.conversation, self.running),
+            pacing=Pacing(
+                self.services.store.throttle, self.surface.style, incoming.conversation, self.running
+            ),
         )
         if "outcome" in claim.saved and claim.attempts <= _MOST_DELIVERIES:
             outcome = Outcome.model_validate_json(claim.saved["outcome"])

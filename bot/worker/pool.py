@@ -35,8 +35,7 @@ class Pool:
         self._inbox = services.store.inbox
         self._for_jobs = replace(services, store=Store(services.store.database, patient=True))
         self._surfaces: dict[str, Surface] = {}  # by partition
-        self._jobs: dict[str, tuple[Job, asyncio.Task[Outcome | None]]] = {}  # by the turn's ref
-        self._held: defaultdict[str, Counter[str]] = defaultdict(Counter)  # by partition, then channel
+        self._jobs: dict[str, Job] = {}  # by the turn's ref
         self._due: dict[str, None] = {}  # partitions to look at, in turn
         self._backlogged: dict[str, None] = {}  # partitions with work that has to wait
         self._woken = asyncio.Event()
@@ -56,9 +55,9 @@ class Pool:
 
     def stop(self, ref: str) -> bool:
         """Stops the turn, if it is running in this process."""
-        if ref in self._jobs:
-            self._jobs[ref][0].stop.set()
-        return ref in self._jobs
+        if job := self._jobs.get(ref):
+            job.stop.set()
+        return job is not None
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -73,7 +72,7 @@ class Pool:
                 await asyncio.sleep(0.1)
         except LeaseLost:
             return None
-        task = self._start(claim, surface, decide)
+        task = self._start(claim, surface, decide).task
         await asyncio.wait([task])
         return None if task.cancelled() else task.result()
 
@@ -81,15 +80,15 @@ class Pool:
         """Takes no more work, lets running turns finish, and hands over those that take too long."""
         self._draining = True
         if self._jobs:
-            await asyncio.wait([task for _, task in self._jobs.values()], timeout=seconds)
+            await asyncio.wait([job.task for job in self._jobs.values()], timeout=seconds)
         unfinished = list(self._jobs.values())
-        for _, task in unfinished:
-            task.cancel()
-        await asyncio.gather(*(self._hand_over(job.claim, task) for job, task in unfinished))
+        for job in unfinished:
+            job.task.cancel()
+        if unfinished:
+            await asyncio.wait([job.task for job in unfinished], timeout=_CANCEL_SECONDS)
+        await asyncio.gather(*(self._hand_over(job.claim) for job in unfinished))
 
-    async def _hand_over(self, claim: Claim, task: asyncio.Task[Outcome | None] | None = None) -> None:
-        if task:
-            await asyncio.wait([task], timeout=_CANCEL_SECONDS)
+    async def _hand_over(self, claim: Claim) -> None:
         with suppress(LeaseLost, StoreUnavailable):  # the lease then runs out by itself
             await self._inbox.release(claim, parked=False)
 
@@ -130,14 +129,12 @@ class Pool:
         if self._draining:
             return
         lease, take_over = self._settings.lease_seconds, time.monotonic() - self._outage_at > _GRACE_SECONDS
+        jobs = (job for job in self._jobs.values() if job.partition == partition)
+        held = Counter(keys.channel(job.claim.incoming.conversation) for job in jobs)
+        batch = 1 if self._crowded else CLAIM_BATCH
         try:
             claims, more = await self._inbox.claim(
-                partition,
-                lease,
-                free,
-                self._held[partition],
-                take_over=take_over,
-                batch=1 if self._crowded else CLAIM_BATCH,
+                partition, lease, free, held, take_over=take_over, batch=batch
             )
         except StoreUnavailable:
             self._outage_at = time.monotonic()
@@ -156,32 +153,25 @@ class Pool:
         """A process that is late renewing the leases that it has should take no more."""
         return time.monotonic() - self._heartbeat_at < self._settings.lease_seconds * 0.6
 
-    def _start(
-        self, claim: Claim, surface: Surface, decide: Decide | None = None
-    ) -> asyncio.Task[Outcome | None]:
-        where, ref = claim.incoming.conversation, claim.incoming.ref
-        partition, channel = keys.partition(where), keys.channel(where)
+    def _start(self, claim: Claim, surface: Surface, decide: Decide | None = None) -> Job:
+        ref = claim.incoming.ref
         if ref in self._jobs:  # this very process let the lease run out
-            self._cancel_lost(*self._jobs[ref])
+            self._cancel_lost(self._jobs[ref])
         job = Job(self._for_jobs, surface, claim, self._last_tries, lambda: len(self._jobs), decide)
-        task = asyncio.create_task(self._run(job))
-        self._jobs[ref] = (job, task)
-        self._held[partition][channel] += 1
+        job.task = asyncio.create_task(self._run(job))
+        self._jobs[ref] = job
 
         def ended(_: object) -> None:
-            if self._jobs.get(ref) == (job, task):
+            if self._jobs.get(ref) is job:
                 del self._jobs[ref]
-            self._held[partition][channel] -= 1
-            if not self._held[partition][channel]:
-                del self._held[partition][channel]
             self._due |= self._backlogged  # ahead of this partition, which has just had a turn
             self._backlogged.clear()
             if job.leaves_work_due:
-                self._look_at(partition)
+                self._look_at(job.partition)
             self._woken.set()
 
-        task.add_done_callback(ended)
-        return task
+        job.task.add_done_callback(ended)
+        return job
 
     async def _run(self, job: Job) -> Outcome | None:
         try:
@@ -192,8 +182,8 @@ class Pool:
             log.exception("turn abandoned; it is tried again when its lease runs out")
         return None
 
-    def _cancel_lost(self, job: Job, task: asyncio.Task[Outcome | None]) -> None:
-        if not (job.letting_go or task.cancelling()) and task.cancel():
+    def _cancel_lost(self, job: Job) -> None:
+        if not (job.letting_go or job.task.cancelling()) and job.task.cancel():
             self._refund_attempt(job.claim)
 
     def _refund_attempt(self, claim: Claim) -> None:
@@ -204,24 +194,24 @@ class Pool:
         while True:
             await asyncio.sleep(min(_HEARTBEAT_SECONDS, self._settings.lease_seconds / 5))
             began, by_partition = time.monotonic(), defaultdict(list)
-            for job, task in self._jobs.values():
-                by_partition[keys.partition(job.claim.incoming.conversation)].append((job, task))
+            for job in self._jobs.values():
+                by_partition[job.partition].append(job)
             await asyncio.gather(*(self._renew(partition, jobs) for partition, jobs in by_partition.items()))
             self._heartbeat_at = began
             self._woken.set()
 
-    async def _renew(self, partition: str, jobs: list[tuple[Job, asyncio.Task[Outcome | None]]]) -> None:
+    async def _renew(self, partition: str, jobs: list[Job]) -> None:
         asked_at = time.monotonic()
         try:
             states = await self._inbox.renew(
-                partition, [job.claim for job, _ in jobs], self._settings.lease_seconds
+                partition, [job.claim for job in jobs], self._settings.lease_seconds
             )
         except StoreUnavailable:
             self._outage_at = time.monotonic()
             return
-        for (job, task), state in zip(jobs, states, strict=True):
+        for job, state in zip(jobs, states, strict=True):
             if state == "lost":
-                self._cancel_lost(job, task)
+                self._cancel_lost(job)
                 continue
             job.lease.renewed(asked_at)
             if state == "stop":

@@ -22,13 +22,13 @@ class Fleet:
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        keepers = [asyncio.create_task(self._keep_alive(place)) for place in range(self._size)]
+        supervisors = [asyncio.create_task(self._keep_alive(place)) for place in range(self._size)]
         try:
             yield
         finally:
-            for keeper in keepers:
-                keeper.cancel()
-            await asyncio.gather(*keepers, return_exceptions=True)
+            for supervisor in supervisors:
+                supervisor.cancel()
+            await asyncio.gather(*supervisors, return_exceptions=True)
 
     async def complete(self) -> None:
         while len(self._ready) < self._size:

@@ -3,12 +3,14 @@
 import asyncio
 import contextlib
 import random
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.chaos.fleet import Fleet
 from benchmarks.chaos.tally import Tally
 from benchmarks.chaos.traffic import FlakyModel, Thread, plan_threads
+from bot.store import keys
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.model import FakeModel
 from tests.fakes.redis_servers import RedisCluster, RedisServer
@@ -31,6 +33,8 @@ class Plan:
     kill_every: float = 3.0  # on average, but no sooner than the last victim is back
     redis_restarts: int = 2
     outage_seconds: float = 3.0
+    move_every: float = 3.0  # with --cluster, the pause between moves of a slot
+    half_moved_seconds: float = 1.0
     failure_share: float = 0.05
     lease_seconds: float = 5.0
     patience: float = 300.0  # beyond `seconds`. What is unanswered by then counts as lost
@@ -42,6 +46,7 @@ class Report:
     kills: int
     own_exits: int
     redis_restarts: int
+    slots_moved: int
     model_calls: int
     model_failures: int
     seconds: float
@@ -65,7 +70,7 @@ async def run(plan: Plan, folder: Path) -> Report:
             tools_dir=_TOOLS,
         )
         fleet = Fleet(plan.replicas, variables, folder)
-        storm = _Storm(plan, fleet, redis.nodes if plan.cluster else [redis])
+        storm = _Storm(plan, fleet, redis)
 
         async with fleet.running():
             await asyncio.wait_for(fleet.complete(), plan.patience)
@@ -82,24 +87,38 @@ async def run(plan: Plan, folder: Path) -> Report:
             tally.add_thread(thread)
         tally.add_side_effects(bookings.read_text().split() if bookings.exists() else ())
         return Report(
-            tally, fleet.kills, fleet.own_exits, storm.restarts, flaky.calls.total(), flaky.failures, seconds
+            tally,
+            fleet.kills,
+            fleet.own_exits,
+            storm.restarts,
+            storm.moves,
+            flaky.calls.total(),
+            flaky.failures,
+            seconds,
         )
 
 
 class _Storm:
     """Sends the messages, and breaks things until the last is sent."""
 
-    def __init__(self, plan: Plan, fleet: Fleet, nodes: list[RedisServer]) -> None:
+    def __init__(self, plan: Plan, fleet: Fleet, redis: RedisServer | RedisCluster) -> None:
         self.restarts = 0
+        self.moves = 0
         self._plan = plan
         self._fleet = fleet
-        self._nodes = nodes
+        self._redis = redis
+        self._nodes = redis.nodes if isinstance(redis, RedisCluster) else [redis]
+        self._sending = True
+        self._maintenance = asyncio.Lock()  # an operator would have to resume a move that a restart cut short
 
     async def blow(self, threads: list[Thread], began: float) -> None:
         async with asyncio.TaskGroup() as group:
             killing = group.create_task(self._kill_replicas())
             group.create_task(self._restart_redis(began))
+            if isinstance(self._redis, RedisCluster):
+                group.create_task(self._reshard(self._redis))
             await asyncio.gather(*(thread.send(began) for thread in threads))
+            self._sending = False
             killing.cancel()
 
     async def _kill_replicas(self) -> None:
@@ -114,10 +133,30 @@ class _Storm:
             due = began + plan.seconds * number / (plan.redis_restarts + 1)
             await asyncio.sleep(due - asyncio.get_running_loop().time())
             node = dice.choice(self._nodes)
-            node.stop()
-            await asyncio.sleep(plan.outage_seconds)
-            await asyncio.to_thread(node.start)
+            async with self._maintenance:
+                node.stop()
+                await asyncio.sleep(plan.outage_seconds)
+                await asyncio.to_thread(self._redis.start)
             self.restarts += 1
+
+    async def _reshard(self, cluster: RedisCluster) -> None:
+        dice = random.Random(f"slots {self._plan.seed}")
+        while self._sending:
+            await asyncio.sleep(self._plan.move_every)
+            async with self._maintenance:
+                await asyncio.to_thread(self._move_slot, cluster, dice)
+            self.moves += 1
+
+    def _move_slot(self, cluster: RedisCluster, dice: random.Random) -> None:
+        """Picks the slot of an inbox with waiting messages, or of a workspace's ledger."""
+        patterns = ("th:*:due", "th:*:rooms")
+        busy = [
+            key for node in cluster.nodes for pattern in patterns for key in node.command("KEYS", pattern)
+        ]
+        slot = cluster.slot(dice.choice(sorted(busy)).decode() if busy else keys.FORMAT)
+        source = cluster.owner(slot)
+        with cluster.moving(slot, dice.choice([node for node in cluster.nodes if node is not source])):
+            time.sleep(self._plan.half_moved_seconds)
 
 
 def _all_replied(threads: list[Thread]) -> bool:

@@ -13,7 +13,7 @@ from bot.core import Core
 from bot.messages import Conversation
 from bot.model.catalog import Catalog
 from bot.store.channel_settings import StoredSettings
-from bot.store.connection import open_database
+from bot.store.redis.client import open_database
 from bot.store.store import Store
 from bot.turn.services import Services
 from tools.assembly import open_toolkit

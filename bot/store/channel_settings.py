@@ -8,7 +8,7 @@ from typing import Any, Literal, cast
 
 from bot.messages import Conversation, Record
 from bot.store import keys
-from bot.store.runner import Runner, as_mapping
+from bot.store.redis.runner import Runner, as_mapping
 
 _CACHED_CHANNELS = 2000
 _UNUSED_BLOB_SECONDS = 3600

@@ -12,7 +12,8 @@ from typing import Any, Literal, cast
 from bot.common.limits import WAITING_PER_THREAD
 from bot.messages import Conversation, Incoming, Person
 from bot.store import keys
-from bot.store.runner import Argument, Runner, as_mapping
+from bot.store.redis.database import Argument
+from bot.store.redis.runner import Runner, as_mapping
 
 Acceptance = Literal["accepted", "duplicate", "ignored", "full"]
 LeaseState = Literal["held", "stop", "lost"]

@@ -10,7 +10,8 @@ from typing import Any
 from bot.messages import Attachment, Conversation, Exchange, Incoming, Note, Outcome, Person, Remark
 from bot.store import keys
 from bot.store.keywords import excerpt, keywords
-from bot.store.runner import Argument, Runner, as_mapping
+from bot.store.redis.database import Argument
+from bot.store.redis.runner import Runner, as_mapping
 
 _QUERY_WORDS = 16
 _INDEXED_WORDS = 300

@@ -2,7 +2,7 @@
 
 from bot.messages import Conversation, Incoming
 from bot.store import keys
-from bot.store.runner import Runner
+from bot.store.redis.runner import Runner
 
 
 class Runs:

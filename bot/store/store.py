@@ -5,11 +5,11 @@ import asyncio
 from bot.common.errors import SettingsError
 from bot.store import keys
 from bot.store.channel_settings import ChannelSettings
-from bot.store.connection import Database
 from bot.store.inbox import Inbox
 from bot.store.ledger import Ledger
 from bot.store.memory import Memory
-from bot.store.runner import Runner
+from bot.store.redis.database import Database
+from bot.store.redis.runner import Runner
 from bot.store.runs import Runs
 
 FORMAT_VERSION = 1
@@ -30,7 +30,7 @@ class Store:
 
     async def check_format(self) -> None:
         found = await self.database.call(
-            "SET", keys.FORMAT, FORMAT_VERSION, "NX", "GET", "EX", _FORMAT_SECONDS
+            "SET", keys.FORMAT, FORMAT_VERSION, "NX", "GET", "EX", _FORMAT_SECONDS, get=True
         )
         if found is not None and found != str(FORMAT_VERSION).encode():
             raise SettingsError(

@@ -7,7 +7,7 @@ from asyncio.subprocess import PIPE
 
 import pytest
 
-from bot.store import keeper
+from bot.store.redis import supervisor
 from tests.fakes.model import Call, HttpError, Say, Stall, prompt_text
 from tests.fakes.platform import eventually
 from tests.fakes.redis_servers import RedisServer
@@ -18,9 +18,9 @@ FIELDS = {"status", "answer", "steps", "sources", "usage"}
 
 
 def embedded_redis_is_running(folder):
-    lock = keeper.open_lock(folder / "data/redis" / keeper.SERVER_LOCK)
+    lock = supervisor.open_lock(folder / "data/redis" / supervisor.SERVER_LOCK)
     try:
-        return not keeper.try_lock(lock)
+        return not supervisor.try_lock(lock)
     finally:
         os.close(lock)
 

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import redis
 from redis.backoff import NoBackoff
+from redis.crc import key_slot
 from redis.retry import Retry
 
-from bot.store.embedded import bundled_server
+from bot.store.redis.embedded import bundled_server
 
 HOST = "127.0.0.1"
 
@@ -206,16 +207,21 @@ class RedisSentinel(_Group):
 
 
 class RedisCluster(_Group):
-    """Masters with an equal share of the slots each. `nodes` can be stopped one by one."""
+    """Masters with an equal share of the slots each. `nodes` can be stopped one by one.
+
+    The last `empty` nodes start with no slots, like a node that has just been added.
+    """
 
     SLOTS = 16384
 
-    def __init__(self, folder, nodes=3):
+    def __init__(self, folder, nodes=3, *, empty=0):
+        self._owners = nodes - empty
+        options = "--cluster-enabled yes --cluster-node-timeout 3000 --cluster-allow-replica-migration no"
         self._bus_ports = [free_port() for _ in range(nodes)]
         self.nodes = [
             RedisServer(
                 Path(folder) / str(number),
-                options=["--cluster-enabled", "yes", "--cluster-port", port, "--cluster-node-timeout", 3000],
+                options=[*options.split(), "--cluster-port", port],
             )
             for number, port in enumerate(self._bus_ports)
         ]
@@ -235,10 +241,38 @@ class RedisCluster(_Group):
             "the cluster to agree",
         )
 
+    def slot(self, key):
+        return key_slot(key.encode())
+
+    def owner(self, slot):
+        ranges = self.nodes[0].command("CLUSTER", "SLOTS")
+        port = next(master[1] for first, last, master, *_ in ranges if first <= slot <= last)
+        return next(node for node in self.nodes if node.port == port)
+
+    @contextlib.contextmanager
+    def moving(self, slot, target):
+        """Takes the steps of `redis-cli --cluster reshard`, and pauses with half of the keys moved."""
+        source = self.owner(slot)
+        source_id, target_id = (node.command("CLUSTER", "MYID") for node in (source, target))
+
+        def migrate(count):
+            keys = source.command("CLUSTER", "GETKEYSINSLOT", slot, count)
+            return keys and source.command("MIGRATE", HOST, target.port, "", 0, 5000, "KEYS", *keys)
+
+        wait_until(lambda: target.command("CLUSTER", "SETSLOT", slot, "IMPORTING", source_id), "the target")
+        wait_until(lambda: source.command("CLUSTER", "SETSLOT", slot, "MIGRATING", target_id), "the source")
+        migrate(source.command("CLUSTER", "COUNTKEYSINSLOT", slot) // 2)
+        yield
+        while migrate(100):
+            pass
+        for node in dict.fromkeys([target, source, *self.nodes]):
+            node.command("CLUSTER", "SETSLOT", slot, "NODE", target_id)
+
     def _form(self):
         for number, node in enumerate(self.nodes):
-            first, end = (self.SLOTS * edge // len(self.nodes) for edge in (number, number + 1))
-            node.command("CLUSTER", "ADDSLOTSRANGE", first, end - 1)
+            if number < self._owners:
+                first, end = (self.SLOTS * edge // self._owners for edge in (number, number + 1))
+                node.command("CLUSTER", "ADDSLOTSRANGE", first, end - 1)
             node.command("CLUSTER", "SET-CONFIG-EPOCH", number + 1)
             for other, bus_port in zip(self.nodes[:number], self._bus_ports, strict=False):
                 node.command("CLUSTER", "MEET", HOST, other.port, bus_port)

@@ -10,7 +10,7 @@ from bot.messages import Conversation, Incoming, Person
 from bot.platform import SurfaceError
 from bot.store import keys
 from bot.store.inbox import Inbox, LeaseLost
-from bot.store.runner import Runner
+from bot.store.redis.runner import Runner
 from bot.worker.lease import Lease
 from tests.fakes.model import Say
 from tests.harness import running_core

@@ -10,12 +10,12 @@ from redis.exceptions import ResponseError
 from bot.common.errors import SettingsError, StoreUnavailable
 from bot.common.redaction import redact
 from bot.config import Settings
-from bot.store import pool
-from bot.store.connection import Script, open_database
-from bot.store.url import Address, Login, parse_redis_url
+from bot.store.redis import database
+from bot.store.redis.client import open_database
+from bot.store.redis.url import parse_redis_url
 from tests.fakes.redis_servers import RedisCluster, RedisSentinel, RedisServer, TlsUnsupported, free_port
 
-COUNT = Script("return redis.call('INCR', KEYS[1] .. ':undeclared')")
+COUNT = "return redis.call('INCR', KEYS[1] .. ':undeclared')"
 
 
 def connect(url):
@@ -49,23 +49,23 @@ def cluster(tmp_path_factory):
         yield cluster
 
 
-async def test_replies_are_plain_resp2(db):
+async def test_replies_hold_bytes(db):
     assert await db.call("HSET", "h", "a", 1.5, "b", b"\xff", "c", "é\ud83d") == 3
-    assert await db.call("HGETALL", "h") == [b"a", b"1.5", b"b", b"\xff", b"c", "é?".encode()]
+    assert await db.call("HGETALL", "h") == {b"a": b"1.5", b"b": b"\xff", b"c": "é?".encode()}
     assert await db.call("GET", "missing") is None
-    assert await db.run(Script("return {KEYS[1], ARGV[1], 2}"), ["k"], [1]) == [b"k", b"1", 2]
+    assert await db.run("return {KEYS[1], ARGV[1], 2}", "k", [1]) == [b"k", b"1", 2]
 
 
 async def test_a_wrong_command_is_no_outage(db):
     with pytest.raises(ResponseError, match="wrong number"):
         await db.call("GET")
-    assert await db.call("PING") == b"PONG"
+    assert await db.call("PING") is True
 
 
 async def test_thousands_of_callers_share_a_few_connections(db):
-    counts = await asyncio.gather(*(db.run(COUNT, ["k"], []) for _ in range(2000)))
+    counts = await asyncio.gather(*(db.run(COUNT, "k") for _ in range(2000)))
     assert sorted(counts) == list(range(1, 2001))
-    assert (await db.call("CLIENT", "LIST")).count(b"\n") <= pool.CONNECTIONS
+    assert (await db.call("CLIENT", "LIST")).count(b"\n") <= database.CONNECTIONS
 
 
 async def test_cancelled_calls_leave_no_reply_for_others(db):
@@ -79,31 +79,31 @@ async def test_cancelled_calls_leave_no_reply_for_others(db):
 
 
 async def test_work_resumes_after_a_restart_and_a_flushed_script_cache(server, db):
-    assert await db.run(COUNT, ["k"], []) == 1
+    assert await db.run(COUNT, "k") == 1
     server.flush_scripts()
-    assert await db.run(COUNT, ["k"], []) == 2
+    assert await db.run(COUNT, "k") == 2
     server.stop()
     with pytest.raises(StoreUnavailable):
-        await db.run(COUNT, ["k"], [])
+        await db.run(COUNT, "k")
     server.start()
-    assert await db.run(COUNT, ["k"], []) == 3
+    assert await db.run(COUNT, "k") == 3
 
 
 async def test_a_connection_closed_while_idle_is_replaced_unnoticed(server, db):
     await asyncio.to_thread(server.command, "CLIENT", "KILL", "TYPE", "normal")
-    assert await db.call("PING") == b"PONG"
+    assert await db.call("PING") is True
 
 
 async def test_a_frozen_server_fails_every_waiter_and_nothing_is_resent(server, db, monkeypatch):
     server.process.send_signal(signal.SIGSTOP)
     with monkeypatch.context() as patch:
-        patch.setattr(pool, "TIMEOUT", 0.3)
+        patch.setattr(database, "TIMEOUT", 0.3)
         results = await asyncio.gather(*(db.call("INCR", n) for n in range(1000)), return_exceptions=True)
     server.process.send_signal(signal.SIGCONT)
     assert all(isinstance(result, StoreUnavailable) for result in results)
     counts = await db.call("MGET", *range(1000))
-    assert set(counts[: pool.CONNECTIONS]) <= {b"1", None}
-    assert set(counts[pool.CONNECTIONS :]) == {None}
+    assert set(counts[: database.CONNECTIONS]) <= {b"1", None}
+    assert set(counts[database.CONNECTIONS :]) == {None}
 
 
 @pytest.mark.parametrize(
@@ -119,9 +119,9 @@ async def test_a_server_that_refuses_writes_is_an_outage(server, db, fault, mend
     with pytest.raises(StoreUnavailable):
         await db.call("SET", "k", 1)
     with pytest.raises(StoreUnavailable):
-        await db.run(COUNT, ["k"], [])
+        await db.run(COUNT, "k")
     server.command(*mend.split())
-    assert await db.run(COUNT, ["k"], []) == 1
+    assert await db.run(COUNT, "k") == 1
 
 
 async def test_a_server_that_is_loading_is_an_outage(tmp_path):
@@ -185,7 +185,7 @@ async def test_tls_checks_the_certificate(tmp_path):
         untrusted = server.url.partition("?")[0]
         for url in (server.url, f"{untrusted}?ssl_cert_reqs=none"):
             async with connect(url) as db:
-                assert await db.call("PING") == b"PONG"
+                assert await db.call("PING") is True
         for url in (untrusted, f"{server.url}.missing"):
             with pytest.raises(SettingsError, match=r"REDIS_URL.*ssl_ca_certs"):
                 async with connect(url):
@@ -195,12 +195,12 @@ async def test_tls_checks_the_certificate(tmp_path):
 async def test_sentinel_follows_a_failover(tmp_path):
     with RedisSentinel(tmp_path, password="open-sesame") as group:
         async with connect(group.url.replace("@", f"@127.0.0.1:{free_port()},")) as db:
-            assert await db.run(COUNT, ["k"], []) == 1
+            assert await db.run(COUNT, "k") == 1
             await asyncio.to_thread(group.failover)
-            assert await eventually(lambda: db.run(COUNT, ["k"], [])) == 2
+            assert await eventually(lambda: db.run(COUNT, "k")) == 2
             group.master.stop()
             with pytest.raises(StoreUnavailable):
-                await db.run(COUNT, ["k"], [])
+                await db.run(COUNT, "k")
         with pytest.raises(SettingsError, match="no service"):
             async with connect(group.url + "-misspelt"):
                 pass
@@ -210,32 +210,64 @@ async def test_a_cluster_is_detected_and_keys_are_routed(cluster):
     keys = [f"{{{number}}}:routed" for number in range(16)]
     async with connect(cluster.url) as db:
         assert db.description.startswith("Redis Cluster")
-        assert [await db.run(COUNT, [key], []) for key in keys] == [1] * 16
+        assert [await db.run(COUNT, key) for key in keys] == [1] * 16
         cluster.flush_scripts()
-        assert [await db.run(COUNT, [key], []) for key in keys] == [2] * 16
+        assert [await db.run(COUNT, key) for key in keys] == [2] * 16
         assert [await db.call("GET", f"{key}:undeclared") for key in keys] == [b"2"] * 16
-        assert all([await db.call("MEMORY", "USAGE", f"{key}:undeclared") for key in keys])
-        assert all(await db.call_everywhere("DBSIZE"))
+        assert all([await db.call("MEMORY USAGE", f"{key}:undeclared") for key in keys])
+        assert all(node.command("DBSIZE") for node in cluster.nodes)
         cluster.nodes[2].command("CONFIG", "SET", "maxmemory-policy", "volatile-lru")
         assert await db.eviction_policy() == "volatile-lru"
 
 
 async def test_a_cluster_is_used_again_after_a_restart(cluster):
     async with connect(f"redis+cluster://127.0.0.1:{free_port()},127.0.0.1:{cluster.nodes[1].port}") as db:
-        assert await db.run(COUNT, ["{restart}"], []) == 1
+        assert await db.run(COUNT, "{restart}") == 1
         cluster.stop()
         with pytest.raises(StoreUnavailable):
-            await db.run(COUNT, ["{restart}"], [])
+            await db.run(COUNT, "{restart}")
         restart = asyncio.create_task(asyncio.to_thread(cluster.start))
-        assert await eventually(lambda: db.run(COUNT, ["{restart}"], [])) == 2
+        assert await eventually(lambda: db.run(COUNT, "{restart}")) == 2
         await restart
+
+
+async def test_a_frozen_node_is_an_outage_for_its_own_keys_only(cluster, monkeypatch):
+    frozen = cluster.owner(cluster.slot("{a}"))
+    assert frozen is not cluster.owner(cluster.slot("{b}"))
+    async with connect(cluster.url) as db:
+        frozen.process.send_signal(signal.SIGSTOP)
+        try:
+            with monkeypatch.context() as patch:
+                patch.setattr(database, "TIMEOUT", 0.3)
+                with pytest.raises(StoreUnavailable, match="did not answer"):
+                    await db.call("GET", "{a}")
+                assert await eventually(lambda: db.call("SET", "{b}", 1))
+        finally:
+            frozen.process.send_signal(signal.SIGCONT)
+        assert await eventually(lambda: db.call("SET", "{a}", 1))
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("redis+cluster://:open-sesame@{}", "not answer as a cluster"),
+        ("redis+cluster://:shut-sesame@{}", "refused the login"),
+        ("redis+sentinel://{}/main?sentinel_password=open-sesame", "not answer as a sentinel"),
+        ("redis+sentinel://{}/main?sentinel_password=shut-sesame", "goes in .sentinel_password"),
+    ],
+)
+async def test_the_wrong_kind_of_server_or_login_is_named(tmp_path, url, cause):
+    with RedisServer(tmp_path, password="open-sesame") as server, pytest.raises(SettingsError, match=cause):
+        async with connect(url.format(f"127.0.0.1:{server.port}")):
+            pass
 
 
 def test_a_sentinel_url_is_read():
     url = parse_redis_url("rediss+sentinel://me:p%2Fw@one,two:7/main/3?sentinel_password=a+b")
-    assert url.addresses == (Address("one", 26379), Address("two", 7))
-    assert (url.service, url.login, url.tls) == ("main", Login("me", "p/w", 3), {})
-    assert url.sentinel_login == Login(None, "a+b")
+    assert url.addresses == [("one", 26379), ("two", 7)]
+    assert (url.service, url.login) == ("main", {"username": "me", "password": "p/w", "db": 3})
+    assert url.tls == {"ssl": True, "ssl_cert_reqs": "required", "ssl_check_hostname": True}
+    assert url.sentinel_login == {"username": None, "password": "a+b"}
 
 
 @pytest.mark.parametrize(
@@ -253,6 +285,7 @@ def test_a_sentinel_url_is_read():
         "redis://[sesame",
         "redis+sentinel://host",
         "unix://relative.sock",
+        "redis+cluster://host/1",
     ],
 )
 def test_a_bad_url_is_refused_without_being_quoted(url):
@@ -264,6 +297,7 @@ def test_a_bad_url_is_refused_without_being_quoted(url):
 @given(st.sampled_from(["redis", "unix", "redis+sentinel"]), st.text(":/@,?#=&[]%.a1²", max_size=7))
 def test_any_url_is_read_or_refused(scheme, rest):
     try:
-        assert parse_redis_url(f"{scheme}://{rest}").addresses
+        url = parse_redis_url(f"{scheme}://{rest}")
+        assert url.addresses or url.login["unix_socket_path"]
     except SettingsError as error:
         assert "REDIS_URL" in str(error)

@@ -10,13 +10,13 @@ import pytest
 
 from bot.common.errors import SettingsError, StoreUnavailable
 from bot.config import Settings
-from bot.store import embedded, keeper
-from bot.store.connection import open_database
+from bot.store.redis import embedded, supervisor
+from bot.store.redis.client import open_database
 from tests.fixtures import ROOT
 
 USER = """
 import pathlib, signal, sys
-from bot.store.embedded import EmbeddedServer
+from bot.store.redis.embedded import EmbeddedServer
 signal.signal(signal.SIGINT, lambda *_: print("interrupted", flush=True))
 EmbeddedServer(pathlib.Path(sys.argv[1], "redis")).join()
 print("joined", flush=True)
@@ -29,12 +29,12 @@ def connect(folder):
 
 
 async def server_id(db):
-    return int((await db.call("INFO", "server")).partition(b"process_id:")[2].split()[0])
+    return (await db.call("INFO", "server"))["process_id"]
 
 
 def is_running(folder):
-    with (folder / "redis" / keeper.SERVER_LOCK).open() as lock:
-        return not keeper.try_lock(lock.fileno())
+    with (folder / "redis" / supervisor.SERVER_LOCK).open() as lock:
+        return not supervisor.try_lock(lock.fileno())
 
 
 async def until_stopped(folder):

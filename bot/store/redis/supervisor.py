@@ -1,6 +1,6 @@
 """The embedded server's parent process, which stops it if all its users were killed.
 
-It runs by path in the server's folder, as `keeper.py LOCK_DESCRIPTOR COMMAND...`, and imports only the
+It runs by path in the server's folder, as `supervisor.py LOCK_DESCRIPTOR COMMAND...`, and imports only the
 standard library so that it starts at once.
 """
 
@@ -13,7 +13,7 @@ import time
 
 GATE_LOCK = "gate.lock"  # held while someone joins or leaves
 USERS_LOCK = "users.lock"  # shared by every process that uses the server
-SERVER_LOCK = "server.lock"  # held by the server and its keeper for as long as either lives
+SERVER_LOCK = "server.lock"  # held by the server and its supervisor for as long as either lives
 
 _CHECK_SECONDS = 0.5
 STOP_SECONDS = 10
@@ -36,7 +36,7 @@ def _stop_when_unused(server: subprocess.Popen[bytes], gate: int, users: int) ->
         time.sleep(_CHECK_SECONDS)
         fcntl.flock(gate, fcntl.LOCK_EX)
         if try_lock(users):
-            break  # the gate stays shut until this process ends
+            break  # still holding the gate lock, so that nobody joins a server that is stopping
         fcntl.flock(gate, fcntl.LOCK_UN)
     server.terminate()
     time.sleep(STOP_SECONDS)

@@ -1,6 +1,6 @@
 """A real Redis or Valkey server in the data folder, shared by every process that uses that folder.
 
-Who uses it and whether it runs are both file locks, which the kernel releases however a process ends.
+File locks record who uses it and whether it runs, because the kernel releases them however a process ends.
 Everything here blocks, so call it in a thread.
 """
 
@@ -21,7 +21,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bot.common.errors import SettingsError, StoreUnavailable
-from bot.store import keeper
+from bot.store.redis import supervisor
 
 log = logging.getLogger(__name__)
 
@@ -50,20 +50,20 @@ class EmbeddedServer:
         self._folder = folder.absolute()
         self._membership: int | None = None
         self._shortcut: Path | None = None
-        self._keeper: subprocess.Popen[bytes] | None = None
+        self._supervisor: subprocess.Popen[bytes] | None = None
 
-    def join(self) -> None:
-        """Becomes one of the server's users, and starts it if need be."""
+    def join(self) -> str:
+        """Becomes one of the server's users, and starts it if need be. Returns the path to connect to."""
         try:
             self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._folder.mkdir(mode=0o700, exist_ok=True)
             self._folder.chmod(0o700)
             with self._gate():
-                self._membership = keeper.open_lock(self._folder / keeper.USERS_LOCK)
+                self._membership = supervisor.open_lock(self._folder / supervisor.USERS_LOCK)
                 fcntl.flock(self._membership, fcntl.LOCK_SH)
         except OSError as error:
             raise self._unusable(error) from None
-        self.ensure_running()
+        return self.ensure_running()
 
     def ensure_running(self) -> str:
         """Returns the path to connect to, once the server answers there."""
@@ -73,8 +73,8 @@ class EmbeddedServer:
             while self._send(b"PING") != b"+PONG\r\n":
                 if self._membership is None or time.monotonic() > deadline:
                     raise StoreUnavailable(f"The embedded Redis in {self._folder} does not answer")
-                with self._lock_file(keeper.SERVER_LOCK) as lock:
-                    if keeper.try_lock(lock):
+                with self._lock_file(supervisor.SERVER_LOCK) as lock:
+                    if supervisor.try_lock(lock):
                         if started:
                             raise self._failed_start()
                         self._start(lock)
@@ -91,26 +91,23 @@ class EmbeddedServer:
             return
         try:
             with self._gate():
-                last = keeper.try_lock(membership)
+                last = supervisor.try_lock(membership)
                 fcntl.flock(membership, fcntl.LOCK_UN)
                 if last:
                     self._stop()
         except OSError as error:
-            log.warning("Could not stop the embedded Redis, so its keeper will: %s", error)
+            log.warning("Could not stop the embedded Redis, so its supervisor will: %s", error)
         finally:
             os.close(membership)
             if self._shortcut:
                 shutil.rmtree(self._shortcut.parent, ignore_errors=True)
 
     def _start(self, lock: int) -> None:
-        command = [
-            find_server(),
-            *(word for name, value in _OPTIONS.items() for word in (f"--{name}", value)),
-        ]
-        output = os.open(self._folder / _LOG, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
-        try:
-            self._keeper = subprocess.Popen(
-                [sys.executable, "-I", "-S", keeper.__file__, str(lock), *command],
+        options = [word for name, value in _OPTIONS.items() for word in (f"--{name}", value)]
+        (self._folder / _LOG).touch(0o600)
+        with (self._folder / _LOG).open("wb") as output:
+            self._supervisor = subprocess.Popen(
+                [sys.executable, "-I", "-S", supervisor.__file__, str(lock), find_server(), *options],
                 cwd=self._folder,
                 env={name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ},
                 stdin=subprocess.DEVNULL,
@@ -120,20 +117,18 @@ class EmbeddedServer:
                 start_new_session=True,  # out of reach of the terminal's Ctrl-C
                 umask=0o077,
             )
-        finally:
-            os.close(output)
-        threading.Thread(target=self._keeper.wait, name="embedded-redis", daemon=True).start()
+        threading.Thread(target=self._supervisor.wait, name="embedded-redis", daemon=True).start()
 
     def _stop(self) -> None:
-        deadline = time.monotonic() + keeper.STOP_SECONDS
-        with self._lock_file(keeper.SERVER_LOCK) as lock:
-            while not keeper.try_lock(lock):
+        deadline = time.monotonic() + supervisor.STOP_SECONDS
+        with self._lock_file(supervisor.SERVER_LOCK) as lock:
+            while not supervisor.try_lock(lock):
                 if time.monotonic() > deadline:
                     raise TimeoutError("it did not stop in time")
                 self._send(b"SHUTDOWN")
                 time.sleep(_POLL_SECONDS)
-        if self._keeper:
-            self._keeper.wait()
+        if self._supervisor:
+            self._supervisor.wait()
 
     def _send(self, command: bytes) -> bytes:
         path = self._socket_path()
@@ -158,7 +153,7 @@ class EmbeddedServer:
 
     @contextmanager
     def _lock_file(self, name: str) -> Iterator[int]:
-        descriptor = keeper.open_lock(self._folder / name)
+        descriptor = supervisor.open_lock(self._folder / name)
         try:
             yield descriptor
         finally:
@@ -166,7 +161,7 @@ class EmbeddedServer:
 
     @contextmanager
     def _gate(self) -> Iterator[None]:
-        with self._lock_file(keeper.GATE_LOCK) as gate:
+        with self._lock_file(supervisor.GATE_LOCK) as gate:
             fcntl.flock(gate, fcntl.LOCK_EX)
             yield
 

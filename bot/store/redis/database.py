@@ -1,0 +1,157 @@
+"""Calls to Redis through redis-py, each with a deadline, and with every kind of outage as one error."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from redis import exceptions
+from redis.asyncio import Redis, RedisCluster
+from redis.asyncio.sentinel import MasterNotFoundError
+
+from bot.common.errors import SettingsError, StoreUnavailable
+
+Argument = str | bytes | int | float
+
+CONNECTIONS = 32
+TIMEOUT = 2.0
+_GRACE = 0.25  # the end of the timeout, counted apart so that a stalled event loop is not blamed on Redis
+_SLOWEST_UPLOAD = 2_000_000  # bytes a second
+_COMPACT_SECONDS = 60
+
+_OUTAGES = (
+    exceptions.ConnectionError,
+    exceptions.TimeoutError,
+    exceptions.ReadOnlyError,
+    exceptions.OutOfMemoryError,
+    exceptions.ClusterError,
+    exceptions.RedisClusterException,
+    SettingsError,  # the embedded server could not be started again
+)
+_OUTAGE_TEXTS = ("BUSY ", "MISCONF ", "NOREPLICAS ", "UNBLOCKED ", "Script attempted to access a non local")
+
+
+class Misconfigured(StoreUnavailable):
+    """The server refused our login, or we refused its certificate."""
+
+
+class Database:
+    """Every outage raises StoreUnavailable. The command may or may not have run, and is not sent again."""
+
+    def __init__(self, client: Redis | RedisCluster, description: str, *, embedded: bool = False) -> None:
+        self.description = description
+        self._client = client
+        self._embedded = embedded
+        self._script = cache(client.register_script)
+        self._connections = asyncio.Semaphore(CONNECTIONS)  # RedisCluster has no pool that makes callers wait
+        self._timeouts = 0
+
+    async def run(self, script: str, key: str, args: Sequence[Argument] = ()) -> Any:
+        """The script may touch any key with the same hash tag as `key`."""
+        # While a slot moves, each node has only some of its keys. Neither will run a command with two keys
+        # of which one is missing, so a second key that never exists holds the script back until the end.
+        keys = [key, f"{key}:never-written"] if "{" in key else [key]
+        return await self._send(lambda: self._script(script)(keys, args), args)
+
+    async def call(self, *command: Argument, **options: Any) -> Any:
+        """One command that does not block, with its reply as redis-py parses it."""
+        return await self._send(lambda: self._client.execute_command(*command, **options), command)
+
+    async def eviction_policy(self) -> str | None:
+        """None where the server will not say. On a cluster, that of a node which evicts, if any does."""
+        targets: list[dict[str, Any]] = [{}]
+        if isinstance(self._client, RedisCluster):
+            targets = [{"target_nodes": node} for node in self._client.get_primaries()]
+        try:  # INFO, since hosted services disable CONFIG
+            policies = [(await self.call("INFO", "memory", **to)).get("maxmemory_policy") for to in targets]
+        except exceptions.ResponseError:
+            return None
+        return next((policy for policy in policies if policy != "noeviction"), "noeviction")
+
+    async def compact(self) -> None:
+        """Rewrites the embedded server's files, so that erased text leaves the disk."""
+        if not self._embedded:
+            return
+        try:
+            async with asyncio.timeout(_COMPACT_SECONDS):
+                await self._rewrite_status()  # one that is under way may have begun before the erasure
+                try:
+                    await self.call("BGREWRITEAOF")
+                except exceptions.ResponseError as error:
+                    if "already in progress" not in str(error):
+                        raise StoreUnavailable(f"Redis could not rewrite its files: {error}") from error
+                if await self._rewrite_status() != "ok":
+                    raise StoreUnavailable("Redis could not rewrite its files. The disk may be full")
+        except TimeoutError:
+            raise StoreUnavailable(f"Redis did not rewrite its files within {_COMPACT_SECONDS} s") from None
+
+    async def _rewrite_status(self) -> str:
+        """Waits until no rewrite is running, and says how the last one ended."""
+        while True:
+            state = await self.call("INFO", "persistence")
+            if not (state["aof_rewrite_in_progress"] or state["aof_rewrite_scheduled"]):
+                return str(state["aof_last_bgrewrite_status"])
+            await asyncio.sleep(0.02)
+
+    async def _send(self, send: Callable[[], Awaitable[Any]], payload: Sequence[Argument]) -> Any:
+        # A long queue is no outage, so waiting has no limit. One timeout fails all who are waiting.
+        timeouts = self._timeouts
+        async with self._connections:
+            try:
+                if timeouts == self._timeouts:
+                    return await _in_time(send(), payload)
+            except (TimeoutError, exceptions.TimeoutError):
+                if timeouts == self._timeouts:
+                    self._timeouts += 1
+                    await self._reconnect()
+            except Exception as error:
+                if isinstance(error, exceptions.ReadOnlyError):
+                    await self._reconnect()
+                if outage := self._as_outage(error):
+                    raise outage from error
+                raise
+        raise StoreUnavailable(f"{self.description} did not answer within {TIMEOUT:g} s")
+
+    async def _reconnect(self) -> None:
+        """A silent or demoted server may have been replaced, and new connections look the master up again."""
+        with suppress(exceptions.RedisError):
+            if isinstance(self._client, RedisCluster):
+                await self._client.aclose()
+            else:
+                await self._client.connection_pool.disconnect(inuse_connections=False)
+
+    def _as_outage(self, error: BaseException) -> StoreUnavailable | None:
+        if isinstance(error, exceptions.RedisClusterException) and error.__cause__:
+            error = error.__cause__  # why the last node could not be asked
+        if "Cluster mode is not enabled" in str(error):
+            return Misconfigured(f"{self.description} does not answer as a cluster")
+        if isinstance(error, exceptions.AuthenticationError):
+            return Misconfigured(f"{self.description} refused the login. Check the user and password")
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            return Misconfigured(
+                f"the certificate of {self.description} was not accepted ({error}). "
+                "Name its authority with ?ssl_ca_certs=/path/to/ca.pem"
+            )
+        if isinstance(error, exceptions.InvalidResponse):
+            return Misconfigured(f"{self.description} does not answer as Redis. Check the host and port")
+        if isinstance(error, MasterNotFoundError):  # its text lists every option of every sentinel's client
+            return StoreUnavailable(f"{self.description} has no master now")
+        # redis-py raises AttributeError when it is redirected to a new node, which has no slots yet.
+        to_new_node = isinstance(error, AttributeError) and isinstance(self._client, RedisCluster)
+        if to_new_node or type(error) is exceptions.ClusterError:
+            return StoreUnavailable(f"{self.description} is moving a slot to another node")
+        if isinstance(error, _OUTAGES) or str(error).startswith(_OUTAGE_TEXTS):
+            return StoreUnavailable(f"{self.description} is not available: {error}")
+        return None
+
+
+async def _in_time(reply: Awaitable[Any], payload: Sequence[Argument]) -> Any:
+    loop = asyncio.get_running_loop()
+    upload = sum(len(word) for word in payload if isinstance(word, (str, bytes))) / _SLOWEST_UPLOAD
+    async with asyncio.timeout(None) as deadline:
+        timer = loop.call_later(TIMEOUT - _GRACE + upload, lambda: deadline.reschedule(loop.time() + _GRACE))
+        try:
+            return await reply
+        finally:
+            timer.cancel()

@@ -14,7 +14,7 @@ _SMALL_MODEL = re.compile(r"[-_:][0-4](?:\.\d+)?b\b", re.IGNORECASE)
 DEFAULT_MODEL = "gpt-6-luna"
 
 
-def _address(*schemes: str) -> AfterValidator:
+def address(*schemes: str) -> AfterValidator:
     def check(url: str) -> str:
         try:
             parts = urlsplit(url)
@@ -55,8 +55,9 @@ def _variable(field: str) -> str:
     return f"THREADHAND_{field.upper()}"
 
 
-Url = Annotated[str, _address("http", "https")]
-Names = Annotated[tuple[str, ...], BeforeValidator(_split_list)]
+Url = Annotated[str, address("http", "https")]
+Listed = BeforeValidator(_split_list)
+Names = Annotated[tuple[str, ...], Listed]
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 AnyCase = BeforeValidator(_lower)
 Positive = Annotated[int, Field(gt=0)]
@@ -65,7 +66,11 @@ Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, alias_generator=_variable, populate_by_name=True, extra="forbid")
+    """Each platform adds its own in a subclass."""
+
+    model_config = ConfigDict(
+        frozen=True, alias_generator=_variable, populate_by_name=True, extra="forbid", defer_build=True
+    )
 
     # The model
     openai_api_key: SecretStr | None = Field(None, alias="OPENAI_API_KEY")
@@ -88,10 +93,6 @@ class Settings(BaseModel):
     data_dir: UserPath = Field(default_factory=_default_data_dir)
 
     # Platforms
-    slack_bot_token: SecretStr | None = Field(None, alias="SLACK_BOT_TOKEN")
-    slack_app_token: SecretStr | None = Field(None, alias="SLACK_APP_TOKEN")
-    slack_signing_secret: SecretStr | None = Field(None, alias="SLACK_SIGNING_SECRET")
-    slack_edits_per_minute: Positive = 50
     discord_token: SecretStr | None = Field(None, alias="DISCORD_TOKEN")
     discord_shard_count: Positive | None = None
     discord_shard_ids: Annotated[tuple[int, ...], BeforeValidator(_split_list)] = ()
@@ -129,9 +130,8 @@ class Settings(BaseModel):
     log_format: Annotated[Literal["json", "text"] | None, AnyCase] = None
 
     # Addresses, for proxies, mirrors and tests
-    slack_api_url: Url = "https://slack.com/api/"
     discord_api_url: Url = "https://discord.com/api/v10"
-    discord_gateway_url: Annotated[str, _address("ws", "wss")] = "wss://gateway.discord.gg/"
+    discord_gateway_url: Annotated[str, address("ws", "wss")] = "wss://gateway.discord.gg/"
     wikipedia_url: Url = "https://{language}.wikipedia.org/w/api.php"
     itunes_url: Url = "https://itunes.apple.com/search"
     listennotes_url: Url = "https://listen-api.listennotes.com/api/v2/search"

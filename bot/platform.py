@@ -1,10 +1,15 @@
 """What the core needs from a platform. Markdown is the only format on the core's side."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+from pydantic import BaseModel
 
 from bot.messages import Address, Conversation, File, FileRef, Incoming, Outcome, Person, Remark, Source
+
+if TYPE_CHECKING:
+    from aiohttp.web import RouteDef
 
 
 @dataclass(frozen=True)
@@ -128,3 +133,36 @@ class Finding:
     subject: str
     detail: str
     mend: str = ""
+
+
+class Adapter(Protocol):
+    """One process's connection to a platform. It hands what people say to `Core.receive`."""
+
+    @property
+    def routes(self) -> Sequence["RouteDef"]:
+        """Served beside /healthz, also before `open` has returned."""
+
+    @property
+    def ready(self) -> bool:
+        """For /readyz."""
+
+    async def open(self) -> None:
+        """Logs in, and gives `Core.attach` a Surface. Waits out an outage; raises SettingsError otherwise."""
+
+    async def listen(self) -> None:
+        """Runs until cancelled. Raises SettingsError if the platform refuses the bot for good."""
+
+    async def close(self) -> None:
+        """Called also if `open` failed or never ran."""
+
+
+@dataclass(frozen=True)
+class Platform:
+    """What the command line knows of a platform. Code is named as "module:name", and imported when needed."""
+
+    token_variable: str  # the platform is on when this is set
+    settings: type[BaseModel]  # a subclass of bot.config.Settings
+    adapter: str  # (settings, core) -> Adapter
+    check: str  # async (settings) -> list[Finding], for `doctor`
+    setup: str  # async (settings) -> None, which prints the steps to install the bot
+    conflicts: Callable[[Any], Iterable[str]] = lambda _: ()  # what is wrong between its settings

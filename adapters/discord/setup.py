@@ -54,6 +54,10 @@ async def setup_text(settings: Settings) -> str:
     return "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1))
 
 
+async def print_setup(settings: Settings) -> None:
+    print(await setup_text(settings))
+
+
 def _application_id(token: str) -> str | None:
     """A token starts with the bot's id in base64, and a bot shares its id with its application."""
     start = token.partition(".")[0]

@@ -12,11 +12,11 @@ from slack_bolt.async_app import AsyncApp
 
 from adapters.slack.api import Api, Json, SlackError
 from adapters.slack.listeners import Listeners
+from adapters.slack.settings import SlackSettings
 from adapters.slack.setup import EVENTS_PATH, SCOPES, bot_token, uses_http
 from adapters.slack.socket_mode import SocketMode, pause_after
 from adapters.slack.status import Status
 from adapters.slack.surface import SlackSurface
-from bot.config import Settings
 
 if TYPE_CHECKING:
     from bot.core import Core
@@ -29,7 +29,7 @@ _FINISH_COMMANDS_SECONDS = 2
 class SlackAdapter:
     _api: Api
 
-    def __init__(self, settings: Settings, core: "Core") -> None:
+    def __init__(self, settings: SlackSettings, core: "Core") -> None:
         self.routes = [web.post(EVENTS_PATH, self._serve_http)] if uses_http(settings) else []
         self._settings = settings
         self._core = core

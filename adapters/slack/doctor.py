@@ -3,15 +3,15 @@
 import contextlib
 
 from adapters.slack.api import Api, SlackError
+from adapters.slack.settings import SlackSettings
 from adapters.slack.setup import EVENTS_PATH, SCOPES, bot_token
 from bot.common.errors import SettingsError
-from bot.config import Settings
 from bot.platform import Finding
 
 _COSMETIC_SCOPES = {"assistant:write"}
 
 
-async def check(settings: Settings) -> list[Finding]:
+async def check(settings: SlackSettings) -> list[Finding]:
     try:
         token = bot_token(settings)
     except SettingsError as error:
@@ -42,7 +42,7 @@ async def _check_bot_token(api: Api) -> list[Finding]:
     return [Finding("ok", subject, who), *(missing or [Finding("ok", "Slack scopes", "All are granted.")])]
 
 
-async def _check_way_in(api: Api, settings: Settings) -> Finding:
+async def _check_way_in(api: Api, settings: SlackSettings) -> Finding:
     if settings.slack_app_token is None:
         detail = f"Over HTTP, at {EVENTS_PATH}. Only a request from Slack can prove the signing secret."
         return Finding("ok", "Slack events", detail)

@@ -1,11 +1,12 @@
 """The Slack app that Threadhand needs, and how to make it."""
 
 import json
+import sys
 from typing import Any
 from urllib.parse import quote
 
+from adapters.slack.settings import SlackSettings
 from bot.common.errors import SettingsError
-from bot.config import Settings
 
 EVENTS_PATH = "/slack/events"
 # Each scope, and what it lets the bot do.
@@ -35,11 +36,11 @@ _DESCRIPTION = "Answers in the thread, with tools and sources."
 _REQUEST_URL = f"https://your-host.example.com{EVENTS_PATH}"
 
 
-def uses_http(settings: Settings) -> bool:
+def uses_http(settings: SlackSettings) -> bool:
     return settings.slack_signing_secret is not None and settings.slack_app_token is None
 
 
-def bot_token(settings: Settings) -> str:
+def bot_token(settings: SlackSettings) -> str:
     """The bot token, once the settings are complete enough to use it."""
     if settings.slack_bot_token is None:
         raise SettingsError("SLACK_BOT_TOKEN is not set. `threadhand setup slack` shows where to get it.")
@@ -51,7 +52,7 @@ def bot_token(settings: Settings) -> str:
     return settings.slack_bot_token.get_secret_value()
 
 
-def manifest(settings: Settings) -> dict[str, Any]:
+def manifest(settings: SlackSettings) -> dict[str, Any]:
     http = uses_http(settings)
     request_url = {"request_url": _REQUEST_URL} if http else {}
     slash_command = {
@@ -79,7 +80,7 @@ def manifest(settings: Settings) -> dict[str, Any]:
     }
 
 
-def setup_text(settings: Settings) -> str:
+def setup_text(settings: SlackSettings) -> str:
     encoded = quote(json.dumps(manifest(settings), separators=(",", ":")), safe="")
     if uses_http(settings):
         connect = [
@@ -101,3 +102,9 @@ def setup_text(settings: Settings) -> str:
         "In a channel, type `/invite @Threadhand`, and mention it.",
     ]
     return "\n".join(f"{number}. {step}" for number, step in enumerate(steps, start=1))
+
+
+async def print_setup(settings: SlackSettings) -> None:
+    # The manifest alone goes to standard output, so that it can be saved or piped.
+    print(json.dumps(manifest(settings), indent=2), flush=True)
+    print(f"\n{setup_text(settings)}", file=sys.stderr)

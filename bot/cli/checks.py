@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from bot.agent.scope import Scope
 from bot.agent.state import TurnState
 from bot.agent.turn import Grant, LoopContext, Policy
+from bot.cli.platforms import enabled_platforms
 from bot.cli.wiring import open_store
 from bot.common.errors import SettingsError, StoreUnavailable
 from bot.common.wording import nearest, one_line
@@ -109,7 +110,7 @@ def _trial_turn(tool: Tool) -> LoopContext:
 async def check_model(settings: Settings, stack: AsyncExitStack) -> list[Finding]:
     if settings.model_name == BUILTIN_MODEL and not settings.model:
         mend = "Set OPENAI_API_KEY; or OPENAI_BASE_URL and THREADHAND_MODEL; or THREADHAND_MODEL=builtin."
-        level: Level = "fault" if settings.slack_bot_token or settings.discord_token else "warning"
+        level: Level = "fault" if enabled_platforms(settings) else "warning"
         return [
             Finding(
                 level, "Model", "none is chosen: `chat` and `ask` use the built-in one, and `run` stops", mend

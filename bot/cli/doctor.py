@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
+from pkgutil import resolve_name
 
 from adapters.terminal.screen import printable
 from bot.cli.checks import check_model, check_redis, check_tools
 from bot.cli.environment import load_settings
+from bot.cli.platforms import PLATFORMS, enabled_platforms
 from bot.common.errors import SettingsError
 from bot.common.redaction import redact
 from bot.config import Settings
@@ -38,7 +40,7 @@ async def _findings(settings: Settings, warnings: list[str]) -> AsyncIterator[Fi
     if not warnings:
         yield Finding("ok", "Settings", "all valid")
     for findings in await asyncio.gather(
-        check_redis(settings), _check_slack(settings), _check_discord(settings)
+        check_redis(settings), *(_check_platform(name, settings) for name in PLATFORMS)
     ):
         for finding in findings:
             yield finding
@@ -51,17 +53,7 @@ async def _findings(settings: Settings, warnings: list[str]) -> AsyncIterator[Fi
                 yield Finding("fault", subject, str(error))
 
 
-async def _check_slack(settings: Settings) -> list[Finding]:
-    if not settings.slack_bot_token:
-        return [Finding("ok", "Slack", "off; `threadhand setup slack` shows how to add it")]
-    from adapters.slack.doctor import check
-
-    return await check(settings)
-
-
-async def _check_discord(settings: Settings) -> list[Finding]:
-    if not settings.discord_token:
-        return [Finding("ok", "Discord", "off; `threadhand setup discord` shows how to add it")]
-    from adapters.discord.doctor import check
-
-    return await check(settings)
+async def _check_platform(name: str, settings: Settings) -> list[Finding]:
+    if platform := enabled_platforms(settings).get(name):
+        return list(await resolve_name(platform.check)(settings))
+    return [Finding("ok", name.title(), f"off; `threadhand setup {name}` shows how to add it")]

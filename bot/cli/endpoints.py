@@ -4,16 +4,13 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
-from typing import TYPE_CHECKING
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from bot.common.errors import SettingsError, StoreUnavailable
 from bot.core import Core
-
-if TYPE_CHECKING:
-    from bot.cli.serve import Adapter
+from bot.platform import Adapter
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +18,7 @@ _BODY_BYTES = 4 * 2**20
 
 
 class Endpoints:
-    def __init__(self, core: Core, adapters: Mapping[str, "Adapter"], stopping: asyncio.Event) -> None:
+    def __init__(self, core: Core, adapters: Mapping[str, Adapter], stopping: asyncio.Event) -> None:
         self._services = core.services
         self._adapters = adapters
         self._stopping = stopping

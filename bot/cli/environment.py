@@ -10,12 +10,13 @@ from pathlib import Path
 from dotenv.parser import parse_stream
 from pydantic import SecretStr, ValidationError
 
+from bot.cli.platforms import PLATFORMS, AllSettings
 from bot.common.errors import SettingsError
 from bot.common.redaction import register_secret
 from bot.common.wording import nearest
 from bot.config import BUILTIN_MODEL, Settings
 
-VARIABLES = tuple(field.alias or name for name, field in Settings.model_fields.items())
+VARIABLES = tuple(field.alias or name for name, field in AllSettings.model_fields.items())
 
 _QUOTE_PAIRS = ('""', "''", "“”", "‘’")
 # Operators' tools have secrets too. Short values are left out, since they may be ordinary words.
@@ -42,7 +43,7 @@ def load_settings(*, half_set_up: bool = False) -> tuple[Settings, list[str]]:
 def settings_from(environment: Mapping[str, str], *, half_set_up: bool = False) -> Settings:
     given = {name: value for name in VARIABLES if (value := _tidy(environment.get(name, "")))}
     try:
-        settings = Settings.model_validate(given)
+        settings = AllSettings.model_validate(given)
     except ValidationError as error:
         faults = (_fault(str(fault["loc"][0]), fault["msg"], given) for fault in error.errors())
         raise SettingsError("\n".join(faults)) from None
@@ -70,13 +71,8 @@ def _fault(name: str, reason: str, given: Mapping[str, str]) -> str:
 
 
 def _conflicts(settings: Settings) -> Iterator[str]:
-    bot_token, app_token = settings.slack_bot_token, settings.slack_app_token
-    if bot_token and not (app_token or settings.slack_signing_secret):
-        yield "SLACK_BOT_TOKEN needs SLACK_APP_TOKEN (Socket Mode) or SLACK_SIGNING_SECRET (HTTP) beside it."
-    if not bot_token and (app_token or settings.slack_signing_secret):
-        yield "SLACK_BOT_TOKEN is missing. Copy it (xoxb-...) from the app's OAuth & Permissions page."
-    if bot_token and bot_token.get_secret_value().startswith("xapp-"):
-        yield "SLACK_BOT_TOKEN must start with xoxb-. The xapp- token belongs in SLACK_APP_TOKEN."
+    for platform in PLATFORMS.values():
+        yield from platform.conflicts(settings)
     if settings.model_name != BUILTIN_MODEL and not settings.has_model_server:
         yield "THREADHAND_MODEL needs OPENAI_API_KEY, or OPENAI_BASE_URL, unless it is builtin."
     has_spare_server = settings.has_model_server or settings.fallback_base_url or settings.fallback_api_key
@@ -84,8 +80,6 @@ def _conflicts(settings: Settings) -> Iterator[str]:
         yield "THREADHAND_FALLBACK_MODEL needs THREADHAND_FALLBACK_BASE_URL or THREADHAND_FALLBACK_API_KEY."
     if (settings.price_input is None) != (settings.price_output is None):
         yield "Set both THREADHAND_PRICE_INPUT and THREADHAND_PRICE_OUTPUT, or neither."
-    if any(not 0 <= shard < (settings.discord_shard_count or 0) for shard in settings.discord_shard_ids):
-        yield "THREADHAND_DISCORD_SHARD_IDS must be from 0 to one less than THREADHAND_DISCORD_SHARD_COUNT."
 
 
 def _read_dotenv(path: Path, warnings: list[str]) -> dict[str, str]:

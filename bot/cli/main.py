@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from adapters import PLATFORM_NAMES
 from bot.common.errors import SettingsError, StoreUnavailable
 
 DONE, FAILED, BAD_USAGE = 0, 1, 2
@@ -38,10 +39,11 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
+    titles = [name.title() for name in PLATFORM_NAMES]
     parser = argparse.ArgumentParser(
         prog="threadhand",
-        description="An assistant for Slack, Discord and the terminal that answers with tools.",
-        epilog="With no command: `run` if a Slack or Discord token is set, otherwise `chat`. "
+        description=f"An assistant for {', '.join(titles)} and the terminal that answers with tools.",
+        epilog=f"With no command: `run` if a {' or '.join(titles)} token is set, otherwise `chat`. "
         "Settings come from the environment or .env.",
     )
     parser.add_argument("--version", action="store_true", help="print the version")
@@ -63,8 +65,8 @@ def _parser() -> argparse.ArgumentParser:
         "--file", metavar="PATH", action="append", default=[], help="attach a file; may be repeated"
     )
     ask.add_argument("text", metavar="TEXT", nargs="+", help="a question, or a command such as /help")
-    setup = commands.add_parser("setup", help="print what Slack or Discord needs to install the bot")
-    setup.add_argument("platform", choices=("slack", "discord"), type=str.lower)
+    setup = commands.add_parser("setup", help=f"print what {' or '.join(titles)} needs to install the bot")
+    setup.add_argument("platform", choices=PLATFORM_NAMES, type=str.lower)
     commands.add_parser("doctor", help="check settings, Redis, tokens, tools and the model")
     return parser
 
@@ -88,6 +90,7 @@ def _run(arguments: argparse.Namespace) -> int:
     import asyncio
 
     from bot.cli.environment import load_settings
+    from bot.cli.platforms import PLATFORMS, enabled_platforms
     from bot.telemetry import logs
 
     if arguments.command == "doctor":
@@ -96,16 +99,16 @@ def _run(arguments: argparse.Namespace) -> int:
         return DONE if asyncio.run(doctor()) else FAILED
 
     settings, warnings = load_settings(half_set_up=arguments.command == "setup")
-    command = arguments.command or ("run" if settings.slack_bot_token or settings.discord_token else "chat")
+    command = arguments.command or ("run" if enabled_platforms(settings) else "chat")
     serving = command == "run"
     log_format = settings.log_format or ("json" if serving and not sys.stderr.isatty() else "text")
     logs.configure(settings.log_level or ("info" if serving else "warning"), as_json=log_format == "json")
     logs.warn_all(warnings)
 
     if command == "setup":
-        from bot.cli.setup import setup
+        from pkgutil import resolve_name
 
-        asyncio.run(setup(settings, arguments.platform))
+        asyncio.run(resolve_name(PLATFORMS[arguments.platform].setup)(settings))
     elif serving:
         from bot.cli.serve import serve
 

@@ -5,21 +5,17 @@ import gc
 import logging
 import signal
 import sys
-from collections.abc import Awaitable, Sequence
 from contextlib import AsyncExitStack, suppress
-from typing import TYPE_CHECKING
+from pkgutil import resolve_name
 
 from bot.cli.endpoints import Endpoints
+from bot.cli.platforms import PLATFORMS, enabled_platforms
 from bot.cli.wiring import open_core
 from bot.common.errors import SettingsError, StoreUnavailable
+from bot.common.tasks import first_of
 from bot.config import BUILTIN_MODEL, Settings
 from bot.core import Core
-
-if TYPE_CHECKING:
-    from adapters.discord.adapter import DiscordAdapter
-    from adapters.slack.adapter import SlackAdapter
-
-    Adapter = SlackAdapter | DiscordAdapter
+from bot.platform import Adapter
 
 log = logging.getLogger(__name__)
 
@@ -29,10 +25,11 @@ _BUILTIN_CONCURRENCY = 3  # it answers one at a time, and turns that wait for it
 
 
 async def serve(settings: Settings) -> None:
-    if not (settings.slack_bot_token or settings.discord_token):
+    if not enabled_platforms(settings):
+        tokens = " or ".join(platform.token_variable for platform in PLATFORMS.values())
+        setups = " and ".join(f"`threadhand setup {name}`" for name in PLATFORMS)
         raise SettingsError(
-            "No platform is set up. Set SLACK_BOT_TOKEN or DISCORD_TOKEN: `threadhand setup slack` and "
-            "`threadhand setup discord` show how. `threadhand chat` needs neither."
+            f"No platform is set up. Set {tokens}: {setups} show how. `threadhand chat` needs neither."
         )
     if not (settings.has_model_server or settings.model):
         raise SettingsError(
@@ -54,7 +51,10 @@ async def serve(settings: Settings) -> None:
 
 async def answer_until(stopping: asyncio.Event, core: Core) -> None:
     settings = core.settings
-    adapters = _adapters(core)
+    adapters: dict[str, Adapter] = {
+        name: resolve_name(platform.adapter)(settings, core)
+        for name, platform in enabled_platforms(settings).items()
+    }
     async with AsyncExitStack() as stack:
         endpoints = Endpoints(core, adapters, stopping)
         await stack.enter_async_context(endpoints.listening(settings.host, settings.port))
@@ -72,7 +72,7 @@ async def answer_until(stopping: asyncio.Event, core: Core) -> None:
                 "started",
                 extra={"model": settings.model_name, "redis": core.services.store.database.description},
             )
-            await _first_of([_connect(adapter) for adapter in adapters.values()])
+            await first_of(*map(_connect, adapters.values()))
 
         async def stop() -> None:
             await stopping.wait()
@@ -80,40 +80,13 @@ async def answer_until(stopping: asyncio.Event, core: Core) -> None:
             await core.pool.drain(settings.drain_seconds)  # still listening, so that no message is missed
             await core.services.background.finish(1)
 
-        await _first_of([core.run(), start(), stop()], then=core.pool.drain(0))
+        stack.push_async_callback(core.pool.drain, 0)  # before the adapters close
+        await first_of(core.run(), start(), stop())
 
 
-async def _connect(adapter: "Adapter") -> None:
+async def _connect(adapter: Adapter) -> None:
     await adapter.open()
     await adapter.listen()
-
-
-async def _first_of(works: Sequence[Awaitable[None]], then: Awaitable[None] | None = None) -> None:
-    """Runs them until one ends, and ends as it did."""
-    tasks = [asyncio.ensure_future(work) for work in works]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-        if then:
-            await then
-    done.pop().result()
-
-
-def _adapters(core: Core) -> dict[str, "Adapter"]:
-    """Imports only the SDKs that are needed."""
-    adapters: dict[str, Adapter] = {}
-    if core.settings.slack_bot_token:
-        from adapters.slack.adapter import SlackAdapter
-
-        adapters["slack"] = SlackAdapter(core.settings, core)
-    if core.settings.discord_token:
-        from adapters.discord.adapter import DiscordAdapter
-
-        adapters["discord"] = DiscordAdapter(core.settings, core)
-    return adapters
 
 
 def _allow_many_connections() -> None:

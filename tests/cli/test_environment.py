@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.cli.environment import VARIABLES, load_settings, settings_from
+from bot.cli.platforms import AllSettings
 from bot.common import redaction
 from bot.common.errors import SettingsError
 from bot.config import Settings
@@ -37,8 +38,10 @@ def test_the_example_explains_every_variable_once():
 
 def test_the_example_shows_the_true_defaults():
     shown = {name: value for _, name, value in EXAMPLE_LINES if value}
-    assert settings_from(shown).model_dump() == Settings().model_dump()
-    plain = {field.alias for field in Settings.model_fields.values() if isinstance(field.default, str | int)}
+    assert settings_from(shown).model_dump() == AllSettings().model_dump()
+    plain = {
+        field.alias for field in AllSettings.model_fields.values() if isinstance(field.default, str | int)
+    }
     assert set(shown) == plain
 
 

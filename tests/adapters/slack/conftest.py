@@ -6,8 +6,8 @@ import pytest
 from aiohttp import web
 
 from adapters.slack.adapter import SlackAdapter
+from adapters.slack.settings import SlackSettings
 from bot.common.errors import StoreUnavailable
-from bot.config import Settings
 from bot.platform import CommandReply
 from tests.fakes.slack import FakeSlack
 
@@ -65,7 +65,7 @@ async def start(slack, core):
     async with contextlib.AsyncExitStack() as stack:
 
         async def start(*, http=False, **variables):
-            adapter = SlackAdapter(Settings.model_validate(slack.env(http=http) | variables), core)
+            adapter = SlackAdapter(SlackSettings.model_validate(slack.env(http=http) | variables), core)
             stack.push_async_callback(adapter.close)
             await adapter.open()
             adapter.listening = asyncio.create_task(adapter.listen())

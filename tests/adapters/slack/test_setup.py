@@ -6,12 +6,12 @@ import jsonschema
 import pytest
 
 from adapters.slack.doctor import check
+from adapters.slack.settings import SlackSettings
 from adapters.slack.setup import manifest, setup_text
-from bot.config import Settings
 from tests.fakes.slack.state import SCOPES
 
-SOCKET = Settings()
-HTTP = Settings(slack_signing_secret="a-signing-secret")
+SOCKET = SlackSettings()
+HTTP = SlackSettings(slack_signing_secret="a-signing-secret")
 
 
 @pytest.mark.parametrize("settings", [SOCKET, HTTP])
@@ -39,14 +39,14 @@ def test_the_link_carries_the_manifest_for_the_chosen_way_in(settings, variable,
 
 
 async def faults(slack, **variables):
-    findings = await check(Settings.model_validate(slack.env() | variables))
+    findings = await check(SlackSettings.model_validate(slack.env() | variables))
     assert all(finding.mend for finding in findings if finding.level != "ok")
     return [finding.detail for finding in findings if finding.level == "fault"]
 
 
 @pytest.mark.parametrize("http", [False, True])
 async def test_doctor_passes_a_good_install(slack, http):
-    findings = await check(Settings.model_validate(slack.env(http=http)))
+    findings = await check(SlackSettings.model_validate(slack.env(http=http)))
     assert [finding.level for finding in findings] == ["ok"] * 3
 
 

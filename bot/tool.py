@@ -5,9 +5,9 @@ import inspect
 import json
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, get_type_hints, overload
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property, partial
+from typing import Any, TypedDict, Unpack, get_type_hints, overload
 
 from pydantic import BaseModel, ConfigDict, create_model
 from pydantic_core import to_jsonable_python
@@ -18,7 +18,6 @@ from bot.messages import Conversation, File, Person, Source, ToolSchema
 __all__ = ["Source", "ToolContext", "ToolError", "ToolResult", "tool"]
 
 TOOL_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
-DEFAULT_TIMEOUT = 30.0
 
 
 class ToolError(Exception):
@@ -31,17 +30,15 @@ class ToolResult:
 
     text: str
     sources: Sequence[Source] = ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class DetailedResult(ToolResult):
-    """What built-in tools can say besides."""
-
+    _: KW_ONLY
     display: str | None = None  # Markdown for a person, where `text` is written for the model
     files: Sequence[File] = ()  # sent along with the answer
     direct: bool | None = None  # overrides `return_direct` for this call
     storable: bool = True  # False where the service forbids keeping its content
     empty: bool = False  # a lookup that found nothing
+
+
+DetailedResult = ToolResult
 
 
 @dataclass(frozen=True)
@@ -68,7 +65,7 @@ class Tool:
     return_direct: bool = False
     side_effects: bool = False  # runs at most once, alone, and never from a program
     needs_approval: bool = False
-    timeout: float | None = DEFAULT_TIMEOUT  # None leaves only the turn's own limit
+    timeout: float | None = 30.0  # None leaves only the turn's own limit
     on_by_default: bool = True
     unavailable: str = ""  # why it cannot be switched on, such as a missing key
     calls_tools: bool = False  # an agent, chain or program, which programs may not call
@@ -94,56 +91,41 @@ class Tool:
         return next(iter(self.schema.parameters.get("properties", {})), None)
 
 
+class Keywords(TypedDict, total=False):
+    """What `@tool` takes. `Tool` has their meanings and defaults."""
+
+    name: str | None
+    description: str | None
+    options: type[BaseModel]
+    return_direct: bool
+    side_effects: bool
+    needs_approval: bool
+    timeout: float | None
+    on_by_default: bool
+    unavailable: str
+    calls_tools: bool
+    needs_attachments: bool
+    parameters: dict[str, Any]
+
+
 @overload
-def tool(function: Callable[..., Any], /) -> Tool: ...
+def tool(function: Callable[..., Any], /, **keywords: Unpack[Keywords]) -> Tool: ...
 @overload
-def tool(
-    *,
-    name: str | None = None,
-    description: str | None = None,
-    options: type[BaseModel] = NoOptions,
-    return_direct: bool = False,
-    side_effects: bool = False,
-    timeout: float = DEFAULT_TIMEOUT,
-    on_by_default: bool = True,
-) -> Callable[[Callable[..., Any]], Tool]: ...
-def tool(
-    function: Callable[..., Any] | None = None,
-    /,
-    *,
-    name: str | None = None,
-    description: str | None = None,
-    options: type[BaseModel] = NoOptions,
-    return_direct: bool = False,
-    side_effects: bool = False,
-    timeout: float = DEFAULT_TIMEOUT,
-    on_by_default: bool = True,
-) -> Tool | Callable[[Callable[..., Any]], Tool]:
+def tool(**keywords: Unpack[Keywords]) -> Callable[[Callable[..., Any]], Tool]: ...
+def tool(function: Callable[..., Any] | None = None, /, **keywords: Unpack[Keywords]) -> Any:
     """Makes a typed function, sync or async, into a tool. Its docstring tells the model when to use it.
 
     The arguments are the function's parameters, or the fields of its one pydantic model parameter.
     It returns text, a ToolResult, or anything that can be written as JSON.
     """
-
-    def decorate(function: Callable[..., Any]) -> Tool:
-        about = description or inspect.getdoc(function)
-        if not about:
-            raise ValueError(f"{function.__name__} needs a docstring that tells the model what it is for")
-        arguments, run = _adapt(function)
-        return Tool(
-            name or function.__name__,
-            about,
-            arguments,
-            run,
-            options=options,
-            return_direct=return_direct,
-            side_effects=side_effects,
-            needs_approval=side_effects,
-            timeout=timeout,
-            on_by_default=on_by_default,
-        )
-
-    return decorate(function) if function else decorate
+    if function is None:
+        return partial(tool, **keywords)
+    given: dict[str, Any] = {"needs_approval": keywords.get("side_effects", False), **keywords}
+    name = given.pop("name", None) or function.__name__
+    description = given.pop("description", None) or inspect.getdoc(function)
+    if not description:
+        raise ValueError(f"{function.__name__} needs a docstring that tells the model what it is for")
+    return Tool(name, description, *_adapt(function), **given)
 
 
 def _adapt(

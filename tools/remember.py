@@ -1,6 +1,5 @@
 """Keeps a note for the channel. Notes reach later prompts by themselves, so no tool reads them back."""
 
-from dataclasses import replace
 from typing import Annotated
 
 from pydantic import StringConstraints
@@ -12,8 +11,9 @@ _FACT_CHARACTERS = 600
 _NOTES_PER_TURN = 20
 
 
-@tool(name="remember")
-async def _remember(
+# It writes, so programs may not call it; but it writes only to this channel's memory, so it need not ask.
+@tool(side_effects=True, needs_approval=False)
+async def remember(
     fact: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=_FACT_CHARACTERS)],
     context: ScopedContext,
 ) -> str:
@@ -24,7 +24,3 @@ async def _remember(
     if fact not in notes:
         notes.append(fact)
     return "Noted."
-
-
-# It writes, so programs may not call it; but it writes only to this channel's memory, so it need not ask.
-remember = replace(_remember, side_effects=True)

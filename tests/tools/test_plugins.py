@@ -7,7 +7,7 @@ import pytest
 
 from bot.common.errors import SettingsError
 from bot.messages import Conversation, Person
-from bot.tool import ToolContext, ToolError
+from bot.tool import ToolContext, ToolError, tool
 from tests.fixtures import ROOT
 from tools.plugins import load_plugins
 
@@ -24,7 +24,7 @@ def load(folder, files, taken=()):
     for name, text in files.items():
         (folder / name).write_text(text)
     tools, problems = load_plugins(folder, taken)
-    return {tool.name: tool for tool in tools}, [problem.replace(f"{folder}/", "") for problem in problems]
+    return {one.name: one for one in tools}, [problem.replace(f"{folder}/", "") for problem in problems]
 
 
 async def call(tool, **arguments):
@@ -122,3 +122,21 @@ async def test_the_python_in_the_docs_runs(tmp_path):
     allowance = tools["holiday_allowance"]
     result = await allowance.run(allowance.arguments(), replace(CONTEXT, options=allowance.options()))
     assert (result.text, result.sources[0].title) == ("28 days", "Staff handbook")
+
+
+@pytest.mark.parametrize(
+    ("keywords", "asks"),
+    [
+        ({}, False),
+        ({"side_effects": True}, True),
+        ({"side_effects": True, "needs_approval": False}, False),
+        ({"needs_approval": True}, True),
+    ],
+)
+def test_approval_follows_side_effects_unless_it_is_given(keywords, asks):
+    assert tool(name="t", description="Does it.", **keywords)(lambda: None).needs_approval is asks
+
+
+def test_a_mistyped_keyword_is_named():
+    with pytest.raises(TypeError, match="side_effect"):
+        tool(name="t", description="Does it.", side_effect=True)(lambda: None)

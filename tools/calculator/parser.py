@@ -53,11 +53,6 @@ def calculate(tokens: list[Token]) -> str:
     return f"{result} ({'; '.join(dict.fromkeys(parser.notes))})" if parser.notes else result
 
 
-def may_name_units(tokens: list[Token]) -> bool:
-    words = {token.text.lower() for token in tokens if token.kind == "word"}
-    return bool(words - _WORDS or words & _ALSO_UNITS or words.intersection(_CONVERSIONS))
-
-
 class _Parser:
     def __init__(self, tokens: list[Token]) -> None:
         self.notes: list[str] = []  # how anything with two common meanings was read

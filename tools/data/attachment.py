@@ -8,7 +8,7 @@ from pydantic import AliasChoices, BeforeValidator, Field
 
 from bot.agent.scope import ScopedContext
 from bot.messages import Attachment
-from bot.tool import DetailedResult, Tool, ToolError, ToolResult
+from bot.tool import DetailedResult, ToolError, ToolResult, tool
 from tools.data import limits
 from tools.data.arguments import PATH, SQL, Question, Text, text_parameter
 from tools.data.passages import check_part, read_part, search_text
@@ -27,7 +27,18 @@ class Arguments(Question):
     )
 
 
-async def _run(arguments: Arguments, context: ScopedContext) -> ToolResult:
+_PROPERTIES = {
+    "query": text_parameter("Words to find"),
+    "name": text_parameter("The file's name"),
+    "part": {"type": "integer", "description": "Or which part to read, from 1"},
+    "sql": SQL,
+    "path": PATH,
+}
+
+
+@tool(needs_attachments=True, parameters={"type": "object", "properties": _PROPERTIES})
+async def attachment(arguments: Arguments, context: ScopedContext) -> ToolResult:
+    """Searches or reads a file attached in this thread."""
     query, sql, path = arguments.query, arguments.sql, arguments.path
     files, name = context.scope.attachments, arguments.name
     if path in (file.name for file in files):  # models take "path" for the file's
@@ -77,22 +88,3 @@ def _read_rows(tables: Sequence[Table], part: int) -> DetailedResult:
     if shown < end:
         lines.append(f"Rows {shown + 1} to {end} did not fit. Read them with sql and OFFSET {shown}.")
     return DetailedResult("\n".join([top, *lines]))
-
-
-attachment = Tool(
-    "attachment",
-    "Searches or reads a file attached in this thread.",
-    Arguments,
-    _run,
-    needs_attachments=True,
-    parameters={
-        "type": "object",
-        "properties": {
-            "query": text_parameter("Words to find"),
-            "name": text_parameter("The file's name"),
-            "part": {"type": "integer", "description": "Or which part to read, from 1"},
-            "sql": SQL,
-            "path": PATH,
-        },
-    },
-)

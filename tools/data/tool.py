@@ -2,8 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
-from bot.agent.scope import ScopedContext
-from bot.tool import Tool, ToolResult
+from bot.tool import Tool, ToolResult, tool
 from tools.data import limits
 from tools.data.arguments import PATH, SQL, Question, text_parameter
 from tools.data.cache import SourceCache
@@ -23,7 +22,7 @@ def data_tool(
 ) -> Tool:
     """`shape` and what `load` returns come from a Dataset. `cache_key` must change whenever they do."""
 
-    async def run(question: Question, _: ScopedContext) -> ToolResult:
+    async def run(question: Question) -> ToolResult:
         source = await _cache.open(cache_key, load)
         try:
             return await source.ask(
@@ -38,11 +37,10 @@ def data_tool(
     }
     if shape.endswith(NESTED_JSON):
         properties["path"] = PATH
-    return Tool(
-        name,
-        f"{description.strip() or 'Looks up the data.'}\nTables: {shape}",
-        Question,
+    return tool(
         run,
+        name=name,
+        description=f"{description.strip() or 'Looks up the data.'}\nTables: {shape}",
         return_direct=return_direct,
         parameters={"type": "object", "properties": properties},
     )

@@ -3,27 +3,24 @@
 from collections.abc import Mapping
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from bot.agent.scope import ScopedContext
 from bot.common.templates import fill, variables_in
-from bot.tool import Tool, ToolError, ToolResult
+from bot.tool import Tool, ToolError, ToolResult, tool
 from tools.defined.schema import AgentSpec
 
-
-class Input(BaseModel):
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
-
-    input: Annotated[str, Field(description="The whole request, with every detail")]
+Request = Annotated[str, Field(description="The whole request, with every detail")]
 
 
 def agent_tool(name: str, spec: AgentSpec) -> Tool:
-    async def run(arguments: Input, context: ScopedContext) -> ToolResult:
+    @tool(name=name, description=spec.description, return_direct=spec.direct, timeout=None, calls_tools=True)
+    async def run(input: Request, context: ScopedContext) -> ToolResult:
         policy = await context.scope.turn.policy()
         instructions = filled(spec.instructions, policy.variables)
-        return await context.scope.nested(spec.tools).converse(instructions, arguments.input)
+        return await context.scope.nested(spec.tools).converse(instructions, input)
 
-    return Tool(name, spec.description, Input, run, return_direct=spec.direct, timeout=None, calls_tools=True)
+    return run
 
 
 def filled(template: str, values: Mapping[str, str]) -> str:

@@ -9,8 +9,8 @@ from bot.agent.scope import ScopedContext
 from bot.agent.state import Step
 from bot.common.templates import RESERVED_NAMES, variables_in
 from bot.common.wording import one_line
-from bot.tool import DetailedResult, Tool, ToolError, ToolResult
-from tools.defined.agents import Input, filled
+from bot.tool import DetailedResult, Tool, ToolError, ToolResult, tool
+from tools.defined.agents import Request, filled
 from tools.defined.schema import ChainSpec, ChainStep, Transform
 
 if TYPE_CHECKING:
@@ -44,9 +44,10 @@ _TRANSFORMS: dict[Transform, Callable[[str], str]] = {
 
 
 def chain_tool(name: str, spec: ChainSpec) -> Tool:
-    async def run(arguments: Input, context: ScopedContext) -> ToolResult:
+    @tool(name=name, description=spec.description, return_direct=spec.direct, timeout=None, calls_tools=True)
+    async def run(input: Request, context: ScopedContext) -> ToolResult:
         scope = context.scope.nested(spec.uses)
-        outputs = dict.fromkeys(RESERVED_NAMES, _Output(arguments.input))
+        outputs = dict.fromkeys(RESERVED_NAMES, _Output(input))
         for number, link in enumerate(spec.steps, 1):
             step = await _run_step(scope, link, outputs, key=str(number))
             if not step.ok:
@@ -57,7 +58,7 @@ def chain_tool(name: str, spec: ChainSpec) -> Tool:
             outputs |= dict.fromkeys(filter(None, ("previous", link.name)), output)
         return DetailedResult(output.text, display=step.display, files=step.files)
 
-    return Tool(name, spec.description, Input, run, return_direct=spec.direct, timeout=None, calls_tools=True)
+    return run
 
 
 async def _run_step(scope: "Scope", link: ChainStep, outputs: Mapping[str, _Output], key: str) -> Step:

@@ -12,9 +12,9 @@ from bot.commands.table import WORKSPACE, argument, command
 from bot.commands.values import read_rate, read_retention, read_steps, read_timezone
 from bot.common.errors import Refused
 from bot.common.templates import variables_in
-from bot.common.wording import count, duration, hint
+from bot.common.wording import any_case, count, duration, hint
 from bot.config import BUILTIN_MODEL
-from bot.reply.markdown import code_block, escape_markdown
+from bot.reply.markdown import code_block
 
 Key = Literal["instructions", "model", "timezone", "retention", "steps", "rate"]
 
@@ -47,9 +47,8 @@ async def show_config(context: CommandContext) -> str:
     """Show these settings, and where each comes from"""
     rules, lines = context.rules, []
     for name in reversed(get_args(Key)):
-        found = rules.find(f"config:{name}")
-        origin = escape_markdown(rules.origin(found)) if found else "the default"
-        if name == "instructions" and found:
+        origin = context.origin(f"config:{name}", "the default")
+        if name == "instructions" and (found := rules.find("config:instructions")):
             lines.append(f"- `instructions` ({origin}):\n\n{code_block(found.value)}")
         else:
             lines.append(f"- `{name}`: {_in_force(rules, name)} ({origin})")
@@ -89,7 +88,7 @@ async def _read(context: CommandContext, name: Key, text: str) -> Any:
 def _read_model(context: CommandContext, text: str) -> str:
     settings = context.services.settings
     offered = dict.fromkeys((settings.model_name, *settings.allowed_models))
-    name = next((model for model in (*offered, BUILTIN_MODEL) if model.lower() == text.lower()), text)
+    name = any_case(text, (*offered, BUILTIN_MODEL))
     if not re.fullmatch(r"[\w.:/@+-]{1,200}", name):
         raise Refused(f"{quoted(text)} is no model name. Give one such as `{settings.model_name}`.")
     if not context.rules.may_choose_model(name):

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,9 +10,10 @@ from bot.channel.rules import Rules
 from bot.commands.parse import quoted
 from bot.commands.table import Command, CommandCall
 from bot.common.errors import Refused
-from bot.common.wording import hint, one_line
-from bot.messages import Conversation, Incoming, Person
+from bot.common.wording import any_case, hint, one_line
+from bot.messages import Conversation, Incoming
 from bot.platform import Surface
+from bot.reply.markdown import escape_markdown
 from bot.store.channel_settings import Change, Setting
 from bot.store.store import Store
 from bot.tool import Tool
@@ -65,17 +66,16 @@ class CommandContext:
         message = Incoming(id=call.id, conversation=self.where, author=call.author, text="", files=call.files)
         return message if call.author.name or not self.surface else await self.surface.resolve_names(message)
 
-    async def author(self) -> Person:
-        return (await self.as_message()).author
+    def origin(self, key: str, default: str) -> str:
+        """Who set the setting in force, where and when, for a reply."""
+        found = self.rules.find(key)
+        return escape_markdown(self.rules.origin(found)) if found else default
 
     def tool(self, name: str) -> Tool:
         tools = self.rules.tools
-        found = tools.get(name) or next(
-            (tool for tool in tools.values() if tool.name.lower() == name.lower()), None
-        )
-        if found is None:
-            raise Refused(f"There is no tool {quoted(name)}. {hint(name, tools)}")
-        return found
+        if found := tools.get(name) or tools.get(any_case(name, tools)):
+            return found
+        raise Refused(f"There is no tool {quoted(name)}. {hint(name, tools)}")
 
     def own_settings(self, workspace: bool) -> Mapping[str, Setting]:
         """What is set at this level itself."""
@@ -87,36 +87,38 @@ class CommandContext:
         """Sets each key to its value, or unsets it for None, as one entry of the history."""
         if self.where.direct and values and not workspace:
             raise Refused("DMs follow the workspace's settings. Add `--workspace` to change those.")
-        by, at = (await self.author()).label, time.time()
+        by, at = (await self.as_message()).author.label, time.time()
         after = {
             key: None if value is None else Setting(value=value, by=by, at=at, blob=blob)
             for key, value in values.items()
         }
+        await self.commit(summary, after, workspace=workspace)
 
-        async def plan() -> Change:
-            return await self.entry(summary, after, workspace=workspace)
-
-        await self.commit(plan)
-
-    async def entry(
-        self, summary: str, after: Mapping[str, Setting | None], *, workspace: bool, undoes: str = ""
-    ) -> Change:
-        return Change(
-            id=secrets.token_hex(6),
-            summary=one_line(summary, 200),
-            by=(await self.author()).label,
-            at=time.time(),
-            channel=self.where.channel,
-            workspace=workspace,
-            before={key: self.own_settings(workspace).get(key) for key in after},
-            after=dict(after),
-            undoes=undoes,
-        )
-
-    async def commit(self, plan: Callable[[], Awaitable[Change]]) -> None:
-        """Applies what `plan` makes of the current settings. If they move meanwhile, it plans again."""
+    async def commit(
+        self,
+        summary: str,
+        after: Mapping[str, Setting | None],
+        *,
+        workspace: bool,
+        undoes: Change | None = None,
+    ) -> None:
+        """Writes one entry of the history. If the settings changed meanwhile, it reads them and retries."""
+        by = (await self.as_message()).author.label
         for _ in range(_WRITE_TRIES):
-            change = await plan()
+            before = {key: self.own_settings(workspace).get(key) for key in after}
+            if undoes and after and before != undoes.after:
+                raise Refused("That has been changed again since. `undo --workspace` takes that back.")
+            change = Change(
+                id=secrets.token_hex(6),
+                summary=one_line(summary, 200),
+                by=by,
+                at=time.time(),
+                channel=self.where.channel,
+                workspace=workspace,
+                before=before,
+                after=dict(after),
+                undoes=undoes.id if undoes else "",
+            )
             result = await self.store.settings.apply(self.where, change, self.rules.stored.version)
             await self.load_rules()
             if result == "expired":
@@ -131,10 +133,9 @@ class CommandContext:
         """Where a change holds, for a reply. Warns if this channel's own setting of `key` still wins."""
         if not workspace:
             return "in this channel"
-        shadowed = key in self.rules.stored.channel
-        return "in the workspace" + (
-            " (this channel has its own setting, which wins here)" if shadowed else ""
-        )
+        if key in self.rules.stored.channel:
+            return "in the workspace (this channel has its own setting, which wins here)"
+        return "in the workspace"
 
     async def rooms(self, *, workspace: bool) -> list[Conversation]:
         """Every room that may hold memory: of the workspace, or of this channel with its private threads."""

@@ -55,9 +55,9 @@ async def status(context: CommandContext) -> CommandReply:
     rules = context.rules
     remembered, _latest = await context.store.memory.exchanges(context.where, 0, rules.retention)
     tools = [f"`{name}`" for name, grant in rules.policy().grants.items() if not grant.tool.needs_attachments]
-    paused = rules.find("paused")
+    paused = context.origin("paused", "")
     lines = [
-        f"**Paused** ({escape_markdown(rules.origin(paused))})" if paused else "**Ready**",
+        f"**Paused** ({paused})" if paused else "**Ready**",
         f"- Model: `{rules.model}`",
         f"- Tools: {', '.join(tools) or 'none'}",
         f"- Memory: {count(remembered, 'exchange')}, each kept for {duration(rules.retention)}",

@@ -35,26 +35,12 @@ async def history(context: CommandContext, page: str = PAGE, workspace: bool = W
 async def undo(context: CommandContext, workspace: bool = WORKSPACE) -> str:
     """Take back the last change made here; again, the one before it"""
     last = await _last_change(context, workspace)
-
-    async def take_back() -> Change:
-        own = context.own_settings(last.workspace)
-        if any(own.get(key) != setting for key, setting in last.after.items()):
-            raise Refused("That has been changed again since. `undo --workspace` takes that back.")
-        return await context.entry(
-            f"undid: {last.summary}", last.before, workspace=last.workspace, undoes=last.id
-        )
-
-    async def pass_over() -> Change:
-        return await context.entry(
-            f"could not undo: {last.summary}", {}, workspace=last.workspace, undoes=last.id
-        )
-
     what = escape_markdown(last.summary)
     if last.before:
         with suppress(DataExpired):
-            await context.commit(take_back)
+            await context.commit(f"undid: {last.summary}", last.before, workspace=last.workspace, undoes=last)
             return f"Undone {context.place(last.workspace)}: {what}."
-    await context.commit(pass_over)
+    await context.commit(f"could not undo: {last.summary}", {}, workspace=last.workspace, undoes=last)
     raise Refused(
         f"The last change ({what}) cannot be undone: what it removed is gone. "
         "Another `undo` takes back the one before it."

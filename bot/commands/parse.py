@@ -99,11 +99,9 @@ def usage(command: Command) -> str:
 
 
 def choices(field: FieldInfo) -> list[str]:
-    return (
-        [choice for choice in get_args(field.annotation) if choice]
-        if get_origin(field.annotation) is Literal
-        else []
-    )
+    if get_origin(field.annotation) is not Literal:
+        return []
+    return [choice for choice in get_args(field.annotation) if choice]
 
 
 def quoted(text: str) -> str:

@@ -12,7 +12,7 @@ from bot.commands.parse import choices, quoted
 from bot.commands.table import PAGE, WORKSPACE, argument, command
 from bot.commands.values import read_page
 from bot.common.errors import Refused
-from bot.common.wording import hint, one_line, problems
+from bot.common.wording import any_case, hint, one_line, problems
 from bot.platform import Button, CommandReply
 from bot.reply.markdown import escape_markdown
 from bot.tool import Tool
@@ -36,8 +36,7 @@ async def why(context: CommandContext, name: str = _NAME) -> CommandReply:
     verdict = rules.verdict(tool)
     lines = [f"`{tool.name}` is **{_MODE_WORDS[verdict.mode]}**: {escape_markdown(verdict.rule)}."]
     for option, value in rules.options(tool) or ():
-        found = rules.find(f"option:{tool.name}:{option}")
-        origin = escape_markdown(rules.origin(found)) if found else "the default"
+        origin = context.origin(f"option:{tool.name}:{option}", "the default")
         about = tool.options.model_fields[option].description
         lines.append(
             f"- `{option}` is {quoted(str(value or 'unset'))} ({origin}){f'. {about}' if about else ''}"
@@ -84,10 +83,9 @@ async def set_option(
     """Set one of a tool's options, such as Wikipedia's language"""
     tool = context.tool(name)
     fields = tool.options.model_fields
-    known = next((field for field in fields if field.lower() == option.lower()), None)
-    if known is None:
+    option = any_case(option, fields)
+    if option not in fields:
         raise Refused(f"`{tool.name}` has no option {quoted(option)}. {hint(option, fields)}")
-    option = known
     spelled = {str(choice).lower(): choice for choice in choices(fields[option])}
     try:
         chosen = tool.options.model_validate({option: spelled.get(value.lower(), value)})
@@ -131,11 +129,9 @@ def _listing(context: CommandContext, page: int) -> CommandReply:
     tools = list(rules.tools.values())
     page = min(page, max(len(tools) - 1, 0) // _PER_PAGE)
     shown = tools[page * _PER_PAGE : (page + 1) * _PER_PAGE]
-    buttons = (
-        []
-        if context.where.direct
-        else [_switch(rules, tool) for tool in shown if not rules.verdict(tool).locked]
-    )
+    buttons = [
+        _switch(rules, tool) for tool in shown if not (context.where.direct or rules.verdict(tool).locked)
+    ]
     lines = [_line(rules, tool) for tool in shown]
     if len(tools) > (page + 1) * _PER_PAGE:
         lines.append(f"\n`tools list {page + 2}` has more.")

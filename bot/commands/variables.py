@@ -6,10 +6,11 @@ from bot.commands.table import WORKSPACE, argument, command
 from bot.common.errors import Refused
 from bot.common.templates import RESERVED_NAMES, VARIABLE_NAME
 from bot.common.wording import hint, one_line
-from bot.reply.markdown import escape_markdown, inline_code
+from bot.reply.markdown import inline_code
 
 _VALUE_CHARACTERS = 4000
 _MOST_VARIABLES = 200
+_OPERATOR = "from the operator"
 
 
 @command("vars set", admin=True)
@@ -35,11 +36,10 @@ async def set_variable(
 @command("vars list", admin=True)
 async def list_variables(context: CommandContext) -> str:
     """List the variables in force here"""
-    rules, lines = context.rules, []
-    for name, value in sorted(rules.variables.items()):
-        found = rules.find(f"var:{name}")
-        origin = escape_markdown(rules.origin(found)) if found else "from the operator"
-        lines.append(f"- `{{{name}}}` is {inline_code(one_line(value, 200))} ({origin})")
+    lines = [
+        f"- `{{{name}}}` is {inline_code(one_line(value, 200))} ({context.origin(f'var:{name}', _OPERATOR)})"
+        for name, value in sorted(context.rules.variables.items())
+    ]
     return "\n".join(lines) or "There are no variables here. `vars set NAME VALUE` makes one."
 
 

@@ -28,6 +28,11 @@ def duration(seconds: float) -> str:
     return count(max(1, round(seconds)), "second")
 
 
+def any_case(word: str, choices: Collection[str]) -> str:
+    """The choice that `word` spells in whatever letter case, or else `word`."""
+    return next((choice for choice in choices if choice.lower() == word.lower()), word)
+
+
 def nearest(word: str, choices: Collection[str], cutoff: float = 0.6) -> str | None:
     by_lower_case = {choice.lower(): choice for choice in choices}
     matches = difflib.get_close_matches(word[:100].lower(), by_lower_case, n=1, cutoff=cutoff)

@@ -5,6 +5,7 @@ before and after it is sent; one with no recorded result is looked for before it
 """
 
 import asyncio
+import itertools
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -12,6 +13,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppres
 
 from pydantic import BaseModel, ConfigDict
 
+from bot.common.retry import Retry
 from bot.messages import File, Incoming
 from bot.platform import Page, Surface, SurfaceError
 from bot.reply.pacing import Pacing
@@ -20,7 +22,7 @@ from bot.reply.render import View, paginate
 log = logging.getLogger(__name__)
 
 _GIVE_UP_SECONDS = 3600
-_LONGEST_PAUSE = 20.0
+_BACKOFF = Retry(first=0.2, longest=20)
 _SMALLEST_LIMIT = 400
 
 
@@ -69,7 +71,7 @@ class Writer:
         self._changed = asyncio.Event()
         self._closed = asyncio.Event()
         self._busy_sign: asyncio.Task[None] | None = None
-        self._sign_left_on = bool(saved)
+        self._showing_busy = bool(saved)
 
     def notify(self) -> None:
         self._changed.set()
@@ -91,15 +93,15 @@ class Writer:
 
     async def deliver(self, view: View) -> bool:
         """Shows the view, however many tries that takes. False if it cannot be shown here at all."""
-        delivered = await self._insist(view)
+        delivered = await self._show_until_sent(view)
         if self._busy_sign:
             await self._busy_sign
-        if self._sign_left_on:
+        if self._showing_busy:
             await self._surface.show_working(self._to, False)
         return delivered
 
-    async def _insist(self, view: View) -> bool:
-        give_up, pause = time.monotonic() + _GIVE_UP_SECONDS, 0.2
+    async def _show_until_sent(self, view: View) -> bool:
+        give_up, failures = time.monotonic() + _GIVE_UP_SECONDS, itertools.count(1)
         while True:
             try:
                 await self._show(view, final=True)
@@ -113,8 +115,7 @@ class Writer:
                     place = await self._pacing.join_line(editing=bool(self._sent.message_ids))
                     await asyncio.sleep(error.retry_after + place)
                 elif error.fault == "retry":
-                    await asyncio.sleep(pause)
-                pause = min(pause * 2, _LONGEST_PAUSE)
+                    await asyncio.sleep(_BACKOFF.pause(next(failures)))
 
     async def _close(self, drafts: asyncio.Task[None]) -> None:
         # A send under way is left to end, so that it cannot land after the final one.
@@ -129,11 +130,11 @@ class Writer:
             self._changed.clear()
             newest, interval = view(), self._pacing.between_drafts()
             if not self._busy_sign:
-                self._sign_left_on = True
+                self._showing_busy = True
                 self._busy_sign = asyncio.create_task(self._surface.show_working(self._to, True))
             wait = next_draft - time.monotonic()
             if wait > 0 and not shown_text and not newest.text:
-                # A step can wait for its turn, but the first words go out as soon as they come.
+                # Progress on steps waits for the interval, but the answer's first words go out at once.
                 await self._until(self._changed, wait)
                 self._changed.set()
                 continue
@@ -176,7 +177,7 @@ class Writer:
         while len(slots) > len(pages):
             await self._remove(-1)
         if final and self._sent.upload_since is None and not self._sent.uploaded:
-            await self._remove_latecomers()
+            await self._remove_duplicates()
         for file in view.files[self._sent.uploaded :]:
             await self._upload(file)
 
@@ -189,10 +190,8 @@ class Writer:
         elif not await self._arrived(slots[index]):
             slots[index].posted_again = True
 
-        slot, content = (
-            slots[index],
-            (page.text, page.footer, page.buttons, page.final and bool(page.buttons)),
-        )
+        slot = slots[index]
+        content = (page.text, page.footer, page.buttons, page.final and bool(page.buttons))
         if self._showing.pop(slot.number, None) != content:
             await (self._edit(slot, slot.message_id, page) if slot.message_id else self._post(slot, page))
         self._showing[slot.number] = content
@@ -234,10 +233,10 @@ class Writer:
         del self._sent.slots[index]
         await self._save()
 
-    async def _remove_latecomers(self) -> None:
+    async def _remove_duplicates(self) -> None:
         for slot in self._sent.slots:
-            if slot.posted_again and (twin := await self._find(self._key(slot), slot.since)):
-                await self._delete(twin)
+            if slot.posted_again and (duplicate := await self._find(self._key(slot), slot.since)):
+                await self._delete(duplicate)
             slot.posted_again = False
 
     async def _delete(self, message_id: str) -> None:
@@ -260,12 +259,12 @@ class Writer:
             if error.fault == "retry":
                 raise
             log.warning("could not send the file: %s", error)
-            await self._excuse(file, earlier)
+            await self._report_unsent_file(file, earlier)
         self._sent.uploaded += 1
         self._sent.upload_since = None
         await self._save()
 
-    async def _excuse(self, file: File, earlier: float | None) -> None:
+    async def _report_unsent_file(self, file: File, earlier: float | None) -> None:
         key = self._file_key("nofile")
         if earlier is None or not await self._find(key, earlier):
             notice = Page(self._surface.style.prepare(f"⚠️ I couldn't send {file.name} here."), final=True)

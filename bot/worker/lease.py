@@ -1,4 +1,4 @@
-"""How long this process may still speak for a turn. Fencing protects only Redis; this protects the chat."""
+"""How long this process may still send for a turn. Redis refuses a stale worker's writes; a chat does not."""
 
 import asyncio
 import time

@@ -4,9 +4,9 @@ import json
 from typing import Any
 
 from bot.messages import Message
-from bot.model.draft import Draft, DraftCall, expect_text, own_fields, resendable
 from bot.model.events import DONE, is_json_object
 from bot.model.faults import ProviderError
+from bot.model.partial import PartialCall, PartialReply, expect_text, own_fields, resendable
 from bot.model.pricing import TokenCounts
 from bot.model.protocol import ModelError, ModelRequest
 
@@ -17,11 +17,9 @@ _FAILED = ("error", "abort", "insufficient_system_resource")
 class ChatApi:
     """Writes one request and reads its reply."""
 
-    path = "chat/completions"
-
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
-        self._call_at: dict[int | None, DraftCall] = {}
+    def __init__(self, reply: PartialReply) -> None:
+        self._reply = reply
+        self._call_at: dict[int | None, PartialCall] = {}
 
     @staticmethod
     def body(request: ModelRequest, origin: str) -> dict[str, Any]:
@@ -35,16 +33,16 @@ class ChatApi:
         return body
 
     def read(self, event: Any) -> None:
-        draft = self._draft
+        reply = self._reply
         if event is DONE:
-            draft.whole = True
+            reply.whole = True
             return
         if isinstance(event, list):
             raise ProviderError(event)
         if usage := event.get("usage"):
-            draft.counts = TokenCounts.reported(usage, "prompt_tokens", "completion_tokens") or draft.counts
+            reply.counts = TokenCounts.reported(usage, "prompt_tokens", "completion_tokens") or reply.counts
         # OpenRouter follows a reply that ran out of room with an error that says the same.
-        if (event.get("error") or event.get("object") == "error") and not draft.hit_output_limit:
+        if (event.get("error") or event.get("object") == "error") and not reply.hit_output_limit:
             raise ProviderError(event)
         if choices := event.get("choices"):
             choice = choices[0]
@@ -54,31 +52,31 @@ class ChatApi:
                 self._read_finish(reason.lower())
 
     def _read_finish(self, reason: str) -> None:
-        self._draft.whole = False
+        self._reply.whole = False
         if reason == "content_filter":
             raise ModelError("rejected", "the provider's content filter stopped the reply")
         if reason in _FAILED:
             raise ModelError("unavailable", f"the provider ended the reply with {reason}")
-        self._draft.whole = True
-        self._draft.hit_output_limit |= reason in _CUT_SHORT
+        self._reply.whole = True
+        self._reply.hit_output_limit |= reason in _CUT_SHORT
 
     def _read_delta(self, delta: dict[str, Any]) -> None:
-        draft = self._draft
+        reply = self._reply
         content = delta.get("content") or delta.get("refusal")
         if isinstance(content, list):
             content = "".join(part["text"] for part in content if part.get("type") == "text")
         if content:
-            draft.add_text(content)
+            reply.add_text(content)
             if len(delta) == 1:
                 return
         for name in ("reasoning_content", "reasoning"):
             if thought := delta.get(name):
-                draft.add_reasoning(thought)
-                draft.fields[name] = draft.fields.get(name, "") + thought
+                reply.add_reasoning(thought)
+                reply.fields[name] = reply.fields.get(name, "") + thought
         for detail in delta.get("reasoning_details") or ():
-            _merge_detail(draft.fields.setdefault("reasoning_details", []), detail)
+            _merge_detail(reply.fields.setdefault("reasoning_details", []), detail)
         if extra := delta.get("extra_content"):
-            draft.fields["extra_content"] = extra
+            reply.fields["extra_content"] = extra
         for piece in delta.get("tool_calls") or ():
             self._read_call(piece)
 
@@ -90,17 +88,17 @@ class ChatApi:
             arguments = json.dumps(arguments, ensure_ascii=False)
         index = piece.get("index")
         call = self._call_at.get(index)
-        if call is None and not name and self._draft.calls and not (call_id and index is not None):
-            call = self._draft.calls[-1]
+        if call is None and not name and self._reply.calls and not (call_id and index is not None):
+            call = self._reply.calls[-1]
         if call is None or _starts_another(call, call_id, name, arguments):
-            call = self._call_at[index] = self._draft.add_call()
+            call = self._call_at[index] = self._reply.add_call()
         call.id, call.name = call.id or call_id, call.name or name
         call.arguments += arguments
         if extra := piece.get("extra_content"):
             call.fields["extra_content"] = extra
 
 
-def _starts_another(call: DraftCall, call_id: str, name: str, arguments: str) -> bool:
+def _starts_another(call: PartialCall, call_id: str, name: str, arguments: str) -> bool:
     """Gemini gives parallel calls one index, or none; others repeat the id and name in every piece."""
     if not name or not call.name:
         return False

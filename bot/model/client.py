@@ -2,17 +2,19 @@
 
 import asyncio
 import hashlib
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 from urllib.parse import urlsplit
 
 from bot.common.errors import SettingsError
 from bot.common.redaction import register_secret
+from bot.model.chat import ChatApi
+from bot.model.dialect import Dialect
+from bot.model.pricing import flat_tariff, look_up
 from bot.model.protocol import Model
-from bot.model.sdk import import_openai_lightly
+from bot.model.responses import ResponsesApi
 
 if TYPE_CHECKING:
-    from bot.model.transport import Transport
+    from bot.model.openai_client import OpenAIClient
 
 OPENAI_URL = "https://api.openai.com/v1"
 _OPENAI_HOSTS = (".api.openai.com", ".openai.azure.com", ".cognitiveservices.azure.com", ".ai.azure.com")
@@ -27,7 +29,6 @@ class Endpoint:
         api_key: str | None,
         api: Literal["chat", "responses"] | None = None,
         stall_seconds: float = 120,
-        extra_body: Mapping[str, Any] | None = None,
     ) -> None:
         api_key = (api_key or "").strip()
         if not (api_key.isascii() and api_key.isprintable()):
@@ -37,8 +38,7 @@ class Endpoint:
         self.api = api or ("responses" if self._is_openai else "chat")
         self._api_key = api_key
         self._stall_seconds = stall_seconds
-        self._extra_body = dict(extra_body or {})
-        self._transport: Transport | None = None
+        self._client: OpenAIClient | None = None
         self._models: dict[tuple[str, int | None, Prices | None], Model] = {}
         self._loading = asyncio.Lock()
         register_secret(api_key)
@@ -55,30 +55,23 @@ class Endpoint:
         return self._models[key]
 
     async def close(self) -> None:
-        if self._transport:
-            await self._transport.close()
+        if self._client:
+            await self._client.close()
 
     def _load(self, name: str, context_tokens: int | None, prices: Prices | None) -> Model:
-        import_openai_lightly()
-        from bot.model.chat import ChatApi
-        from bot.model.dialect import Dialect
-        from bot.model.pricing import Listing, flat_tariff, look_up
+        from bot.model.openai_client import OpenAIClient
         from bot.model.remote import RemoteModel
-        from bot.model.responses import ResponsesApi
-        from bot.model.transport import Transport
 
-        self._transport = self._transport or Transport(self.base_url, self._api_key)
+        self._client = self._client or OpenAIClient(self.base_url, self._api_key, self.api)
         listed = look_up(self.base_url, name)
         return RemoteModel(
             name,
-            transport=self._transport,
+            context_tokens=context_tokens or listed.context_tokens,
+            tariff=flat_tariff(*prices) if prices else listed.tariff,
+            client=self._client,
             api=ResponsesApi if self.api == "responses" else ChatApi,
             # Stored with transcripts, so hashed: an address can hold a password.
             origin=hashlib.blake2s(f"{self.base_url} {self.api} {name}".encode(), digest_size=8).hexdigest(),
-            listing=Listing(
-                context_tokens or listed.context_tokens, flat_tariff(*prices) if prices else listed.tariff
-            ),
             dialect=Dialect(limit_name="max_completion_tokens" if self._is_openai else "max_tokens"),
             stall_seconds=self._stall_seconds,
-            extra_body=self._extra_body,
         )

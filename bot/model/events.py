@@ -1,4 +1,7 @@
-"""Turns a response body into JSON events, whether it is an event stream or one plain document."""
+"""Turns a response body into JSON events, whether it is an event stream or one plain document.
+
+The SDK's own decoder has no size limit, and reads a plain document as an empty stream.
+"""
 
 import json
 from typing import Any

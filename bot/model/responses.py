@@ -3,9 +3,9 @@
 from typing import Any
 
 from bot.messages import Message
-from bot.model.draft import Draft, expect_text, own_fields, resendable
 from bot.model.events import DONE
 from bot.model.faults import ProviderError
+from bot.model.partial import PartialReply, expect_text, own_fields, resendable
 from bot.model.pricing import TokenCounts
 from bot.model.protocol import ModelError, ModelRequest
 
@@ -18,10 +18,8 @@ _ENDINGS = ("response.completed", "response.incomplete", "response.failed")
 class ResponsesApi:
     """Writes one request and reads its reply."""
 
-    path = "responses"
-
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
+    def __init__(self, reply: PartialReply) -> None:
+        self._reply = reply
         self._items: list[dict[str, Any]] = []
         self._streamed_text = False
 
@@ -46,12 +44,12 @@ class ResponsesApi:
         kind = event.get("type")
         if kind in _TEXT:
             self._streamed_text = True
-            self._draft.add_text(event["delta"])
+            self._reply.add_text(event["delta"])
         elif kind in _REASONING:
-            self._draft.add_reasoning(event["delta"])
+            self._reply.add_reasoning(event["delta"])
         elif kind == "response.output_item.added":
             if self._streamed_text and event["item"].get("type") == "message":
-                self._draft.add_text("\n\n")
+                self._reply.add_text("\n\n")
         elif kind == "response.output_item.done":
             self._items.append(event["item"])
         elif kind in _ENDINGS:
@@ -62,26 +60,26 @@ class ResponsesApi:
             self._read_response(event, event.get("status"))
 
     def _read_response(self, response: dict[str, Any], status: str | None) -> None:
-        draft = self._draft
-        if draft.whole:
+        reply = self._reply
+        if reply.whole:
             return
-        draft.counts = TokenCounts.reported(response.get("usage") or {}, "input_tokens", "output_tokens")
+        reply.counts = TokenCounts.reported(response.get("usage") or {}, "input_tokens", "output_tokens")
         if status == "incomplete":
             if (response.get("incomplete_details") or {}).get("reason") == "content_filter":
                 raise ModelError("rejected", "the provider's content filter stopped the reply")
-            draft.hit_output_limit = True
+            reply.hit_output_limit = True
         elif status != "completed":
             raise ProviderError(response.get("error") or "the response failed")
         items = response.get("output") or self._items
         if not self._streamed_text:
-            draft.add_text("\n\n".join(_text(item) for item in items if item["type"] == "message"))
+            reply.add_text("\n\n".join(_text(item) for item in items if item["type"] == "message"))
         for item in items:
             if item["type"] == "function_call" and item.get("status") != "incomplete":
-                call = draft.add_call()
+                call = reply.add_call()
                 call.id, call.name = str(item.get("call_id") or ""), expect_text(item["name"])
                 call.arguments = expect_text(item.get("arguments") or "")
-        draft.fields = {"layout": [_outline(item) for item in items]}
-        draft.whole = True
+        reply.fields = {"layout": [_outline(item) for item in items]}
+        reply.whole = True
 
 
 def _text(item: dict[str, Any]) -> str:

@@ -51,9 +51,9 @@ class Rig:
 
 
 @asynccontextmanager
-async def connected(api="chat", *, stall_seconds=30, extra_body=None, prices=None, **server_options):
+async def connected(api="chat", *, stall_seconds=30, prices=None, **server_options):
     async with FakeModel(**server_options) as server:
-        endpoint = Endpoint(server.url, server.api_key, api, stall_seconds, extra_body)
+        endpoint = Endpoint(server.url, server.api_key, api, stall_seconds)
         try:
             yield Rig(server, endpoint, await endpoint.model(server.name, prices=prices))
         finally:

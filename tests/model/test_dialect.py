@@ -11,12 +11,12 @@ from tests.model.support import connected, follow_up
     [
         ("chat", {"max_tokens"}, {"max_completion_tokens"}),
         ("chat", {"max_tokens", "max_completion_tokens", "stream_options"}, set()),
-        ("chat", {"temperature"}, {"max_tokens", "stream_options"}),
-        ("responses", {"include"}, {"max_output_tokens", "temperature"}),
+        ("chat", {"stream_options"}, {"max_tokens", "tools"}),
+        ("responses", {"include"}, {"max_output_tokens", "store"}),
     ],
 )
 async def test_a_refused_parameter_is_dropped_or_renamed_once(api, refused, kept):
-    async with connected(api, refused_parameters=refused, extra_body={"temperature": 0}) as rig:
+    async with connected(api, refused_parameters=refused) as rig:
         await rig.ask("one")
         await rig.ask("two")
         assert len(rig.server.requests) == len(refused) + 2

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from bot.messages import Message
 from bot.model.chat import ChatApi
-from bot.model.draft import Draft
 from bot.model.events import DONE, EventDecoder
+from bot.model.partial import PartialReply
 from bot.model.protocol import ModelError, ModelRequest
 from bot.model.remote import deliver
 from bot.model.responses import ResponsesApi
@@ -57,12 +57,12 @@ RESPONSES_EVENTS = (
 
 def check_any_events(api, events):
     sink = Sink()
-    draft = Draft(sink, starts_thinking=False)
+    reply = PartialReply(sink, starts_thinking=False)
     with suppress(ModelError):
-        deliver(events, api(draft), draft)
-        message = draft.finish(ModelRequest([QUESTION], [SEARCH], 100), "origin")
+        deliver(events, api(reply), reply)
+        message = reply.finish(ModelRequest([QUESTION], [SEARCH], 100), "origin")
         assert Message.model_validate_json(message.model_dump_json()).content == sink.text
-    assert draft.estimate_output() >= 0
+    assert reply.estimate_output() >= 0
 
 
 @given(st.lists(CHAT_EVENTS, max_size=3))

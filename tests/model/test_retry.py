@@ -3,16 +3,31 @@ import asyncio
 import pytest
 
 from bot.common.errors import Refused
-from bot.model.retry import ResilientModel
+from bot.common.retry import Retry
+from bot.messages import Usage
+from bot.model.metering import MeteredModel
+from bot.model.retry import FallbackModel, RetryingModel
 from tests.fakes.model import Cut, HttpError, Say
 from tests.model.support import connected
+
+
+class Account:
+    has_budget = False
+    spent = Usage()
+
+    async def settle(self, hold_id, usage):
+        self.spent += usage
 
 
 @pytest.fixture
 async def rig():
     async with connected(other_models=["spare"], prices=(1, 1)) as rig:
-        rig.primary, rig.spare = rig.model, await rig.endpoint.model("spare", prices=(3, 3))
-        rig.model = ResilientModel(rig.primary, rig.spare, backoff=(0, 0))
+        rig.account = Account()
+        rig.primary, rig.spare = (
+            RetryingModel(MeteredModel(model, rig.account), Retry(first=0, tries=3, seconds=60))
+            for model in (rig.model, await rig.endpoint.model("spare", prices=(3, 3)))
+        )
+        rig.model = FallbackModel(rig.primary, rig.spare)
         yield rig
 
 
@@ -24,14 +39,14 @@ async def test_a_retry_starts_the_answer_afresh_and_counts_both_attempts(rig):
     reply = await rig.ask(Cut("Half"), HttpError(500), Say("Whole", usage=(1000, 1)))
     assert rig.sink.text == reply.message.content == "Whole"
     assert asked(rig) == ["fake-model"] * 3
-    assert reply.usage.input_tokens > 1000
+    assert rig.account.spent.input_tokens > 1000
 
 
 async def test_retries_are_bounded_for_both_models(rig):
     error = await rig.failure(*[Cut("Half")] * 6)
     assert asked(rig) == ["fake-model"] * 3 + ["spare"] * 3
     assert (error.fault, rig.sink.text) == ("unavailable", "")
-    assert error.usage.output_tokens >= 6
+    assert rig.account.spent.output_tokens >= 6
 
 
 @pytest.mark.parametrize(
@@ -49,7 +64,7 @@ async def test_what_waiting_cannot_mend_goes_straight_to_the_fallback(rig, refus
 
 
 async def test_with_no_fallback_the_fault_is_raised(rig):
-    rig.model = ResilientModel(rig.primary, None)
+    rig.model = rig.primary
     assert (await rig.failure(HttpError(429, type="insufficient_quota"))).fault == "quota"
 
 
@@ -68,7 +83,7 @@ async def test_retry_after_is_obeyed(rig, monkeypatch):
 
     monkeypatch.setattr(asyncio, "sleep", note)
     await rig.ask(HttpError(429, retry_after=7), "42")
-    assert max(pauses) == 7
+    assert 7 <= max(pauses) <= 7 * 1.25
 
 
 async def test_other_exceptions_pass_through(rig):
@@ -76,7 +91,7 @@ async def test_other_exceptions_pass_through(rig):
         async def complete(self, request, sink):
             raise Refused("No budget is left.")
 
-    rig.model = ResilientModel(OverBudget(), rig.spare)
+    rig.model = FallbackModel(RetryingModel(OverBudget()), rig.spare)
     with pytest.raises(Refused):
         await rig.ask()
     assert asked(rig) == []

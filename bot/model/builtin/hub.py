@@ -1,4 +1,4 @@
-"""Downloads from the Hugging Face hub. Its own client library starts again after an interruption."""
+"""Downloads from the Hugging Face hub. `huggingface_hub` would restart an interrupted download."""
 
 import asyncio
 import hashlib
@@ -13,10 +13,11 @@ from urllib.parse import quote
 import aiohttp
 
 from bot.common.errors import SettingsError
+from bot.common.retry import Retry
 
 _REFUSALS = (401, 403, 404, 410, 451)
-_FRUITLESS_ATTEMPTS = 3
-_RETRY_SECONDS = 1.0
+_NETWORK_ERRORS = (aiohttp.ClientError, TimeoutError)
+_RETRY = Retry(first=1, tries=3)
 _CHUNK_BYTES = 4 * 1024 * 1024
 _LOOKUP_TIMEOUT = aiohttp.ClientTimeout(total=60, sock_connect=15)
 # A mirror may fetch the whole file before it sends the first byte.
@@ -76,19 +77,19 @@ class Hub:
         """Complete and verify the file's partial copy in `folder`. `on_bytes` hears how much is there."""
         path = file.partial_path(folder)
         path.touch()
-        failures, least_missing = 0, file.bytes_missing(folder)
+        least_missing = file.size
+
+        async def get_further() -> None:
+            try:
+                await self._fetch_rest(file, path, on_bytes)
+            except _NETWORK_ERRORS:
+                if file.bytes_missing(folder) >= least_missing:
+                    raise
+
         with self._explain_failure():
-            while file.bytes_missing(folder) > 0:
-                try:
-                    await self._fetch_rest(file, path, on_bytes)
-                except (aiohttp.ClientError, TimeoutError):
-                    failures += 1
-                    if (missing := file.bytes_missing(folder)) < least_missing:
-                        failures, least_missing = 0, missing
-                    if failures == _FRUITLESS_ATTEMPTS:
-                        raise
-                    await asyncio.sleep(_RETRY_SECONDS * failures)
-        if not await _is_intact(file, path):
+            while (least_missing := min(least_missing, file.bytes_missing(folder))) > 0:
+                await _RETRY.call(get_further, lambda error: isinstance(error, _NETWORK_ERRORS))
+        if not await asyncio.to_thread(_is_intact, file, path):
             path.unlink()
             raise SettingsError(
                 f"{file.name} arrived damaged and was discarded. Run again to download it anew."
@@ -120,7 +121,7 @@ class Hub:
     def _explain_failure(self) -> Iterator[None]:
         try:
             yield
-        except (aiohttp.ClientError, TimeoutError) as error:
+        except _NETWORK_ERRORS as error:
             # The error's own text may hold a signed address.
             cause = (
                 f"HTTP {error.status}"
@@ -149,13 +150,11 @@ def _check_status(response: aiohttp.ClientResponse, repo: str, name: str) -> Non
     response.raise_for_status()
 
 
-async def _is_intact(file: HubFile, path: Path) -> bool:
+def _is_intact(file: HubFile, path: Path) -> bool:
     if file.bytes_missing(path.parent):
         return False
     if not file.digest:
         return True
     digest = hashlib.sha256() if len(file.digest) == 64 else hashlib.sha1(b"blob %d\0" % file.size)
     with path.open("rb") as content:
-        while chunk := await asyncio.to_thread(content.read, _CHUNK_BYTES):
-            await asyncio.to_thread(digest.update, chunk)
-    return digest.hexdigest() == file.digest
+        return hashlib.file_digest(content, lambda: digest).hexdigest() == file.digest

@@ -58,21 +58,16 @@ async def _sole_writer(target: Path) -> AsyncIterator[None]:
     import filelock
 
     target.parent.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(target.with_suffix(".lock"))
-    announced = False
-    while True:
-        try:
-            lock.acquire(blocking=False)
-            break
-        except filelock.Timeout:
-            if not announced:
-                say("Another Threadhand process is fetching the built-in model. Waiting for it.")
-                announced = True
-            await asyncio.sleep(0.2)
+    lock = filelock.AsyncFileLock(target.with_suffix(".lock"))
+    try:
+        await lock.acquire(blocking=False)
+    except filelock.Timeout:
+        say("Another Threadhand process is fetching the built-in model. Waiting for it.")
+        await lock.acquire(poll_interval=0.2)
     try:
         yield
     finally:
-        lock.release()
+        await lock.release()
 
 
 async def _fetch(choice: str | None, target: Path) -> None:

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from bot.common.errors import SettingsError
+from bot.common.retry import Retry
 from bot.model.builtin import hub as hub_module
 from bot.model.builtin.weights import PUBLISHER_REPO, READY_MADE_FILE, READY_MADE_REPO, obtain_weights
 from tests.model.builtin.tiny_model import publisher_files
@@ -15,7 +16,7 @@ CONTENT = random.Random(0).randbytes(300_000)
 
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
-    monkeypatch.setattr(hub_module, "_RETRY_SECONDS", 0)
+    monkeypatch.setattr(hub_module, "_RETRY", Retry(first=0, tries=3))
 
 
 @pytest.fixture

@@ -17,18 +17,18 @@ _CALLS_PER_REPLY = 1000
 
 
 @dataclass
-class DraftCall:
+class PartialCall:
     id: str = ""
     name: str = ""
     arguments: str = ""
     fields: dict[str, Any] = field(default_factory=dict)
 
 
-class Draft:
+class PartialReply:
     """An API's reader fills this in; `show` and `finish` pass the answer on."""
 
     def __init__(self, sink: TextSink, *, starts_thinking: bool) -> None:
-        self.calls: list[DraftCall] = []
+        self.calls: list[PartialCall] = []
         self.fields: dict[str, Any] = {}  # what the provider wants back with the calls
         self.counts: TokenCounts | None = None
         self.begun = False  # the server took the request on
@@ -50,10 +50,10 @@ class Draft:
         self._written.append(expect_text(text))
         self.thinking.expect_plain_text()
 
-    def add_call(self) -> DraftCall:
+    def add_call(self) -> PartialCall:
         if len(self.calls) >= _CALLS_PER_REPLY:
             raise ModelError("rejected", f"the reply holds over {_CALLS_PER_REPLY} tool calls")
-        self.calls.append(DraftCall())
+        self.calls.append(PartialCall())
         return self.calls[-1]
 
     def estimate_output(self) -> int:
@@ -84,7 +84,7 @@ class Draft:
         text, written = recover_calls(text, {tool.name: tool for tool in request.tools}, cut_short=cut_short)
         calls = [
             call for call in self.calls if call.name and (not cut_short or is_json_object(call.arguments))
-        ] or [DraftCall(name=name, arguments=arguments) for name, arguments in written]
+        ] or [PartialCall(name=name, arguments=arguments) for name, arguments in written]
         if not (text or calls or cut_short):
             raise ModelError("unavailable", "the reply is empty")
         self._show_exactly(text)
@@ -113,7 +113,7 @@ def expect_text(value: object) -> str:
     return value
 
 
-def _settle(calls: list[DraftCall], request: ModelRequest, origin: str) -> tuple[ToolCall, ...]:
+def _settle(calls: list[PartialCall], request: ModelRequest, origin: str) -> tuple[ToolCall, ...]:
     taken = {"", *(call.id for message in request.messages for call in message.tool_calls)}
     settled = []
     for call in calls:

@@ -1,12 +1,13 @@
-"""HTTP through the openai SDK. Importing this takes a large part of a second, so do it off the loop.
+"""Requests through the openai SDK. Importing this takes most of a second, so do it off the event loop.
 
-Bodies go out and come back as bytes: the SDK's typed requests and chunks cost several times the CPU.
+The body goes in `extra_body` and the reply is read as bytes: typed requests and chunks cost thrice the CPU.
 """
 
 import json
 import ssl
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 
 import aiohttp
@@ -35,10 +36,10 @@ class HttpFailure(Exception):
             self.body = data.decode(errors="replace")
 
 
-class Transport:
+class OpenAIClient:
     """Build it in a worker thread."""
 
-    def __init__(self, base_url: str, api_key: str) -> None:
+    def __init__(self, base_url: str, api_key: str, api: str) -> None:
         # The SDK's first request would otherwise import anyio's backend on the event loop.
         anyio.run(anyio.sleep, 0)
         # Loading certificates takes 60 ms, so plain HTTP gets a context that trusts nobody.
@@ -55,21 +56,26 @@ class Transport:
                 event_hooks={"response": [_raise_failure]},
             ),
         )
+        self._create: Callable[..., Any] = (
+            self._client.responses.with_streaming_response.create
+            if api == "responses"
+            else partial(self._client.chat.completions.with_streaming_response.create, messages=[])
+        )
 
     @asynccontextmanager
-    async def post(self, path: str, body: dict[str, Any]) -> AsyncIterator[AsyncIterator[bytes]]:
+    async def stream(self, body: dict[str, Any]) -> AsyncIterator[AsyncIterator[bytes]]:
         """Raises HttpFailure or ModelError. Leaving closes the stream."""
-        content = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
-        with _network_errors():
-            stream = await self._client.post(
-                path, content=content, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
-            )
-            try:
-                if stream.response.headers.get("content-type", "").startswith("text/html"):
+        # The SDK cannot encode half a surrogate pair.
+        body = json.loads(json.dumps(body, ensure_ascii=False).encode(errors="replace"))
+        try:
+            async with self._create(model=body["model"], stream=True, extra_body=body) as response:
+                if response.headers.get("content-type", "").startswith("text/html"):
                     raise ModelError("unavailable", "the server sent a web page; check the base URL")
-                yield stream.response.aiter_bytes()
-            finally:
-                await stream.response.aclose()
+                yield response.iter_bytes()
+        except (openai.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError, ConnectionError) as error:
+            cause = error.__cause__ or error
+            # Not chained: the original may quote an address with a key in it.
+            raise ModelError("unavailable", redact(f"{type(cause).__name__}: {cause}")[:400]) from None
 
     async def close(self) -> None:
         await self._client.close()
@@ -85,13 +91,3 @@ async def _raise_failure(response: httpx2.Response) -> None:
         if len(data) > _ERROR_BYTES:
             break
     raise HttpFailure(response.status_code, response.headers, data)
-
-
-@contextmanager
-def _network_errors() -> Iterator[None]:
-    try:
-        yield
-    except (openai.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError, ConnectionError) as error:
-        cause = error.__cause__ or error
-        # Not chained: the original may quote an address with a key in it.
-        raise ModelError("unavailable", redact(f"{type(cause).__name__}: {cause}")[:400]) from None

@@ -38,10 +38,10 @@ def is_command(text: str) -> bool:
 
 
 class Core:
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, tool_commands: Sequence[Command]) -> None:
         self.services = services
         self.settings = services.settings
-        self.commands: Sequence[Command] = (*CORE_COMMANDS, *services.toolkit.commands)
+        self.commands: Sequence[Command] = (*CORE_COMMANDS, *tool_commands)
         self.pool = Pool(services)
         self.surfaces: dict[str, Surface] = {}
 

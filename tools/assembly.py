@@ -4,9 +4,11 @@ import asyncio
 import logging
 import os
 from contextlib import AsyncExitStack
+from dataclasses import dataclass
 from pathlib import Path
 
 from bot.channel.toolkit import Toolkit
+from bot.commands.table import Command
 from bot.config import Settings
 from bot.tool import Tool
 from tools.calculator import calculator
@@ -25,7 +27,12 @@ from tools.web import web_tools
 log = logging.getLogger(__name__)
 
 
-async def open_toolkit(settings: Settings, stack: AsyncExitStack) -> Toolkit:
+@dataclass(frozen=True, kw_only=True)
+class ToolkitWithCommands(Toolkit):
+    commands: list[Command]  # with which admins define tools from chat
+
+
+async def open_toolkit(settings: Settings, stack: AsyncExitStack) -> ToolkitWithCommands:
     """A broken tool file or a dead server is logged and left out. A faulty TOML file raises SettingsError."""
     path = settings.config
     config = await asyncio.to_thread(read_config, path) if path else ConfigFile.model_construct()
@@ -44,7 +51,7 @@ async def open_toolkit(settings: Settings, stack: AsyncExitStack) -> Toolkit:
         log.warning("%s", problem)
     if path:
         fixed += await config_tools(path, config, [*fixed, *hub.tools()])
-    return Toolkit(
+    return ToolkitWithCommands(
         tools=lambda: [*fixed, *hub.tools()],
         build=build_stored,
         read_attachment=read_attachment,

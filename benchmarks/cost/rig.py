@@ -13,7 +13,7 @@ from benchmarks.cost import turn
 from bot.cli.environment import settings_from
 from bot.cli.wiring import open_store
 from bot.messages import Conversation, Incoming, Outcome, Person
-from bot.store.memory import Keepsakes, Memory
+from bot.store.memory import Memory, MemoryWrite
 from tests.fakes.model import FakeModel, Say
 from tests.fakes.platform import BotMessage, Sent
 from tests.fakes.redis_servers import RedisServer
@@ -43,9 +43,9 @@ class Rig:
                 self.slack.state.channels[root.channel_id], root.thread_id, {"text": answer}
             )
             incoming = Incoming(id=sent.id, conversation=conversation(root), author=author, text=question)
-            keepsakes = Keepsakes(incoming, int(float(sent.id) * 1000), _RETENTION_SECONDS)
-            keepsakes.add_exchange(Outcome(status="answered", answer=answer, ref=incoming.ref))
-            await self.memory.keep(incoming.conversation, keepsakes)
+            write = MemoryWrite(incoming, int(float(sent.id) * 1000), _RETENTION_SECONDS)
+            write.add_exchange(Outcome(status="answered", answer=answer, ref=incoming.ref))
+            await self.memory.keep(incoming.conversation, write)
         assert root
         return root
 

@@ -1,1 +1,1 @@
-"""What is in force in a channel: its settings, tools and budgets."""
+"""What is in force in a channel: its settings and tools."""

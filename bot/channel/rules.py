@@ -10,11 +10,11 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, ValidationError
 
 from bot.agent.turn import Grant, Policy
-from bot.channel.budgets import Budget
 from bot.channel.toolkit import Definition, Toolkit
 from bot.common.templates import fill
 from bot.config import BUILTIN_MODEL, Settings
 from bot.messages import Conversation
+from bot.store.budgets import Budget
 from bot.store.channel_settings import Setting, StoredSettings
 from bot.tool import NoOptions, Tool
 

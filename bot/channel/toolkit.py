@@ -2,13 +2,10 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bot.messages import Attachment
 from bot.tool import Tool
-
-if TYPE_CHECKING:
-    from bot.commands.table import Command
 
 
 @dataclass(frozen=True)
@@ -28,5 +25,4 @@ class Toolkit:
     build: Callable[[Definition], Tool]
     read_attachment: Callable[[str, bytes], Awaitable[tuple[Attachment, bytes]]]  # raises ToolError
     problems: Callable[[], Sequence[str]] = tuple  # with the operator's files and servers
-    commands: Sequence["Command"] = ()
     variables: Mapping[str, str] = field(default_factory=dict)  # the operator's defaults

@@ -38,7 +38,7 @@ async def open_core(settings: Settings, *, wait_for_redis: float = 0) -> AsyncIt
             await server.warm(SYSTEM_PROMPT, tools)
 
         services = Services(settings, store, toolkit, Catalog(settings, stack, warm))
-        core = Core(services)
+        core = Core(services, toolkit.commands)
         stack.push_async_callback(services.background.finish, _BACKGROUND_SECONDS)
         stack.push_async_callback(core.pool.drain, 0)
         yield core

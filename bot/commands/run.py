@@ -14,7 +14,7 @@ from bot.messages import Incoming, Record
 from bot.platform import CommandReply
 from bot.reply.markdown import escape_markdown
 from bot.reply.render import approval_view
-from bot.store.memory import Keepsakes
+from bot.store.memory import MemoryWrite
 from bot.store.runs import Runs
 from bot.tool import Tool
 from bot.turn.turn import Turn
@@ -93,7 +93,7 @@ async def _ask(
     context: CommandContext, pending: PendingRun, approval: Approval, began_ms: int
 ) -> CommandReply:
     seconds = context.services.settings.approval_seconds
-    write = Keepsakes(
+    write = MemoryWrite(
         pending.incoming, began_ms, min(seconds, context.rules.retention), pending.state.recalled_ms
     )
     write.add_waiting_run(approval.id, pending.model_dump_json())

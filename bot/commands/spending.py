@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from bot.channel.budgets import Budget, Period
 from bot.commands.context import CommandContext
 from bot.commands.table import WORKSPACE, argument, command
 from bot.commands.values import read_amount
 from bot.common.errors import Refused
 from bot.common.wording import count, dollars, one_line
 from bot.reply.markdown import escape_markdown
+from bot.store.budgets import Budget, Period
 from bot.store.ledger import Payer
 
 _MOST_DAYS = 62

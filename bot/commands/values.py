@@ -3,10 +3,10 @@
 import re
 from zoneinfo import available_timezones
 
-from bot.channel.budgets import Unit
 from bot.commands.parse import quoted
 from bot.common.errors import Refused
 from bot.common.wording import nearest
+from bot.store.budgets import Unit
 
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
 _SECONDS |= {"month": 30 * 86_400, "year": 365 * 86_400}

@@ -19,7 +19,7 @@ Acceptance = Literal["accepted", "duplicate", "ignored", "full"]
 LeaseState = Literal["held", "stop", "lost"]
 
 CLAIM_BATCH = 32
-_MOST_PARDONS = 20
+_MOST_REFUNDS = 20
 
 
 class LeaseLost(BaseException):
@@ -132,9 +132,9 @@ class Inbox:
         """Removes the message. Returns whether another waits behind it."""
         return bool(await self._fenced(claim, "finish"))
 
-    async def pardon(self, lost: Claim) -> None:
+    async def refund_attempt(self, lost: Claim) -> None:
         """Says that this try ended in a takeover, not in a crash."""
-        await self._on(lost.incoming.conversation, "pardon", lost.id, _MOST_PARDONS)
+        await self._on(lost.incoming.conversation, "refund_attempt", lost.id, _MOST_REFUNDS)
 
     async def decide(self, where: Conversation, approval_id: str, decision: str) -> str | None:
         """None if this decision is the first, else the one that stands."""

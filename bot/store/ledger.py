@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from typing import Literal
 
-from bot.channel.budgets import Budget
 from bot.messages import Conversation, Outcome, Person, Usage, walk
 from bot.store import keys
+from bot.store.budgets import Budget
 from bot.store.redis.runner import Runner, as_mapping
 
 _NANODOLLARS = 10**9  # money is counted in whole numbers, so that sums do not drift

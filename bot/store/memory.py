@@ -43,7 +43,7 @@ class SummaryWork:
     exchanges: list[Exchange]  # not in the summary yet, oldest first
 
 
-class Keepsakes:
+class MemoryWrite:
     """What one turn adds to its room. Adding the same again, after a crash, changes nothing."""
 
     def __init__(self, incoming: Incoming, began_ms: int, retention: float, recalled_ms: int = 0) -> None:
@@ -102,8 +102,8 @@ class Memory:
     async def now_ms(self, where: Conversation) -> int:
         return int(await self._on(where, "now"))
 
-    async def keep(self, where: Conversation, keepsakes: Keepsakes) -> None:
-        await self._on(where, "memory/keep", *keepsakes.arguments)
+    async def keep(self, where: Conversation, write: MemoryWrite) -> None:
+        await self._on(where, "memory/keep", *write.arguments)
 
     async def recall(self, where: Conversation, question: str, retention: float) -> Recollection:
         words = keywords(question, _QUERY_WORDS)

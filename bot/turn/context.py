@@ -19,7 +19,7 @@ from bot.common.wording import count, one_line
 from bot.messages import Attachment, Exchange, FileRef, Incoming, Remark
 from bot.platform import Surface, SurfaceError, is_passing
 from bot.reply.markdown import inline_code
-from bot.store.memory import Keepsakes, Recollection
+from bot.store.memory import MemoryWrite, Recollection
 from bot.tool import ToolError
 from bot.turn.services import Services
 
@@ -91,7 +91,7 @@ class PromptBuilder:
             name = _unused_name(attachment.name, taken)
             taken.add(name)
             attachment = attachment.model_copy(update={"name": name, "message_id": incoming.id})
-            write = Keepsakes(incoming, began_ms, self.rules.retention)
+            write = MemoryWrite(incoming, began_ms, self.rules.retention)
             write.add_attachment(number, attachment, content)
             await self.services.store.memory.keep(incoming.conversation, write)
         return notices

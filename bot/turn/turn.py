@@ -22,7 +22,7 @@ from bot.platform import Surface
 from bot.reply.markdown import code_block
 from bot.reply.render import Draft
 from bot.store.ledger import Payer
-from bot.store.memory import Keepsakes, Recollection
+from bot.store.memory import MemoryWrite, Recollection
 from bot.tool import ToolError
 from bot.turn.conclusion import build_outcome, storable, without_invented_links
 from bot.turn.context import PromptBuilder
@@ -58,7 +58,7 @@ class Turn:
     state: TurnState
     began_ms: int  # by Redis's clock; an erase after this moment covers the turn
     decisions: dict[str, Decision]  # by approval id
-    commit: Callable[[Outcome, Keepsakes], Awaitable[None]]  # stores the turn's result
+    commit: Callable[[Outcome, MemoryWrite], Awaitable[None]]  # stores the turn's result
     checkpoint: Callable[[str], Awaitable[None]] | None = None  # stores its state, for resuming
     show_progress: Callable[[], None] = lambda: None
     is_question: bool = True  # else only its steps are remembered, and no prompt holds them
@@ -169,7 +169,7 @@ class Turn:
         outcome = build_outcome(state, self.incoming.ref, status, answer)
 
         await self._reload_rules()  # the retention may have changed meanwhile
-        write = Keepsakes(self.incoming, self.began_ms, self.rules.retention, state.recalled_ms)
+        write = MemoryWrite(self.incoming, self.began_ms, self.rules.retention, state.recalled_ms)
         write.add_notes(state.notes)
         if outcome.steps or (self.is_question and outcome.status != "refused"):
             (write.add_exchange if self.is_question else write.add_trace)(storable(outcome, state))

@@ -188,7 +188,7 @@ class Pool:
 
     def _refund_attempt(self, claim: Claim) -> None:
         log.warning("another worker took this turn over", extra={"ref": claim.incoming.ref})
-        self._for_jobs.background.start(self._for_jobs.store.inbox.pardon(claim))
+        self._for_jobs.background.start(self._for_jobs.store.inbox.refund_attempt(claim))
 
     async def _renew_forever(self) -> None:
         while True:

@@ -139,6 +139,6 @@ async def test_a_try_lost_by_a_living_worker_is_not_held_against_the_message_for
     for _ in range(25):
         lost, held = held, await claim(store.inbox, 0.001)
         attempts.append(held.attempts)
-        await store.inbox.pardon(lost)
+        await store.inbox.refund_attempt(lost)
 
     assert attempts == [2] * 21 + [3, 4, 5, 6]

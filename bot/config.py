@@ -1,6 +1,5 @@
 """The operator's settings. Each field's alias is its environment variable; .env.example explains them."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
@@ -9,8 +8,6 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
 
 BUILTIN_MODEL = "builtin"
-# A name that states under 5 billion parameters: qwen3:4b, but not Qwen3-30B-A3B.
-_SMALL_MODEL = re.compile(r"[-_:][0-4](?:\.\d+)?b\b", re.IGNORECASE)
 DEFAULT_MODEL = "gpt-6-luna"
 
 
@@ -81,7 +78,8 @@ class Settings(BaseModel):
     context_tokens: Annotated[int, Field(ge=1024)] | None = None
     max_output_tokens: Positive = 8192
     model_stall_seconds: Seconds = 120
-    word_problem_programs: bool | None = None
+    small_model: bool | None = None
+    word_problem_programs: bool | None = None  # the older name of small_model
     price_input: Price | None = None
     price_output: Price | None = None
     fallback_model: str | None = None
@@ -147,8 +145,3 @@ class Settings(BaseModel):
     @property
     def model_name(self) -> str:
         return self.model or (DEFAULT_MODEL if self.has_model_server else BUILTIN_MODEL)
-
-    def wants_word_problem_programs(self, model: str) -> bool:
-        if self.word_problem_programs is None:
-            return model == BUILTIN_MODEL or bool(_SMALL_MODEL.search(model))
-        return self.word_problem_programs

@@ -7,8 +7,6 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-ASK_MODEL_FOR = "x-ask-model-for"
-
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -179,14 +177,6 @@ class ToolSchema:
     name: str
     description: str
     parameters: dict[str, Any]
-
-    def offered(self) -> dict[str, Any]:
-        """As a model sees it. Arguments listed under ASK_MODEL_FOR come first, and are required of it."""
-        parameters = dict(self.parameters)
-        if wanted := parameters.pop(ASK_MODEL_FOR, None):
-            parameters["required"] = [*parameters.get("required", ()), *wanted]
-            parameters["properties"] = dict.fromkeys(wanted) | parameters["properties"]
-        return {"name": self.name, "description": self.description, "parameters": parameters}
 
 
 class Message(Record):

@@ -64,7 +64,7 @@ async def _converse(core: Core, case: Case) -> Attempt:
     on = rules.policy().grants
     commands = [f"tools enable {name}" for name in case.extra_tools if name not in on]
     commands += [f"tools disable {name}" for name in on if name not in offered]
-    steps = MODEL_CALLS - 2  # the answer takes a call, and so may a word problem's program
+    steps = MODEL_CALLS - 2  # the answer takes a call, and so may a reminder
     for command in (*commands, f"config set steps {steps}"):
         reply = await core.command(CommandCall(secrets.token_hex(8), where, _ASKER, command))
         if not reply.ok:

@@ -4,29 +4,15 @@ No message of the running turn is ever dropped, so a call is never parted from i
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from bot.agent.prompt import Prompt, cut
 from bot.messages import Message
 from bot.model.tokens import estimate_request
-
-if TYPE_CHECKING:
-    from bot.agent.prompt import Prompt
 
 _SHORTEST_RESULT = 200
 
 
-def cut(text: str, limit: int) -> str:
-    """At most `limit` characters: the start and the end of the text, with the gap marked."""
-    if len(text) <= limit:
-        return text
-    kept = max(limit - 40, 0)
-    tail = kept // 6
-    return (
-        f"{text[: kept - tail]}\n[cut: {len(text) - kept:,} characters left out]\n{text[len(text) - tail :]}"
-    )
-
-
-def fit(prompt: "Prompt", transcript: Sequence[Message], room: int) -> list[Message]:
+def fit(prompt: Prompt, transcript: Sequence[Message], room: int) -> list[Message]:
     # Half the room, whatever the transcript holds: the opening then stays the same from step to step,
     # and providers' prompt caches hit.
     for memory_room in (room // 2, 0):

@@ -5,18 +5,17 @@ That one rule also resumes a turn after a crash or an approval.
 
 import asyncio
 from collections.abc import Awaitable, Sequence
-from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from bot.agent.arguments import parse_arguments
 from bot.agent.fitting import fit
-from bot.agent.prompt import LAST_PASS, Prompt, as_data, as_result, without_speaker
-from bot.agent.referrals import referred_tool
+from bot.agent.prompt import LAST_PASS, Prompt, as_data, said
 from bot.agent.state import Answer, Step, Transcript
-from bot.agent.turn import ApprovalNeeded, TurnFailed
-from bot.agent.word_problems import needs_a_call, only_computes
+from bot.agent.turn import ApprovalNeeded, Policy, TurnFailed
 from bot.common.limits import CALLS_PER_STEP
 from bot.messages import Message, ToolCall, ToolSchema
+from bot.model.profile import ReplyContext
 from bot.model.protocol import ModelError, ModelReply, ModelRequest, TextSink, Unseen
 from bot.model.text_calls import recover_calls
 from bot.model.tokens import estimate_request
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
     from bot.agent.scope import Scope
 
 _OVERFLOW_RETRIES = 3
-_CALL_FIRST = "(Reply with a tool call.)"
 _REPEATED = "You made this very call before. Change the arguments, use another tool, or answer."
 
 
@@ -44,24 +42,25 @@ async def converse(scope: "Scope", prompt: Prompt, sink: TextSink | None = None)
 async def _ask_model(scope: "Scope", transcript: Transcript, prompt: Prompt, sink: TextSink) -> None:
     state = scope.turn.state
     policy = await scope.turn.policy()
-    tools = [grant.tool.schema for grant in scope.grants(policy).values()]
+    tools = [policy.profile.offer(grant.tool.schema) for grant in scope.grants(policy).values()]
     messages = transcript.messages
     last_pass = transcript.going_in_circles or state.rounds >= policy.max_rounds
     if last_pass and tools:
         messages = [*messages, Message(role="user", content=LAST_PASS)]
+    offered = [] if last_pass else tools
 
-    reply = await _complete(scope, prompt, messages, [] if last_pass else tools, sink)
-    if policy.word_problem_programs and not last_pass and not reply.message.tool_calls:
-        reply = await _insist_on_a_call(scope, prompt, messages, tools, reply.message.content) or reply
-    text = reply.message.content.strip()
+    reply = await _complete(scope, prompt, messages, offered, sink)
     if last_pass:  # with no tools on offer, a server passes a call on as text
-        text, _ = recover_calls(text, {tool.name: tool for tool in tools})
-    if reply.message.tool_calls and not last_pass:
+        text, _ = recover_calls(reply.message.content, {tool.name: tool for tool in tools})
+        reply = replace(reply, message=Message(role="assistant", content=text))
+    if not reply.message.tool_calls:
+        reply = await policy.profile.revise(reply, _reply_context(scope, policy, prompt, messages, offered))
+
+    if reply.message.tool_calls:
         sink.reset()
         state.rounds += 1
         transcript.messages.append(reply.message)
-    elif text:
-        text = without_speaker(scope.turn.incoming.author.label, text)
+    elif text := reply.message.content.strip():
         if transcript.said_already.strip() not in text:
             text = transcript.said_already + text
         transcript.answer = Answer(text=text, cut_short=reply.hit_output_limit)
@@ -71,33 +70,26 @@ async def _ask_model(scope: "Scope", transcript: Transcript, prompt: Prompt, sin
         raise TurnFailed("The model kept calling tools and never reached an answer. Try a smaller question.")
 
 
-async def _insist_on_a_call(
-    scope: "Scope", prompt: Prompt, messages: Sequence[Message], tools: Sequence[ToolSchema], answer: str
-) -> ModelReply | None:
-    """Asks a small model again where its answer should have been a call. It would copy that, if shown it."""
-    grants = scope.grants(await scope.turn.policy())
-    tried = {call.name for message in messages for call in message.tool_calls}
-    # Urged to write a program, it would make up the figure that it lacks.
-    untried = [
-        name
-        for name, grant in grants.items()
-        if not (name in tried or grant.tool.side_effects or grant.tool.calls_tools)
-    ]
-    with suppress(ModelError):
-        if not messages and needs_a_call(scope, prompt, tools):
-            reply = await _complete(scope, prompt.adding(_CALL_FIRST), (), tools, Unseen())
-            if reply.message.tool_calls and only_computes(reply.message):
-                return reply
-        elif name := referred_tool(answer, untried):
-            reminder = f"Call the {name} tool now."
-            if messages:
-                messages = [*messages, Message(role="user", content=reminder)]
-            else:  # some chat templates refuse two user messages in a row
-                prompt = prompt.adding(f"({reminder})")
-            reply = await _complete(scope, prompt, messages, tools, Unseen())
-            if {call.name for call in reply.message.tool_calls} == {name}:
-                return reply
-    return None
+def _reply_context(
+    scope: "Scope", policy: Policy, prompt: Prompt, messages: Sequence[Message], tools: Sequence[ToolSchema]
+) -> ReplyContext:
+    async def ask_again(reminder: str) -> ModelReply:
+        if not messages:  # some chat templates refuse two user messages in a row
+            return await _complete(scope, prompt.adding(f"({reminder})"), (), tools, Unseen())
+        reminded = [*messages, Message(role="user", content=reminder)]
+        return await _complete(scope, prompt, reminded, tools, Unseen())
+
+    speaker = said(scope.turn.incoming.author.label, "")
+    names = [tool.name for tool in tools]
+    return ReplyContext(
+        speaker=speaker,
+        question=prompt.question.removeprefix(speaker),
+        has_files=bool(prompt.attachments),
+        transcript=messages,
+        tools=names,
+        read_only_tools=[name for name in names if not policy.grants[name].tool.runs_alone],
+        ask_again=ask_again,
+    )
 
 
 async def _complete(
@@ -128,12 +120,13 @@ async def _complete(
 
 async def _settle_calls(scope: "Scope", transcript: Transcript) -> None:
     calls = transcript.messages[-1].tool_calls
-    tools = {name: grant.tool for name, grant in (await scope.turn.policy()).grants.items()}
+    policy = await scope.turn.policy()
+    tools = {name: grant.tool for name, grant in policy.grants.items()}
     acts = [call.name in tools and tools[call.name].side_effects for call in calls]
     alone = [call.name in tools and tools[call.name].runs_alone for call in calls]
     earlier = [[_signature(call) for call in message.tool_calls] for message in transcript.messages[:-1]]
     signatures = [_signature(call) for call in calls]
-    # Three rolls of a die in one reply are no circle, but a booking in it twice is still a repeat.
+    # Identical calls within one reply count as repeats only if they have side effects.
     repeats = [
         sum(signature in reply for reply in earlier) + (acts[index] and signature in signatures[:index])
         for index, signature in enumerate(signatures)
@@ -162,10 +155,11 @@ async def _settle_calls(scope: "Scope", transcript: Transcript) -> None:
     if all(step.direct and step.ok for step in ordered):
         transcript.answer = direct_answer(ordered)
         return
-    if all(acts) and all(step.ok for step in ordered):  # what it wrote beside them was not waiting on them
+    if all(acts) and all(step.ok for step in ordered):  # text written beside actions is part of the answer
         transcript.said_already += f"{transcript.messages[-1].content.strip()}\n\n".lstrip()
     for call, step, repeated in zip(calls, ordered, repeats, strict=True):
-        content = as_result(step.output) if step.ok else f"Failed: {as_data(step.output)}"
+        content = as_data(step.output)
+        content = content + policy.profile.hint(step.output) if step.ok else f"Failed: {content}"
         content += f"\n{_REPEATED}" if repeated else ""
         transcript.messages.append(Message(role="tool", tool_call_id=call.id, content=content))
 

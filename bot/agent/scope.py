@@ -12,9 +12,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from bot.agent.arguments import validate_arguments
-from bot.agent.fitting import cut
 from bot.agent.loop import converse
-from bot.agent.prompt import Prompt, sub_agent_prompt
+from bot.agent.prompt import Prompt, cut, sub_agent_prompt
 from bot.agent.state import Step
 from bot.agent.turn import Approval, ApprovalNeeded, Grant, LoopContext, Policy, TurnInterrupted
 from bot.common.errors import Refused, StoreUnavailable

@@ -1,4 +1,4 @@
-"""One question being answered: what the loop is given, and the ways it can be interrupted."""
+"""What the loop is given for one turn, and the ways it can be interrupted."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from bot.agent.state import TurnState
 from bot.messages import Attachment, Incoming, Record
+from bot.model.profile import Profile
 from bot.model.protocol import Model
 from bot.tool import Tool
 
@@ -49,7 +50,7 @@ class Policy:
     max_rounds: int
     timezone: str = "UTC"
     variables: Mapping[str, str] = field(default_factory=dict)
-    word_problem_programs: bool = False
+    profile: Profile = field(default_factory=Profile)
 
 
 @dataclass
@@ -64,6 +65,3 @@ class LoopContext:
     load_attachment: Callable[[str], Awaitable[bytes]]
     attachments: Sequence[Attachment] = ()
     decisions: dict[str, Decision] = field(default_factory=dict)  # by approval id
-
-
-Turn = LoopContext

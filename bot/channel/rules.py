@@ -14,6 +14,8 @@ from bot.channel.toolkit import Definition, Toolkit
 from bot.common.templates import fill
 from bot.config import BUILTIN_MODEL, Settings
 from bot.messages import Conversation
+from bot.model.profile import Profile
+from bot.model.small.profile import profile_for
 from bot.store.budgets import Budget
 from bot.store.channel_settings import Setting, StoredSettings
 from bot.tool import NoOptions, Tool
@@ -172,14 +174,17 @@ class Rules:
         except ValidationError:  # the operator has changed the tool since
             return tool.options()
 
+    @property
+    def profile(self) -> Profile:
+        return profile_for(self.model, self._settings)
+
     def policy(self) -> Policy:
         grants = {
             name: Grant(tool, self.options(tool), ask=mode == "ask")
             for name, tool in self.tools.items()
             if (mode := self.verdict(tool).mode) != "off"
         }
-        programs = self._settings.wants_word_problem_programs(self.model)
-        return Policy(grants, self.steps, self.timezone, self.variables, programs)
+        return Policy(grants, self.steps, self.timezone, self.variables, self.profile)
 
     def _config(self, key: str, default: Any) -> Any:
         found = self.find(f"config:{key}")

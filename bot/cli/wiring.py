@@ -6,12 +6,13 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING
 
-from bot.agent.prompt import SYSTEM_PROMPT
+from bot.agent.prompt import system_prompt
 from bot.common.errors import SettingsError, StoreUnavailable
-from bot.config import Settings
+from bot.config import BUILTIN_MODEL, Settings
 from bot.core import Core
 from bot.messages import Conversation
 from bot.model.catalog import Catalog
+from bot.model.small.profile import profile_for
 from bot.store.channel_settings import StoredSettings
 from bot.store.redis.client import open_database
 from bot.store.store import Store
@@ -35,7 +36,8 @@ async def open_core(settings: Settings, *, wait_for_redis: float = 0) -> AsyncIt
             nowhere = Conversation(platform="", workspace="", channel="")
             grants = services.rules_from(nowhere, StoredSettings()).policy().grants.values()
             tools = [grant.tool.schema for grant in grants if not grant.tool.needs_attachments]
-            await server.warm(SYSTEM_PROMPT, tools)
+            profile = profile_for(BUILTIN_MODEL, settings)
+            await server.warm(system_prompt(profile), [profile.offer(tool) for tool in tools])
 
         services = Services(settings, store, toolkit, Catalog(settings, stack, warm))
         core = Core(services, toolkit.commands)

@@ -29,7 +29,7 @@ class ChatApi:
             "stream_options": {"include_usage": True},
         }
         if request.tools:
-            body["tools"] = [{"type": "function", "function": tool.offered()} for tool in request.tools]
+            body["tools"] = [{"type": "function", "function": vars(tool)} for tool in request.tools]
         return body
 
     def read(self, event: Any) -> None:

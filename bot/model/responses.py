@@ -33,9 +33,7 @@ class ResponsesApi:
         }
         if request.tools:
             # Strict mode, the default here, would make every optional argument required.
-            body["tools"] = [
-                {"type": "function", **tool.offered(), "strict": False} for tool in request.tools
-            ]
+            body["tools"] = [{"type": "function", **vars(tool), "strict": False} for tool in request.tools]
         return body
 
     def read(self, event: Any) -> None:

@@ -48,7 +48,7 @@ class PromptBuilder:
         attached = " ".join(f"[attached {one_line(file.name, 100)}]" for file in incoming.files)
         question = f"{incoming.text} {attached}".strip() or "(a mention with no text)"
         prompt = Prompt(
-            system=system_prompt(self.rules.instructions),
+            system=system_prompt(self.rules.profile, self.rules.instructions),
             question=said(incoming.author.label, question),
             clock=clock(self.rules.timezone),
             dialogue=_dialogue(memory, remarks),

@@ -10,8 +10,7 @@ from typing import Any
 from bot.agent.loop import converse, direct_answer
 from bot.agent.scope import Scope
 from bot.agent.state import Answer, TurnState
-from bot.agent.turn import Approval, ApprovalNeeded, Decision, Policy, TurnFailed
-from bot.agent.turn import Turn as LoopContext
+from bot.agent.turn import Approval, ApprovalNeeded, Decision, LoopContext, Policy, TurnFailed
 from bot.channel.rules import Rules
 from bot.common.errors import Refused, SettingsError
 from bot.common.tasks import being_cancelled, first_of

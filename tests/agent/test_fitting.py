@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.agent.fitting import cut, fit
-from bot.agent.prompt import Prompt, as_data
+from bot.agent.fitting import fit
+from bot.agent.prompt import Prompt, as_data, cut
 from bot.messages import Exchange, Message, Note, Person, Remark, ToolCall
 from bot.model.tokens import estimate_request
 

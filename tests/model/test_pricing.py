@@ -8,7 +8,7 @@ from tests.fakes.model import Say
 
 async def test_the_default_model_is_listed_and_its_ceiling_covers_cache_writes(chat, monkeypatch):
     listing = look_up(OPENAI_URL, DEFAULT_MODEL)
-    monkeypatch.setattr("bot.model.pricing.look_up", lambda url, name: listing)
+    monkeypatch.setattr("bot.model.client.look_up", lambda url, name: listing)
     model, tariff = await chat.endpoint.model(DEFAULT_MODEL), listing.tariff
     read, plain, written = (tariff(TokenCounts(2000, 10, *cache)) for cache in [(2000, 0), (0, 0), (0, 2000)])
     assert 0 < read < plain < written == model.cost(2000, 10)

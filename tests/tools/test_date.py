@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from bot.messages import Conversation, Person
+from bot.model.small.profile import SmallProfile
 from bot.tool import ToolContext, ToolError
 from tools.date import date
 from tools.date.answers import answer
@@ -297,7 +298,7 @@ def test_an_offset_given_twice_counts_once():
     assert ask(date="tomorrow", add="1 day").startswith("Friday, July 12")
 
 
-def test_only_a_model_has_to_give_today():
+def test_only_a_small_model_has_to_give_today():
     assert "required" not in date.schema.parameters
-    offered = date.schema.offered()["parameters"]
+    offered = SmallProfile().offer(date.schema).parameters
     assert offered == {"type": "object", "properties": offered["properties"], "required": ["today"]}

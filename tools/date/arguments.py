@@ -4,7 +4,6 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from bot.messages import ASK_MODEL_FOR
 from bot.tool import ToolError
 from tools.date.places import find_region
 
@@ -22,10 +21,7 @@ _AMOUNTS = ("years", "months", "weeks", "days", "working_days", "hours", "minute
 
 class Arguments(BaseModel):
     # An ignored argument would give a confident answer to another question, so unknown ones are refused.
-    # Unless asked for `today`, a small model counts from the real clock whatever the question supposes.
-    model_config = ConfigDict(
-        extra="forbid", str_max_length=200, defer_build=True, json_schema_extra={ASK_MODEL_FOR: ["today"]}
-    )
+    model_config = ConfigDict(extra="forbid", str_max_length=200, defer_build=True)
 
     date: str = Field(
         "", description="The date asked for, as worded: today, tomorrow, 3 weeks ago, Friday 3pm, Easter"

@@ -8,14 +8,15 @@ from openai import AsyncOpenAI
 from benchmarks.cost.peers import History, Turn, as_messages
 from benchmarks.cost.peers.toolbox import TOOLS
 from benchmarks.cost.turn import MODEL, QUESTION
-from bot.agent.prompt import SYSTEM_PROMPT
+from bot.agent.prompt import system_prompt
+from bot.model.profile import Profile
 
 
 def build(url: str, history: History) -> Turn:
     set_tracing_disabled(True)
     agent = Agent(
         name="Assistant",
-        instructions=SYSTEM_PROMPT,
+        instructions=system_prompt(Profile()),
         model=OpenAIChatCompletionsModel(MODEL, AsyncOpenAI(base_url=url, api_key="unused")),
         tools=[function_tool(function) for function in TOOLS],
     )

@@ -10,12 +10,15 @@ from pydantic import SecretStr
 from benchmarks.cost.peers import History, Turn, as_messages
 from benchmarks.cost.peers.toolbox import TOOLS
 from benchmarks.cost.turn import MODEL, QUESTION
-from bot.agent.prompt import SYSTEM_PROMPT
+from bot.agent.prompt import system_prompt
+from bot.model.profile import Profile
 
 
 def build(url: str, history: History) -> Turn:
     model = ChatOpenAI(model=MODEL, base_url=url, api_key=SecretStr("unused"))
-    agent = create_agent(model, [tool(function) for function in TOOLS], system_prompt=SYSTEM_PROMPT)
+    agent = create_agent(
+        model, [tool(function) for function in TOOLS], system_prompt=system_prompt(Profile())
+    )
     messages = as_messages(history, QUESTION)
 
     async def stream() -> AsyncIterator[str]:

@@ -10,12 +10,13 @@ from pydantic_ai.providers.openai import OpenAIProvider
 from benchmarks.cost.peers import History, Turn
 from benchmarks.cost.peers.toolbox import TOOLS
 from benchmarks.cost.turn import MODEL, QUESTION
-from bot.agent.prompt import SYSTEM_PROMPT
+from bot.agent.prompt import system_prompt
+from bot.model.profile import Profile
 
 
 def build(url: str, history: History) -> Turn:
     model = OpenAIChatModel(MODEL, provider=OpenAIProvider(base_url=url, api_key="unused"))
-    agent = Agent(model, instructions=SYSTEM_PROMPT, tools=TOOLS)
+    agent = Agent(model, instructions=system_prompt(Profile()), tools=TOOLS)
     messages: list[ModelMessage] = []
     for asked, answered in history:
         messages += [ModelRequest([UserPromptPart(asked)]), ModelResponse([TextPart(answered)])]

@@ -36,7 +36,7 @@ class PromptCache:
 
     async def _fixed_tokens(self, system_prompt: str, tools: Sequence[ToolSchema]) -> list[int]:
         """Whatever the template, the fixed part is what two different questions have in common."""
-        offered = [{"type": "function", "function": tool.offered()} for tool in tools]
+        offered = [{"type": "function", "function": vars(tool)} for tool in tools]
         prompts = []
         for question in ("a", "?"):
             messages = [{"role": "system", "content": system_prompt}, {"role": "user", "content": question}]

@@ -1,12 +1,12 @@
-"""A small model is reminded to call a tool."""
+"""The help that a small model gets, and a capable one does not."""
 
 import random
 
 import pytest
 
-from bot.agent.questions import asks_for_date, is_word_problem
-from bot.agent.referrals import referred_tool
 from bot.config import Settings
+from bot.model.small.profile import SmallProfile, profile_for, without_speaker
+from bot.model.small.wording import asks_for_date, is_word_problem, referred_tool
 from tests.fakes.model import Call, HttpError, prompt_text, tool_results
 from tests.harness import environment, threadhand
 
@@ -24,10 +24,14 @@ def ask(backends, model, tmp_path):
             return reminded if REMINDER in prompt_text(body) else first
 
         model.respond = respond
-        variables = environment(backends, **{"word_problem_programs": "true", **settings})
+        variables = environment(backends, **{"small_model": "true", **settings})
         return (await threadhand("ask", "--json", question, variables=variables, folder=tmp_path)).json
 
     return ask
+
+
+def is_small(name, **settings):
+    return isinstance(profile_for(name, Settings(**settings)), SmallProfile)
 
 
 def tools_run(outcome):
@@ -53,7 +57,7 @@ async def test_the_first_answer_stands_if_no_arithmetic_comes(ask, reminded):
     [
         ("I have 2 kids. How much sleep do they need?", {}),
         ("I wrote 2 drafts of 3 pages. Make this one totally formal.", {}),
-        (PROBLEM, {"word_problem_programs": "false"}),
+        (PROBLEM, {"small_model": "false"}),
         (PROBLEM, {"allowed_tools": "wikipedia"}),
     ],
 )
@@ -79,7 +83,7 @@ async def test_a_model_that_refers_the_asker_to_a_tool_is_told_to_call_it(
     model.respond = lambda body: (
         call if "tool now." in prompt_text(body) and not tool_results(body) else answer
     )
-    variables = environment(backends, word_problem_programs="true")
+    variables = environment(backends, small_model="true")
     outcome = (
         await threadhand("ask", "--json", "What day is it?", variables=variables, folder=tmp_path)
     ).json
@@ -96,7 +100,7 @@ async def test_after_a_failed_call_the_reminder_comes_last(backends, model, tmp_
         ]
     )
     model.respond = lambda body: next(replies, "It is today.")
-    variables = environment(backends, word_problem_programs="true")
+    variables = environment(backends, small_model="true")
     outcome = (
         await threadhand("ask", "--json", "What day is it?", variables=variables, folder=tmp_path)
     ).json
@@ -152,10 +156,42 @@ def test_no_text_without_a_quantity_is_a_word_problem():
     "name", ["builtin", "qwen3:4b", "llama3.2:3b-instruct", "Qwen/Qwen2.5-1.5B-Instruct"]
 )
 def test_it_is_on_for_small_models(name):
-    assert Settings().wants_word_problem_programs(name)
-    assert not Settings(word_problem_programs=False).wants_word_problem_programs(name)
+    assert is_small(name)
+    assert not is_small(name, small_model=False)
+    assert not is_small(name, word_problem_programs=False)
 
 
 @pytest.mark.parametrize("name", ["gpt-6-luna", "qwen3", "qwen3:14b", "Qwen3-30B-A3B", "exaone3.5:7.3b"])
 def test_it_is_off_for_others(name):
-    assert not Settings().wants_word_problem_programs(name)
+    assert not is_small(name)
+    assert is_small(name, word_problem_programs=True)
+    assert not is_small(name, small_model=False, word_problem_programs=True)
+
+
+@pytest.mark.parametrize(
+    ("output", "amount"),
+    [("4795436.8", "4,795,436.8"), ("total = -12345678", "-12,345,678"), ("Cost: $1000000", "1,000,000")],
+)
+def test_a_long_number_comes_with_its_digits_grouped(output, amount):
+    assert SmallProfile().hint(output) == f"\nAs an amount: {amount}"
+
+
+@pytest.mark.parametrize("output", ["1560", "2.1520202182226886", "0123456789", "AB1234567", "1\n12345678"])
+def test_other_results_are_left_alone(output):
+    assert SmallProfile().hint(output) == ""
+
+
+def test_an_answer_does_not_open_with_the_askers_label():
+    assert without_speaker("Sam: ", "Sam: Good morning!") == "Good morning!"
+    assert without_speaker("Sam: ", "Sam: 3 tasks\nAda: 4 tasks") == "Sam: 3 tasks\nAda: 4 tasks"
+
+
+@pytest.mark.parametrize("small", [True, False])
+async def test_only_a_small_model_is_coaxed(ask, model, small):
+    await ask("Work it out.", Call("calculator", expression="1000 * 4000"), small_model=small)
+    last = model.requests[-1]
+    [date] = [tool["function"]["parameters"] for tool in last["tools"] if tool["function"]["name"] == "date"]
+    assert date.get("required") == (["today"] if small else None)
+    assert (next(iter(date["properties"])) == "today") is small
+    assert ("Never work out numbers" in prompt_text(last)) is small
+    assert ("As an amount: 4,000,000" in prompt_text(last)) is small

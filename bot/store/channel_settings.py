@@ -1,10 +1,11 @@
 """What admins set from chat, for a channel or a whole workspace, and the history of their changes."""
 
 import secrets
-from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, cast
+
+from cachetools import LRUCache
 
 from bot.messages import Conversation, Record
 from bot.store import keys
@@ -43,18 +44,16 @@ class StoredSettings:
 class ChannelSettings:
     def __init__(self, run: Runner) -> None:
         self._run = run
-        self._known: OrderedDict[tuple[str, str], StoredSettings] = OrderedDict()
+        self._known: LRUCache[tuple[str, str], StoredSettings] = LRUCache(_CACHED_CHANNELS)
 
     async def read(self, where: Conversation) -> StoredSettings:
         """Always current: Redis is asked each time, and sends the settings only if they changed."""
         place = (keys.workspace(where), keys.part(where.channel))
-        known = self._known.get(place, _NOTHING_SET)
+        known = self._known.get(place) or StoredSettings()
         changed = await self._run("settings/read", *place, known.version)
         if changed:
             version, workspace, channel = changed
             known = self._known[place] = StoredSettings(version.decode(), _parse(workspace), _parse(channel))
-            if len(self._known) > _CACHED_CHANNELS:
-                self._known.popitem(last=False)
         return known
 
     async def apply(
@@ -89,9 +88,6 @@ class ChannelSettings:
 
     async def blob(self, where: Conversation, name: str) -> bytes | None:
         return cast(bytes | None, await self._run("read", _blob_key(where, name), "GET"))
-
-
-_NOTHING_SET = StoredSettings()
 
 
 def _parse(flat: list[bytes]) -> dict[str, Setting]:

@@ -53,6 +53,6 @@ class Store:
         return bool(await self.database.call("SET", keys.delivery(call_id), 1, "NX", "EX", _DELIVERY_SECONDS))
 
     async def throttle(self, name: str, per_second: float, burst: int, *, book: bool = False) -> float:
-        """Takes a turn and returns 0, or returns the seconds until one is free. `book` takes that one."""
+        """Takes a token and returns 0, or returns the seconds until one is free. `book` reserves that one."""
         wait: int = await self._run("throttle", keys.throttle(name), 1000 / per_second, burst, int(book))
         return wait / 1000

@@ -231,6 +231,15 @@ async def test_a_cluster_is_used_again_after_a_restart(cluster):
         await restart
 
 
+async def test_a_user_with_the_documented_rights_can_use_a_cluster(cluster):
+    rights = "on >sesame ~th:* ~threadhand +@string +evalsha +script|load +cluster|slots +command +asking"
+    for node in cluster.nodes:
+        node.command("ACL", "SETUSER", "bot", *rights.split())
+    async with connect(cluster.url.replace("//", "//bot:sesame@")) as db:
+        assert await db.run(COUNT, "th:{acl}") == 1
+        assert await db.call("GET", "th:{acl}:undeclared") == b"1"
+
+
 async def test_a_frozen_node_is_an_outage_for_its_own_keys_only(cluster, monkeypatch):
     frozen = cluster.owner(cluster.slot("{a}"))
     assert frozen is not cluster.owner(cluster.slot("{b}"))

@@ -1,2 +1,1 @@
---include clock
 return now

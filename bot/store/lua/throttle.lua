@@ -1,6 +1,5 @@
 -- A token bucket kept as one number: the time when it will be full again. Returns the milliseconds
--- to wait. A caller that books is given the turn that it waits for.
---include clock
+-- to wait. With `book`, the token is taken now, and the caller uses it after the wait.
 local interval, burst, book = tonumber(ARGV[1]), tonumber(ARGV[2]), ARGV[3] == '1'
 local full = math.max(tonumber(redis.call('GET', KEYS[1]) or 0), now) + interval
 local wait = math.max(math.ceil(full - now - burst * interval), 0)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import ssl
 import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -73,7 +74,8 @@ async def _open_embedded(stack: AsyncExitStack, folder: Path) -> Database:
 
 async def _open_url(stack: AsyncExitStack, url: RedisUrl) -> Database:
     if url.tls:
-        await asyncio.to_thread(_load_certificates, url.tls)
+        # Loaded off the event loop. redis-py shares the context between connections while it is referenced.
+        stack.callback(lambda _: None, await asyncio.to_thread(_load_certificates, url.tls))
     options = _OPTIONS | url.login | url.tls
     client: Redis | RedisCluster
     if url.kind == "sentinel":
@@ -107,11 +109,10 @@ def _describe(name: str, url: RedisUrl) -> str:
     return f"{name} at {hosts or url.login['unix_socket_path']}{database}{', over TLS' if url.tls else ''}"
 
 
-def _load_certificates(tls: dict[str, Any]) -> None:
-    """Blocks on the disk. redis-py shares the result between connections."""
+def _load_certificates(tls: dict[str, Any]) -> ssl.SSLContext:
     options = {name: value for name, value in tls.items() if name != "ssl"}
     try:
-        SSLConnection(**options).ssl_context.get()
+        return SSLConnection(**options).ssl_context.get()
     except (OSError, ValueError, TypeError, exceptions.RedisError) as error:
         raise Misconfigured(f"check {', '.join(options)}: {error}") from None
 

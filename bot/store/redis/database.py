@@ -11,6 +11,7 @@ from redis.asyncio import Redis, RedisCluster
 from redis.asyncio.sentinel import MasterNotFoundError
 
 from bot.common.errors import SettingsError, StoreUnavailable
+from bot.common.retry import Retry
 
 Argument = str | bytes | int | float
 
@@ -19,6 +20,7 @@ TIMEOUT = 2.0
 _GRACE = 0.25  # the end of the timeout, counted apart so that a stalled event loop is not blamed on Redis
 _SLOWEST_UPLOAD = 2_000_000  # bytes a second
 _COMPACT_SECONDS = 60
+_POLL = Retry(first=0.02, longest=0.02)
 
 _OUTAGES = (
     exceptions.ConnectionError,
@@ -75,24 +77,18 @@ class Database:
             return
         try:
             async with asyncio.timeout(_COMPACT_SECONDS):
-                await self._rewrite_status()  # one that is under way may have begun before the erasure
-                try:
-                    await self.call("BGREWRITEAOF")
-                except exceptions.ResponseError as error:
-                    if "already in progress" not in str(error):
-                        raise StoreUnavailable(f"Redis could not rewrite its files: {error}") from error
-                if await self._rewrite_status() != "ok":
-                    raise StoreUnavailable("Redis could not rewrite its files. The disk may be full")
+                # A rewrite that is under way may have begun before the erasure, so wait and start another.
+                await _POLL.call(lambda: self.call("BGREWRITEAOF"), lambda error: "in progress" in str(error))
+                state = await self.call("INFO", "persistence")
+                while state["aof_rewrite_in_progress"] or state["aof_rewrite_scheduled"]:
+                    await asyncio.sleep(_POLL.first)
+                    state = await self.call("INFO", "persistence")
         except TimeoutError:
             raise StoreUnavailable(f"Redis did not rewrite its files within {_COMPACT_SECONDS} s") from None
-
-    async def _rewrite_status(self) -> str:
-        """Waits until no rewrite is running, and says how the last one ended."""
-        while True:
-            state = await self.call("INFO", "persistence")
-            if not (state["aof_rewrite_in_progress"] or state["aof_rewrite_scheduled"]):
-                return str(state["aof_last_bgrewrite_status"])
-            await asyncio.sleep(0.02)
+        except exceptions.ResponseError as error:
+            raise StoreUnavailable(f"Redis could not rewrite its files: {error}") from error
+        if state["aof_last_bgrewrite_status"] != "ok":
+            raise StoreUnavailable("Redis could not rewrite its files. The disk may be full")
 
     async def _send(self, send: Callable[[], Awaitable[Any]], payload: Sequence[Argument]) -> Any:
         # A long queue is no outage, so waiting has no limit. One timeout fails all who are waiting.

@@ -1,4 +1,4 @@
-"""Runs the scripts in store/lua. A line `--include NAME` in one pulls in lua/shared/NAME.lua."""
+"""Runs the scripts in store/lua. Each has `now`, and `--include NAME` pulls in lua/shared/NAME.lua."""
 
 import re
 from functools import cache
@@ -22,7 +22,7 @@ class Runner:
 
     async def __call__(self, name: str, key: str, *arguments: Argument) -> Any:
         return await self._retry.call(
-            lambda: self.database.run(_source(name), key, arguments),
+            lambda: self.database.run(_script(name), key, arguments),
             lambda error: isinstance(error, StoreUnavailable),
         )
 
@@ -33,6 +33,10 @@ def as_mapping(flat: list[bytes]) -> dict[str, str]:
 
 
 @cache
+def _script(name: str) -> str:
+    return _source("shared/clock") + _source(name)
+
+
 def _source(name: str) -> str:
     text = (_FOLDER / f"{name}.lua").read_text(encoding="utf-8")
     return re.sub(r"^--include (\w+)$", lambda line: _source(f"shared/{line[1]}"), text, flags=re.MULTILINE)

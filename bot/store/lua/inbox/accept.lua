@@ -3,8 +3,8 @@ local name, ref, message = ARGV[1], ARGV[2], ARGV[3]
 local addressed, thread_limit, channel_limit = ARGV[4] == '1', tonumber(ARGV[5]), tonumber(ARGV[6])
 local id, channel, joined = ARGV[7], channel_of(name), prefix .. 'joined:' .. name
 
--- Checked before the message is marked seen: it may yet arrive again, as a mention. What was said
--- before the bot was called in can also arrive late, from a slower replica. Ids grow with time.
+-- An ignored message is not marked seen, because it may arrive again as a mention. Ids grow with
+-- time, so comparing them skips a message that was sent before the bot joined but arrived late.
 local called_in = redis.call('GET', joined)
 local is_later = called_in and (#id > #called_in or (#id == #called_in and id >= called_in))
 if not (addressed or is_later) then return 'ignored' end

@@ -1,5 +1,5 @@
--- For a process that can answer only its own message. A message ahead of it that has been due
--- for a while belongs to a process that is gone, with nobody left to read the answer.
+-- For a process that can answer only its own message. A message ahead of it that has gone
+-- unclaimed for 2 s is dropped, because the process that sent it has ended.
 --include inbox
 local name, message, token, milliseconds = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
 local head = head_of(name)

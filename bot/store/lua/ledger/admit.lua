@@ -1,5 +1,4 @@
 -- Notes the room, for erasing, and applies the person's rate limit. Returns the milliseconds to wait.
---include clock
 local prefix, room, account, ref, limit, window = KEYS[1], ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4]), tonumber(ARGV[5])
 local LONGEST_RETENTION = 3650 * 86400
 redis.call('SADD', prefix .. 'rooms', room)

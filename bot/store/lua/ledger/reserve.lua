@@ -3,7 +3,7 @@
 local id, hold, budgets, milliseconds = ARGV[1], ARGV[2], cjson.decode(ARGV[3]), ARGV[4]
 if redis.call('HEXISTS', holds, id) == 1 then return false end
 
--- Nobody knows what a dead worker's call cost, so it counts in full.
+-- An expired hold is charged in full, because its worker died without reporting the real cost.
 for _, abandoned in ipairs(redis.call('ZRANGE', deadlines, '-inf', now, 'BYSCORE')) do
   local charge = release(abandoned)
   if charge then spend(charge) end

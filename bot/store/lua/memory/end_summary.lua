@@ -1,6 +1,5 @@
 -- An erase removes the lock, so a summary of erased text is never written.
 -- A summary expires with the oldest exchange in it, and is then made anew from those that remain.
---include clock
 --include room
 local room, summary = KEYS[1], KEYS[1] .. 'summary'
 local token, text, first, last, retention, built_on_earlier = unpack(ARGV)

@@ -1,5 +1,4 @@
 -- Erases a batch of the items with a tag: `all`, or a person's. Returns how many.
---include clock
 --include room
 local room, tag = KEYS[1], ARGV[1]
 local ids = newest(room, tag, 200)

@@ -1,3 +1,2 @@
---include clock
 --include room
 keep(1)

@@ -1,5 +1,4 @@
 -- How many items carry a tag, and one field of the newest.
---include clock
 --include room
 local room, tag, field, found = KEYS[1], ARGV[1], ARGV[2], {}
 prune(room, tonumber(ARGV[4]))

@@ -1,5 +1,4 @@
 -- Everything that a prompt may hold, in one round trip whose cost does not grow with the history.
---include clock
 --include room
 local room, thread, retention = KEYS[1], ARGV[1], tonumber(ARGV[2])
 prune(room, retention)

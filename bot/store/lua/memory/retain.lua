@@ -1,5 +1,4 @@
 -- Applies a new retention to what a room already holds.
---include clock
 --include room
 local room, retention = KEYS[1], tonumber(ARGV[1])
 for _, id in ipairs(newest(room, 'all', -1)) do

@@ -4,7 +4,6 @@
 -- `due` scores each conversation with the time when it may next be claimed. That one number is
 -- its ready time, its lease and its approval deadline. `open:CHANNEL` lists a channel's
 -- conversations, and `waiting` counts each channel's messages.
---include clock
 local prefix = KEYS[1]
 local due = prefix .. 'due'
 local WEEK = 7 * 86400

@@ -1,6 +1,5 @@
 -- KEYS[1] is a workspace's prefix. `spent:DAY` and `spent:MONTH` count by "ACCOUNT|UNIT", and `held`
 -- counts likewise what calls under way may yet cost. A hold is JSON: periods, accounts and amounts.
---include clock
 local prefix = KEYS[1]
 local held, holds, deadlines = prefix .. 'held', prefix .. 'holds', prefix .. 'hold-deadlines'
 local KEPT = 70 * 86400

@@ -7,7 +7,7 @@ from typing import Any
 
 from tools.data.limits import MODEL_CHARACTERS
 from tools.files.contents import to_json, unpack
-from tools.files.errors import BadInput
+from bot.common.errors import Refused
 from tools.files.markdown import shorten
 from tools.files.text import counted
 
@@ -41,7 +41,7 @@ def _follow(node: Any, steps: list[str]) -> Any:
         return _follow(node[int(step)], rest)
     if step == "*" and isinstance(node, dict | list):
         return _follow_each(list(node.values()) if isinstance(node, dict) else node, rest)
-    raise BadInput(shorten(f'There is no "{step}" at that place. It is {_outline(node)}', MODEL_CHARACTERS))
+    raise Refused(shorten(f'There is no "{step}" at that place. It is {_outline(node)}', MODEL_CHARACTERS))
 
 
 def _follow_each(children: list[Any], steps: list[str]) -> list[Any]:
@@ -51,7 +51,7 @@ def _follow_each(children: list[Any], steps: list[str]) -> list[Any]:
     for child in children:
         try:
             found.append(_follow(child, steps))
-        except BadInput:
+        except Refused:
             found.append(None)
             failures += 1
             if failures == len(children):

@@ -1,13 +1,15 @@
 """Presents rows three ways: briefly for the model, as Markdown for people, and as a file when long."""
 
-from collections.abc import Iterator, Sequence
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
 from bot.messages import File
 from bot.tool import DetailedResult
 from tools.data import limits
-from tools.data.export import csv_line
 from tools.data.threads import Checkpoint
 from tools.files.contents import Row, Table
 from tools.files.markdown import as_text, escape, heading, table_lines
@@ -15,6 +17,9 @@ from tools.files.names import in_sql
 from tools.files.text import counted
 
 _ROWS_BESIDE_FILE = 10
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:\.[0-9]+)?(?:e[-+][0-9]+)?")
+# Where the list separator is a semicolon or a tab, a spreadsheet also starts a cell after each of those.
+_FORMULA = re.compile(r'(^|[;\t\r\n])(?=[ "\xa0\u3000]*+[-=+@－＝＋＠])|^(?=[\t\r\n])')
 
 
 @dataclass(frozen=True)
@@ -100,3 +105,15 @@ def _as_csv(selections: Sequence[Selection], checkpoint: Checkpoint) -> tuple[st
             lines.append(line)
             written += number >= len(top)
     return "".join(lines), f"The file has {counted(written, 'row')}."
+
+
+def csv_line(cells: Iterable[str]) -> str:
+    output = io.StringIO()
+    csv.writer(output).writerow(map(_defuse, cells))
+    return output.getvalue()
+
+
+def _defuse(cell: str) -> str:
+    """Puts an apostrophe before what a spreadsheet would run as a formula."""
+    risky = _FORMULA.search(cell) and not _NEGATIVE_NUMBER.fullmatch(cell)
+    return _FORMULA.sub(r"\g<0>'", cell) if risky else cell

@@ -9,7 +9,7 @@ from typing import Any
 from tools.data import limits
 from tools.data.unmatched import unmatched_text
 from tools.files.contents import Column, Contents, Row, Table, Value, serialize, unpack
-from tools.files.errors import BadInput
+from bot.common.errors import Refused
 from tools.files.names import identifier, signature
 from tools.files.numbers import whole_if_exact
 
@@ -48,11 +48,11 @@ def run(blob: bytes, sql: str, aliases: list[str], most_rows: int) -> bytes:
     try:
         cursor = database.execute(sql)
         if cursor.description is None:
-            raise BadInput("Give one SELECT statement.")
+            raise Refused("Give one SELECT statement.")
         rows, notes = _fetch(cursor, most_rows)
     except (sqlite3.Error, UnicodeError) as error:
         reason = " ".join([_explain(error), *(column.warning for column in used.values() if column.warning)])
-        raise BadInput(f"{reason} Tables: {'; '.join(map(signature, tables))}") from None
+        raise Refused(f"{reason} Tables: {'; '.join(map(signature, tables))}") from None
     notes += [column.warning for column in used.values() if column.warning]
     notes += unmatched_text(tokens, loaded)
     if "/" in tokens and not re.search(r"\d\.\d|\bas (?:real|float)", sql, re.IGNORECASE):

@@ -7,7 +7,7 @@ from threading import Event
 from typing import TypeVar
 
 from bot.tool import ToolError
-from tools.files.errors import BadInput
+from bot.common.errors import Refused
 
 Checkpoint = Callable[[], None]  # raises once nobody waits for the result
 Result = TypeVar("Result")
@@ -25,7 +25,7 @@ async def off_loop(work: Callable[[Checkpoint], Result]) -> Result:
 
     try:
         return await asyncio.get_running_loop().run_in_executor(_pool, work, checkpoint)
-    except BadInput as error:
+    except Refused as error:
         raise ToolError(str(error)) from None
     finally:
         abandoned.set()

@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 
 from tools.files import limits
-from tools.files.errors import BadInput
+from bot.common.errors import Refused
 
 REFUSED = 3
 
@@ -19,7 +19,7 @@ def main() -> None:
     function = getattr(importlib.import_module(module), name)
     try:
         status, output = 0, function(sys.stdin.buffer.read(), **request["options"])
-    except BadInput as error:
+    except Refused as error:
         status, output = REFUSED, str(error).encode(errors="replace")
     except MemoryError:
         status, output = REFUSED, b"It needs more memory than is allowed."

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from tools.files.contents import Column, ColumnType, Table, Value
 from tools.files.dates import Date, from_serial, read_date, read_time
-from tools.files.errors import BadInput
+from bot.common.errors import Refused
 from tools.files.grid import Cell, Grid, is_missing, type_of
 from tools.files.numbers import Number, is_code, read_number
 from tools.files.text import counted, quote
@@ -30,19 +30,10 @@ class Options:
     lenient: bool = False  # an unclear column stays text, and does not refuse the file
 
 
-@dataclass(frozen=True)
-class _Convention:
-    """A choice between two ways of writing, which are the first two fields of a Number or a Date."""
-
-    flag: str
-    choices: tuple[str, str]
-    meanings: tuple[str, str]
-
-
-_CONVENTIONS = {
-    "number": _Convention("--decimal", ("point", "comma"), ("a decimal point", "a decimal comma")),
-    "date": _Convention("--dates", ("dmy", "mdy"), ("the day first", "the month first")),
-}
+# By type: the option, and its two choices in the order of the first two fields of a Number or a Date.
+_FLAGS = {"number": "--decimal", "date": "--dates"}
+_CHOICES = {"number": ("point", "comma"), "date": ("dmy", "mdy")}
+_MEANINGS = {"number": ("a decimal point", "a decimal comma"), "date": ("the day first", "the month first")}
 
 
 def read_table(grid: Grid, options: Options) -> Table:
@@ -59,17 +50,16 @@ def read_table(grid: Grid, options: Options) -> Table:
         try:
             values.append(reader.values(options.dates if kind == "date" else options.decimal, proven))
         except _TwoReadings as error:
+            problem, mend = error.args
             if not options.lenient:
-                raise BadInput(f"{error} {error.mend}") from None
-            reader.keep_as_text(f"{error} The column was kept as text.")
+                raise Refused(f"{problem} {mend}") from None
+            reader.keep_as_text(f"{problem} The column was kept as text.")
             values.append(reader.values(None, proven))
     return Table.of(grid.name, [reader.column for reader in readers], list(zip(*values, strict=True)))
 
 
 class _TwoReadings(Exception):
-    def __init__(self, problem: str, mend: str) -> None:
-        super().__init__(problem)
-        self.mend = mend
+    """Its arguments are the problem, and how to mend it."""
 
 
 class _ColumnReader:
@@ -137,7 +127,7 @@ class _ColumnReader:
             }
         if self.column.type == "time":
             return {cell: time for cell in self._present if (time := read_time(str(cell)))}
-        way = self._choose(_CONVENTIONS[self.column.type], given, proven)
+        way = self._choose(given, proven)
         known: dict[Cell, Value] = {cell: both[way] for cell, both in self._readings.items()}
         if any(isinstance(both, Date) and both.short_year for both in self._readings.values()):
             self._note("Years of two digits were read as 1950 to 2049.")
@@ -150,15 +140,16 @@ class _ColumnReader:
                 return {cell: from_serial(day) for cell, day in days.items()}
         return known
 
-    def _choose(self, convention: _Convention, given: str | None, proven: set[int]) -> int:
+    def _choose(self, given: str | None, proven: set[int]) -> int:
         """Goes by the column itself, then the option, then the other columns, then the file's format."""
+        flag, choices, meanings = _FLAGS[self.kind], _CHOICES[self.kind], _MEANINGS[self.kind]
         if len(self.proofs) == 2:
-            first, second = (f"{self._at(self.proofs[way])} has {convention.meanings[way]}" for way in (0, 1))
+            first, second = (f"{self._at(self.proofs[way])} has {meanings[way]}" for way in (0, 1))
             raise _TwoReadings(self._about(f"{first}, but {second}."), "Write them all in one way.")
         if self.proofs:
             return next(iter(self.proofs))
         if given:
-            return convention.choices.index(given)
+            return choices.index(given)
         cell = next((cell for cell, both in self._readings.items() if both[0] != both[1]), None)
         if cell is None:
             return 0
@@ -169,12 +160,12 @@ class _ColumnReader:
         elif not proven and (dotted_date or (isinstance(both, Number) and self._grid.point_by_default)):
             way = 0
         else:
-            flags = " or ".join(f"{convention.flag} {choice}" for choice in convention.choices)
+            flags = " or ".join(f"{flag} {choice}" for choice in choices)
             problem = self._about(f"{self._at(cell)} could be {both[0]} or {both[1]}.")
             raise _TwoReadings(problem, f"Say which with {flags}.")
-        other = f"{convention.flag} {convention.choices[1 - way]}"
+        other = f"{flag} {choices[1 - way]}"
         self._note(
-            f"{self._at(cell)} was read as {both[way]}, with {convention.meanings[way]} (else: {other})."
+            f"{self._at(cell)} was read as {both[way]}, with {meanings[way]} (else: {other})."
         )
         return way
 

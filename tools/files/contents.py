@@ -4,13 +4,14 @@ Version 1 is the line `threadhand-data 1`, then zlib-compressed UTF-8: a line of
 tables, a line of JSON for each batch of rows, a line for the JSON document, and last the text.
 """
 
+import io
 import json
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Literal, Self
 
-from tools.files.errors import BadInput
+from bot.common.errors import Refused
 
 Value = str | int | float | None
 Row = Sequence[Value]
@@ -82,12 +83,10 @@ def serialize(contents: Contents) -> bytes:
 
 
 def deserialize(data: bytes) -> Contents:
-    position = 0
+    lines = io.BytesIO(data)
 
     def line() -> str:
-        nonlocal position
-        start, position = position, data.index(b"\n", position) + 1
-        return data[start : position - 1].decode()
+        return lines.readline()[:-1].decode()
 
     header = json.loads(line())
     tables = [
@@ -100,7 +99,7 @@ def deserialize(data: bytes) -> Contents:
         )
         for table in header["tables"]
     ]
-    return Contents(tables, header["notes"], line(), data[position:].decode(), header.get("encoding", ""))
+    return Contents(tables, header["notes"], line(), lines.read().decode(), header.get("encoding", ""))
 
 
 def pack(contents: Contents) -> bytes:
@@ -110,8 +109,8 @@ def pack(contents: Contents) -> bytes:
 def unpack(blob: bytes) -> Contents:
     signature, _, body = blob.partition(b"\n")
     if signature != _SIGNATURE and signature.startswith(b"threadhand-data "):
-        raise BadInput("This data was stored by a newer release of Threadhand. Upgrade, or add it again.")
+        raise Refused("This data was stored by a newer release of Threadhand. Upgrade, or add it again.")
     try:
         return deserialize(zlib.decompress(body))
     except (zlib.error, ValueError):
-        raise BadInput("The stored data is damaged. Add the file again.") from None
+        raise Refused("The stored data is damaged. Add the file again.") from None

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 
 from tools.files import limits
-from tools.files.errors import BadInput
+from bot.common.errors import Refused
 from tools.files.grid import Grid
 from tools.files.numbers import read_number
 from tools.files.text import clean
@@ -36,7 +36,7 @@ def read_delimited(name: str, text: str) -> Grid:
         raise error from None
 
 
-class _BadQuotes(BadInput):
+class _BadQuotes(Refused):
     def __init__(self, line: int) -> None:
         super().__init__(
             f"A quotation mark on line {line} is never closed, or a value there is over "

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tools.files import limits
 from tools.files.contents import ColumnType
 from tools.files.dates import read_date, read_time
-from tools.files.errors import BadInput
+from bot.common.errors import Refused
 from tools.files.numbers import read_number
 
 Cell = str | int | float  # a number only where the format says that it is one; "" is empty
@@ -30,9 +30,9 @@ class Grid:
         if row.count("") == len(row):
             return
         if len(self.rows) > limits.ROWS:  # the header is the one more
-            raise BadInput(f"The table has more than the limit of {limits.ROWS:,} rows.")
+            raise Refused(f"The table has more than the limit of {limits.ROWS:,} rows.")
         if len(row) > limits.COLUMNS and any(cell != "" for cell in row[limits.COLUMNS :]):
-            raise BadInput(f"The table has more than the limit of {limits.COLUMNS} columns.")
+            raise Refused(f"The table has more than the limit of {limits.COLUMNS} columns.")
         self.rows.append(row[: limits.COLUMNS])
         self.positions.append(position)
 
@@ -47,7 +47,7 @@ class Grid:
 
 def check_cells(count: int) -> None:
     if count > limits.CELLS:
-        raise BadInput(f"The file has more than the limit of {limits.CELLS:,} cells.")
+        raise Refused(f"The file has more than the limit of {limits.CELLS:,} cells.")
 
 
 def filled(row: list[Cell]) -> dict[int, Cell]:

@@ -32,13 +32,6 @@ _INHERITED = ("LD_LIBRARY_PATH", "SYSTEMROOT")
 _slots: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[str, asyncio.Semaphore]] = WeakKeyDictionary()
 
 
-def check_size(data: bytes) -> None:
-    if not data:
-        raise ToolError("The file is empty.")
-    if len(data) > FILE_BYTES:
-        raise ToolError(f"The file is over the limit of {FILE_BYTES // limits.MEGABYTE} MB.")
-
-
 async def run_isolated(function: str, data: bytes, *, seconds: int, **options: object) -> bytes:
     """Returns `function(data, **options)`, where `function` is "module:name". Cancelling kills the child."""
     request = json.dumps({"function": function, "seconds": seconds, "options": options})

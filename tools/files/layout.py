@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from tools.files.contents import ColumnType
-from tools.files.errors import BadInput
+from bot.common.errors import Refused
 from tools.files.grid import Cell, Grid, check_cells, filled, is_missing, type_of
 from tools.files.numbers import UNIT
 from tools.files.text import counted, quote
@@ -116,7 +116,7 @@ def _check_lengths(grid: Grid, start: int) -> None:
     for index in range(start + 1, len(grid.rows)):
         row = grid.rows[index]
         if len(row) > expected and any(row[expected:]):
-            raise BadInput(
+            raise Refused(
                 f"{grid.where(index).capitalize()} has {len(row)} values where {grid.where(start)} has "
                 f"{expected}: {quote(' | '.join(map(str, row)))}. Put quotation marks around a value that "
                 f"holds {grid.separator!r}, or name the extra column."

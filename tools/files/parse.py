@@ -3,13 +3,14 @@
 import gc
 import re
 from pathlib import PurePosixPath
+from typing import Any
 
 from bot.common.text import decode, known_encoding
 from tools.files import limits
 from tools.files.columns import Options, read_table
 from tools.files.contents import Contents, Table, serialize, to_json
 from tools.files.delimited import read_delimited
-from tools.files.errors import BadInput
+from bot.common.errors import Refused
 from tools.files.grid import Grid, check_cells
 from tools.files.layout import find_table
 from tools.files.records import depth, find_grids, parse_json, table_of_leaves
@@ -26,16 +27,22 @@ _CONTROL = re.compile("[\x01-\x08\x0e-\x1a]")
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*[\[{"])')
 
 
-def dataset(
-    data: bytes, filename: str, dates: str | None, decimal: str | None, encoding: str | None
-) -> bytes:
+def dataset(data: bytes, filename: str, **options: Any) -> bytes:
     gc.disable()  # millions of cells, no cycles, and the process ends with this call
-    return serialize(read_data(filename, data, Options(dates, decimal, encoding)))
+    return serialize(read_data(filename, data, Options(**options)))
 
 
 def attachment(data: bytes, filename: str) -> bytes:
+    if data.startswith(b"%PDF-") or filename.lower().endswith(".pdf"):
+        return serialize(Contents(text=pdf(data).decode()))
     gc.disable()
     return serialize(read_anything(filename, data))
+
+
+def pdf(data: bytes) -> bytes:
+    from tools.files.pdf import pdf_text
+
+    return pdf_text(data).encode(errors="replace")
 
 
 def read_anything(filename: str, data: bytes) -> Contents:
@@ -50,7 +57,7 @@ def read_anything(filename: str, data: bytes) -> Contents:
     _refuse_web_page(plain.text)
     try:
         contents = read_data(filename, data, options)
-    except BadInput as error:
+    except Refused as error:
         plain.notes.append(f"Read as plain text, not as a table. {error}")
         return plain
     if len(plain.text) <= limits.PREVIEW_CHARACTERS:
@@ -61,9 +68,9 @@ def read_anything(filename: str, data: bytes) -> Contents:
 def read_data(filename: str, data: bytes, options: Options) -> Contents:
     name, contents = clean(PurePosixPath(filename).stem), Contents()
     if data.startswith(_OLD_OFFICE):
-        raise BadInput("The file has a password, or is in an old Office format. Save it as XLSX, CSV or PDF.")
+        raise Refused("The file has a password, or is in an old Office format. Save it as XLSX, CSV or PDF.")
     if data.startswith(b"%PDF-"):
-        raise BadInput("The file is a PDF. Data must be CSV, TSV, XLSX or JSON.")
+        raise Refused("The file is a PDF. Data must be CSV, TSV, XLSX or JSON.")
     if data.startswith(_ZIP):
         from tools.files.workbook import read_workbook
 
@@ -77,7 +84,7 @@ def read_data(filename: str, data: bytes, options: Options) -> Contents:
         grids = [read_delimited(name, text)]
     contents.tables = _read_tables(name, grids, options, contents.notes)
     if not contents.tables:
-        raise BadInput("The file has no rows of data, or only a header.")
+        raise Refused("The file has no rows of data, or only a header.")
     return contents
 
 
@@ -85,17 +92,17 @@ def _read_text(data: bytes, given: str | None, contents: Contents) -> str:
     """The text, with every kind of line end as a newline. Records its encoding in `contents`."""
     encoding, errors = (known_encoding(given), "strict") if given else (None, "replace")
     if given and not encoding:
-        raise BadInput(f"There is no encoding {quote(given)}. Give one such as utf-8, cp1250 or shift_jis.")
+        raise Refused(f"There is no encoding {quote(given)}. Give one such as utf-8, cp1250 or shift_jis.")
     try:
         text, contents.encoding = decode(data, encoding, legacy=_LEGACY_ENCODINGS, errors=errors)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise BadInput(f"Line {line} is not in the encoding {quote(given)}. Give another, or none.") from None
+        raise Refused(f"Line {line} is not in the encoding {quote(given)}. Give another, or none.") from None
     start = text[:8192]
     if len(_CONTROL.findall(start)) > 2 + len(start) / 50 or start.count("\0") > len(start) / 3:
-        raise BadInput("The file is not text, and not of a kind that can be read.")
+        raise Refused("The file is not text, and not of a kind that can be read.")
     if not text.strip():
-        raise BadInput("The file is empty.")
+        raise Refused("The file is empty.")
     if not given and contents.encoding in _LEGACY_ENCODINGS:
         contents.notes.append(
             f"The file is not UTF-8, and was read as {contents.encoding}. "
@@ -106,7 +113,7 @@ def _read_text(data: bytes, given: str | None, contents: Contents) -> str:
 
 def _refuse_web_page(text: str) -> None:
     if _WEB_PAGE.match(text):
-        raise BadInput("The file holds a web page or XML, not data. Export it again as CSV, XLSX or JSON.")
+        raise Refused("The file holds a web page or XML, not data. Export it again as CSV, XLSX or JSON.")
 
 
 def _read_json(name: str, text: str, options: Options, contents: Contents) -> None:
@@ -115,7 +122,7 @@ def _read_json(name: str, text: str, options: Options, contents: Contents) -> No
     try:
         grids = list(find_grids(name, document))
         _check_size(grids)
-    except BadInput as error:
+    except Refused as error:
         contents.notes.append(f"Not read as a table. {error}")
         grids = []
     whole = len(grids) == 1 and grids[0].name == name and levels <= 2
@@ -126,7 +133,7 @@ def _read_json(name: str, text: str, options: Options, contents: Contents) -> No
 
 def _check_size(grids: list[Grid]) -> None:
     if len(grids) > limits.TABLES:
-        raise BadInput(f"The file has more than the limit of {limits.TABLES} tables.")
+        raise Refused(f"The file has more than the limit of {limits.TABLES} tables.")
     check_cells(sum(len(row) for grid in grids for row in grid.rows))
 
 
@@ -144,8 +151,8 @@ def _read_tables(name: str, grids: list[Grid], options: Options, notes: list[str
                 grid.notes.append(
                     f"Skipped, as it has no rows of data: {quote(' '.join(grid.header or ()))}."
                 )
-        except BadInput as error:
-            raise BadInput(f"{prefix}{error}") from None
+        except Refused as error:
+            raise Refused(f"{prefix}{error}") from None
         notes += [prefix + note for note in grid.notes]
     if len(grids) == 1 and tables:
         tables[0].label = name  # a lone sheet is mostly called Sheet1

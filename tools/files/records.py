@@ -9,7 +9,7 @@ from typing import Any
 
 from tools.files import limits
 from tools.files.contents import Column, Table, to_json
-from tools.files.errors import BadInput
+from bot.common.errors import Refused
 from tools.files.grid import Cell, Grid, check_cells
 from tools.files.numbers import whole_if_exact
 from tools.files.text import clean, quote
@@ -31,9 +31,9 @@ def parse_json(text: str) -> Any:
             text = _COMMENT.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text)
             return _parse_values(_TRAILING_COMMA.sub(lambda match: match[1] or " ", text))
     except json.JSONDecodeError as error:
-        raise BadInput(f"Line {error.lineno}, column {error.colno} is not valid JSON: {error.msg}.") from None
+        raise Refused(f"Line {error.lineno}, column {error.colno} is not valid JSON: {error.msg}.") from None
     except RecursionError:
-        raise BadInput(_TOO_DEEP) from None
+        raise Refused(_TOO_DEEP) from None
 
 
 def _parse_values(text: str) -> Any:
@@ -54,7 +54,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(found) < len(pairs):
         for key, value in pairs:
             if found[key] != value:
-                raise BadInput(f"The key {quote(key)} has two values in one object. Rename or remove one.")
+                raise Refused(f"The key {quote(key)} has two values in one object. Rename or remove one.")
     return found
 
 
@@ -71,7 +71,7 @@ def depth(document: Any) -> int:
     while level := [node for node in level if isinstance(node, dict | list)]:
         levels += 1
         if levels > limits.JSON_DEPTH:
-            raise BadInput(_TOO_DEEP)
+            raise Refused(_TOO_DEEP)
         level = [child for node in level for child in (node.values() if isinstance(node, dict) else node)]
     return levels
 
@@ -143,7 +143,7 @@ def _cell(value: Any) -> Cell:
 def _from_records(name: str, records: list[dict[str, Cell]]) -> Grid:
     keys = list(dict.fromkeys(key for record in records for key in record))
     if len(keys) > limits.COLUMNS:
-        raise BadInput(f"The records have more than the limit of {limits.COLUMNS} different fields.")
+        raise Refused(f"The records have more than the limit of {limits.COLUMNS} different fields.")
     check_cells(len(keys) * len(records))
     grid = Grid(name, "record", point_by_default=True, header=[clean(key) for key in keys])
     for position, record in enumerate(records, 1):
@@ -166,7 +166,7 @@ def table_of_leaves(name: str, document: Any) -> Table:
 
     rows = list(leaves(document, ""))
     if not rows:
-        raise BadInput("The JSON holds no values.")
+        raise Refused("The JSON holds no values.")
     if len(rows) > limits.ROWS:
-        raise BadInput(f"The JSON holds no table, and more than the limit of {limits.ROWS:,} values.")
+        raise Refused(f"The JSON holds no table, and more than the limit of {limits.ROWS:,} values.")
     return Table.of(name, [Column("path"), Column("value")], rows)

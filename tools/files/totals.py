@@ -19,7 +19,7 @@ _NOTHING = Number(0, 0)
 
 def find_totals(grid: Grid, types: Mapping[int, ColumnType]) -> list[int]:
     """The word alone is not enough, since Total is also a company and a toothpaste."""
-    labels = {index: _label(row) for index, row in enumerate(grid.rows)}
+    labels = {index: str(next(cell for cell in row if cell != "")) for index, row in enumerate(grid.rows)}
     candidates = {index: label for index, label in labels.items() if index and _NAMES_TOTAL.fullmatch(label)}
     numeric = [column for column, kind in types.items() if kind == "number"]
     if not candidates or not numeric:
@@ -53,13 +53,6 @@ def find_totals(grid: Grid, types: Mapping[int, ColumnType]) -> list[int]:
             "rows above. If it is a total, remove it."
         )
     return totals
-
-
-def _label(row: list[Cell]) -> str:
-    for cell in row:
-        if cell != "":
-            return str(cell)
-    return ""
 
 
 def _readings(grid: Grid, column: int) -> tuple[list[float], list[float]]:

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import ParseError
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from tools.files import limits
-from tools.files.errors import BadInput
+from bot.common.errors import Refused
 from tools.files.formats import Formats, as_shown
 from tools.files.grid import Cell, Grid, check_cells
 from tools.files.numbers import whole_if_exact
@@ -19,10 +19,10 @@ def read_workbook(data: bytes, notes: list[str]) -> list[Grid]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if "xl/workbook.xml" not in archive.namelist():
-                raise BadInput("The file is an archive or document, not XLSX. Save it as XLSX, CSV or PDF.")
+                raise Refused("The file is an archive or document, not XLSX. Save it as XLSX, CSV or PDF.")
             if sum(member.file_size for member in archive.infolist()) > limits.UNPACKED_BYTES:
                 limit = limits.UNPACKED_BYTES // limits.MEGABYTE
-                raise BadInput(f"The workbook unpacks to more than the limit of {limit} MB.")
+                raise Refused(f"The workbook unpacks to more than the limit of {limit} MB.")
             formats = Formats(archive)
             book = CalamineWorkbook.from_filelike(io.BytesIO(data))
             grids = []
@@ -32,7 +32,7 @@ def read_workbook(data: bytes, notes: list[str]) -> list[Grid]:
                 elif sheet.typ == SheetTypeEnum.WorkSheet:
                     grids.append(_read_sheet(book.get_sheet_by_name(sheet.name), formats))
     except (zipfile.BadZipFile, ParseError, CalamineError):
-        raise BadInput("The workbook is damaged. Open it and save it again as XLSX.") from None
+        raise Refused("The workbook is damaged. Open it and save it again as XLSX.") from None
     return [grid for grid in grids if grid.rows]
 
 

@@ -11,7 +11,7 @@ from datetime import date, timedelta
 
 from tests.tools.files.samples import xlsx
 from tools.data.tool import data_tool
-from tools.files.dataset import read_dataset
+from tools.files.reading import read_dataset
 
 HEADER = ["Order", "Date", "Postcode", "Customer", "Product", "Quantity", "Amount", "Paid"]
 

@@ -8,7 +8,7 @@ from bot.tool import ToolError
 from tests.tools.files.samples import pdf
 from tools.data.attachment import attachment
 from tools.data.passages import split
-from tools.files.attachments import read_attachment
+from tools.files.reading import read_attachment
 
 LOG = b"request served\n" * 2000 + b"the disk is full\n" + b"request served\n" * 2000
 TABLE = b"item,price\n" + b"".join(b"thing%d,%d\n" % (number, number) for number in range(1, 121))

@@ -14,10 +14,10 @@ from bot.tool import ToolError
 from tests.tools.files.samples import xlsx
 from tools.data import limits
 from tools.data.cache import SourceCache
-from tools.data.export import csv_line
+from tools.data.results import csv_line
 from tools.data.threads import off_loop
 from tools.data.tool import data_tool
-from tools.files.dataset import read_dataset
+from tools.files.reading import read_dataset
 
 EXAMPLES = Path(__file__).parents[3] / "examples/data"
 _datasets = {}

@@ -7,10 +7,10 @@ from bot.common import redaction
 from bot.tool import ToolError
 from tests.tools.files.samples import pdf, xlsx
 from tools.files import limits
-from tools.files.attachments import read_attachment
+from tools.files.reading import read_attachment
 from tools.files.contents import unpack
-from tools.files.dataset import read_dataset
-from tools.files.errors import BadInput
+from tools.files.reading import read_dataset
+from bot.common.errors import Refused
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
 
@@ -43,9 +43,9 @@ def test_version_1_opens_and_a_newer_one_is_refused():
     contents = unpack(b"threadhand-data 1\n" + zlib.compress(body))
     assert (list(contents.tables[0].rows()), contents.tables[0].columns[0].unit) == ([[1.5], [None]], "$")
     assert (contents.document, contents.text) == ('{"a":1}', "some\ntext")
-    with pytest.raises(BadInput, match="newer release"):
+    with pytest.raises(Refused, match="newer release"):
         unpack(b"threadhand-data 2\n")
-    with pytest.raises(BadInput, match="damaged"):
+    with pytest.raises(Refused, match="damaged"):
         unpack(b"threadhand-data 1\nxx")
 
 

@@ -3,7 +3,7 @@ import pytest
 from bot.common.limits import FILE_BYTES
 from bot.tool import ToolError
 from tests.tools.files.samples import pdf
-from tools.files.pdf import read_pdf
+from tools.files.reading import read_pdf
 
 
 async def test_one_page_is_its_text():

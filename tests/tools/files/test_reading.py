@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from tests.tools.files.samples import xlsx
 from tools.files import limits
 from tools.files.columns import Options
-from tools.files.errors import BadInput
+from bot.common.errors import Refused
 from tools.files.parse import read_anything, read_data
 
 SALES = (Path(__file__).parents[3] / "examples/data/sales.csv").read_text(encoding="utf-8")
@@ -142,7 +142,7 @@ def test_the_header_tells_day_numbers_and_codes_from_amounts():
     ids=range(18),
 )
 def test_a_refusal_names_the_cause(text, message):
-    with pytest.raises(BadInput, match=message):
+    with pytest.raises(Refused, match=message):
         read(text)
 
 
@@ -165,9 +165,9 @@ def test_spreadsheets_in_legacy_encodings_open(encoding, item, price, desk):
 def test_a_given_encoding_is_used_or_refused_with_the_cause():
     saved = "city,stores\nŁódź,5\n".encode("cp1250")
     assert rows(saved, encoding="Windows-1250") == [["Łódź", 5]]
-    with pytest.raises(BadInput, match='Line 2 is not in the encoding "utf-8"'):
+    with pytest.raises(Refused, match='Line 2 is not in the encoding "utf-8"'):
         read(saved, encoding="utf-8")
-    with pytest.raises(BadInput, match='no encoding "polish"'):
+    with pytest.raises(Refused, match='no encoding "polish"'):
         read(saved, encoding="polish")
 
 
@@ -282,10 +282,10 @@ def test_limits_on_unpacked_size_and_rows(monkeypatch):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/workbook.xml", bytes(2 * limits.MEGABYTE))
-    with pytest.raises(BadInput, match="limit of 1 MB"):
+    with pytest.raises(Refused, match="limit of 1 MB"):
         read(packed.getvalue())
     assert len(rows("n\n1\n2\n3\n")) == 3
-    with pytest.raises(BadInput, match="limit of 3 rows"):
+    with pytest.raises(Refused, match="limit of 3 rows"):
         read("n\n1\n2\n3\n4\n")
 
 
@@ -348,7 +348,7 @@ def test_any_input_gives_even_rows_or_a_refusal(data):
     for reader in (lambda: read(data), lambda: read_anything("a.csv", data), lambda: read(data, "a.json")):
         try:
             contents = reader()
-        except BadInput as error:
+        except Refused as error:
             assert str(error).endswith(".")
         else:
             assert all(len(row) == len(table.columns) for table in contents.tables for row in table.rows())

@@ -1,0 +1,105 @@
+"""Reads a file in a child process, masks the secrets in it, and makes it ready to store."""
+
+import asyncio
+import json
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+from bot.common.limits import FILE_BYTES
+from bot.common.redaction import redact
+from bot.messages import Attachment
+from bot.tool import ToolError
+from tools.files import limits, preview
+from tools.files.contents import Contents, deserialize, pack, to_json
+from tools.files.isolation import run_isolated
+from tools.files.names import assign_names, shape
+
+_IMAGES = {
+    "image/png": re.compile(rb"\x89PNG\r\n\x1a\n"),
+    "image/jpeg": re.compile(rb"\xff\xd8\xff"),
+    "image/gif": re.compile(rb"GIF8[79]a"),
+    "image/webp": re.compile(rb"RIFF....WEBP", re.DOTALL),
+}
+_IMAGE_SUFFIX = re.compile(r"\.(?:png|jpe?g|gif|webp|hei[cf]|avif|bmp|tiff?)$", re.IGNORECASE)
+_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+
+
+class Dataset(NamedTuple):
+    blob: bytes  # to store; see tools.files.contents
+    preview: str  # Markdown for the admin
+    shape: str  # table and column names, for the tool's description
+
+
+async def read_dataset(filename: str, data: bytes, **options: str | None) -> Dataset:
+    """Takes the fields of `columns.Options`. Raises ToolError for a file that is ambiguous or bad."""
+    parsed = await _parse("dataset", data, filename=filename, **options)
+
+    def finish() -> Dataset:
+        contents = _without_secrets(parsed)
+        return Dataset(pack(contents), preview.for_admin(contents), shape(contents))
+
+    return await asyncio.to_thread(finish)
+
+
+async def read_attachment(filename: str, data: bytes) -> tuple[Attachment, bytes]:
+    """The file as understood, and the blob to store. Raises ToolError with the reason."""
+    for media_type, signature in _IMAGES.items():
+        if signature.match(data):
+            if len(data) > limits.IMAGE_BYTES:
+                raise ToolError(f"The image is over the limit of {limits.IMAGE_BYTES // limits.MEGABYTE} MB.")
+            return Attachment(name=filename, kind="image", media_type=media_type), data
+    if data and _IMAGE_SUFFIX.search(filename):
+        raise ToolError("The file is not a PNG, JPEG, GIF or WebP image. Save it as one of those.")
+    parsed = await _parse("attachment", data, filename=filename)
+
+    def finish() -> tuple[Attachment, bytes]:
+        contents = _without_secrets(parsed)
+        shown = preview.for_model(contents)
+        found = Attachment(name=filename, kind="data" if contents.tables else "text", preview=shown)
+        return found, pack(contents)
+
+    return await asyncio.to_thread(finish)
+
+
+async def read_pdf(data: bytes) -> str:
+    """Raises ToolError for an encrypted, scanned or broken file."""
+    return (await _parse("pdf", data)).decode()
+
+
+async def _parse(function: str, data: bytes, **options: object) -> bytes:
+    if not data:
+        raise ToolError("The file is empty.")
+    if len(data) > FILE_BYTES:
+        raise ToolError(f"The file is over the limit of {FILE_BYTES // limits.MEGABYTE} MB.")
+    return await run_isolated(f"tools.files.parse:{function}", data, seconds=limits.READ_SECONDS, **options)
+
+
+def _without_secrets(parsed: bytes) -> Contents:
+    contents = deserialize(parsed)
+    contents.notes = [redact(note) for note in contents.notes]
+    contents.text = redact(_redact_json(contents.text) if contents.tables else contents.text)
+    contents.document = _redact_json(contents.document)
+    for table in contents.tables:
+        table.label = redact(table.label)
+        table.batches = [_redact_json(batch) for batch in table.batches]
+        for column in table.columns:
+            column.label, column.unit, column.warning = map(
+                redact, (column.label, column.unit, column.warning)
+            )
+    assign_names(contents)  # only now, since a name would keep a secret in another spelling
+    return contents
+
+
+def _redact_json(text: str) -> str:
+    if "\\" not in text and redact(text) == text:  # an escape could hide a secret
+        return text
+    return _JSON_STRING.sub(_redact_string, text)
+
+
+def _redact_string(match: re.Match[str]) -> str:
+    if "\\" in match[0]:
+        with suppress(ValueError):  # a quoted value of a short CSV file need not be JSON
+            if (safe := redact(text := json.loads(match[0]))) != text:
+                return to_json(safe)
+    return redact(match[0])

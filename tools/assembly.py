@@ -17,7 +17,7 @@ from tools.date import date
 from tools.defined.build import build_stored
 from tools.defined.commands import definition_commands
 from tools.defined.config_file import ConfigFile, config_tools, read_config
-from tools.files.attachments import read_attachment
+from tools.files.reading import read_attachment
 from tools.mcp import McpHub
 from tools.plugins import load_plugins
 from tools.python import python_tool

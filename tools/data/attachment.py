@@ -8,11 +8,10 @@ from pydantic import AliasChoices, BeforeValidator, Field
 
 from bot.agent.scope import ScopedContext
 from bot.messages import Attachment
-from bot.tool import DetailedResult, ToolError, ToolResult, tool
+from bot.tool import ToolError, ToolResult, tool
 from tools.data import limits
-from tools.data.arguments import PATH, SQL, Question, Text, text_parameter
+from tools.data.dataset import Arguments, JsonPath, OpenDataset, Query, Sql, Text
 from tools.data.passages import check_part, read_part, search_text
-from tools.data.source import Source
 from tools.data.threads import off_loop
 from tools.files.contents import Table
 from tools.files.markdown import table_lines
@@ -20,24 +19,20 @@ from tools.files.markdown import table_lines
 _ROWS_PER_PART = 50
 
 
-class Arguments(Question):
-    name: Text = Field("", validation_alias=AliasChoices("name", "file", "filename"))
-    part: Annotated[int, BeforeValidator(lambda part: part or 1)] = Field(
-        1, ge=1, validation_alias=AliasChoices("part", "page")
+class Reading(Arguments):
+    query: Query = Field("", description="Words to find")
+    name: Text = Field(
+        "", description="The file's name", validation_alias=AliasChoices("name", "file", "filename")
     )
+    part: Annotated[int, BeforeValidator(lambda part: part or 1)] = Field(
+        1, ge=1, description="Or which part to read, from 1", validation_alias=AliasChoices("part", "page")
+    )
+    sql: Sql = ""
+    path: JsonPath = ""
 
 
-_PROPERTIES = {
-    "query": text_parameter("Words to find"),
-    "name": text_parameter("The file's name"),
-    "part": {"type": "integer", "description": "Or which part to read, from 1"},
-    "sql": SQL,
-    "path": PATH,
-}
-
-
-@tool(needs_attachments=True, parameters={"type": "object", "properties": _PROPERTIES})
-async def attachment(arguments: Arguments, context: ScopedContext) -> ToolResult:
+@tool(needs_attachments=True)
+async def attachment(arguments: Reading, context: ScopedContext) -> ToolResult:
     """Searches or reads a file attached in this thread."""
     query, sql, path = arguments.query, arguments.sql, arguments.path
     files, name = context.scope.attachments, arguments.name
@@ -47,10 +42,10 @@ async def attachment(arguments: Arguments, context: ScopedContext) -> ToolResult
     if file.kind == "image":
         raise ToolError(f"{file.name} is an image. This tool reads only text and tables.")
     blob = await context.scope.load_attachment(file.name)
-    source = await off_loop(lambda _: Source(blob))
-    tables, text = source.contents.tables, source.contents.text
+    dataset = await off_loop(lambda _: OpenDataset(blob))
+    tables, text = dataset.contents.tables, dataset.contents.text
     if tables and (query or sql or path):
-        return await source.ask(file.name, query=query, sql=sql, path=path)
+        return await dataset.ask(file.name, query, sql, path)
     if tables:
         return await off_loop(lambda _: _read_rows(tables, arguments.part))
     if query:
@@ -76,7 +71,7 @@ def _choose(files: Sequence[Attachment], name: str) -> Attachment:
     return found[-1]
 
 
-def _read_rows(tables: Sequence[Table], part: int) -> DetailedResult:
+def _read_rows(tables: Sequence[Table], part: int) -> ToolResult:
     parts = [(table, start) for table in tables for start in range(0, table.count, _ROWS_PER_PART)]
     check_part(part, len(parts))
     table, start = parts[part - 1]
@@ -87,4 +82,4 @@ def _read_rows(tables: Sequence[Table], part: int) -> DetailedResult:
     top = f"Part {part} of {len(parts)}: rows {start + 1} to {shown} of {table.count:,} in {table.name}."
     if shown < end:
         lines.append(f"Rows {shown + 1} to {end} did not fit. Read them with sql and OFFSET {shown}.")
-    return DetailedResult("\n".join([top, *lines]))
+    return ToolResult("\n".join([top, *lines]))

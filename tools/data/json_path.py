@@ -5,9 +5,9 @@ import re
 from itertools import islice
 from typing import Any
 
+from bot.common.errors import Refused
 from tools.data.limits import MODEL_CHARACTERS
 from tools.files.contents import to_json, unpack
-from bot.common.errors import Refused
 from tools.files.markdown import shorten
 from tools.files.text import counted
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 
-from bot.tool import DetailedResult, ToolError
+from bot.tool import ToolError, ToolResult
 from tools.data.limits import MODEL_CHARACTERS
 from tools.data.threads import Checkpoint
 from tools.data.words import stem, telling, words
@@ -31,13 +31,13 @@ def check_part(part: int, parts: int) -> None:
         raise ToolError(f"There is no part {part}: the last is {parts}.")
 
 
-def read_part(text: str, part: int) -> DetailedResult:
+def read_part(text: str, part: int) -> ToolResult:
     parts = list(split(text, MODEL_CHARACTERS))
     check_part(part, len(parts))
-    return DetailedResult(f"Part {part} of {len(parts)}:\n{parts[part - 1]}")
+    return ToolResult(f"Part {part} of {len(parts)}:\n{parts[part - 1]}")
 
 
-def search_text(text: str, query: str, checkpoint: Checkpoint) -> DetailedResult:
+def search_text(text: str, query: str, checkpoint: Checkpoint) -> ToolResult:
     wanted = telling(words(query))
     spellings = {word: {word, stem(word)} for word in wanted}
     passages: list[tuple[str, str, set[str], bool]] = []
@@ -52,9 +52,7 @@ def search_text(text: str, query: str, checkpoint: Checkpoint) -> DetailedResult
             line += passage.count("\n")
             page = marks[-1].strip("[]").lower() if (marks := _PDF_PAGE.findall(passage)) else page
     if not passages:
-        return DetailedResult(
-            f'Nothing in the file matches "{query}". Try other words, or a part.', empty=True
-        )
+        return ToolResult(f'Nothing in the file matches "{query}". Try other words, or a part.', empty=True)
 
     counts = {word: sum(word in found for _, _, found, _ in passages) for word in wanted}
     rarity = {word: math.log(1 + len(passages) / count) for word, count in counts.items() if count}
@@ -64,4 +62,4 @@ def search_text(text: str, query: str, checkpoint: Checkpoint) -> DetailedResult
         blocks.append(f"These are the best {_PASSAGES_SHOWN} of {len(passages):,} passages.")
     if absent := [word for word in wanted if not counts[word]]:
         blocks.insert(0, f"Not in the file: {', '.join(absent)}.")
-    return DetailedResult("\n\n".join(blocks))
+    return ToolResult("\n\n".join(blocks))

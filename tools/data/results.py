@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from bot.messages import File
-from bot.tool import DetailedResult
+from bot.tool import ToolResult
 from tools.data import limits
 from tools.data.threads import Checkpoint
 from tools.files.contents import Row, Table
@@ -46,7 +46,7 @@ def present(
     remarks: Sequence[str] = (),
     filename: str | None = None,
     empty: bool = False,
-) -> DetailedResult:
+) -> ToolResult:
     """With a `filename`, rows that are too many for a message come as a file."""
     text, _ = _blocks(selections, limits.MODEL_ROWS, limits.MODEL_CHARACTERS, for_model=True)
     display, complete = _blocks(selections, limits.DISPLAY_ROWS, limits.DISPLAY_CHARACTERS)
@@ -56,7 +56,7 @@ def present(
         content, remark = _as_csv(selections, checkpoint)
         file = File(filename, content.encode(errors="replace"), "text/csv")
         display.append(remark)
-    return DetailedResult(
+    return ToolResult(
         "\n\n".join([*remarks, *text]),
         display="\n\n".join([*map(escape, remarks), *display]),
         files=[file] if file else [],

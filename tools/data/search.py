@@ -8,9 +8,6 @@ from itertools import takewhile
 from struct import Struct
 from typing import Literal
 
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
-
 from tools.data.threads import Checkpoint
 from tools.data.words import stem, telling, words
 from tools.files.contents import Table
@@ -121,8 +118,9 @@ class Index:
             return
         yield from (other for other in self._alphabetic if other.startswith(word))
         if len(word) > 3:
+            from rapidfuzz import process
+            from rapidfuzz.distance import OSA
+
             slips = 1 if len(word) < 8 else 2
             near = process.extract(word, self._alphabetic, scorer=OSA.distance, score_cutoff=slips, limit=20)
-            yield from (
-                other for other, distance, _ in near if distance == near[0][1] and other[0] == word[0]
-            )
+            yield from (other for other, edits, _ in near if edits == near[0][1] and other[0] == word[0])

@@ -6,10 +6,10 @@ import sqlite3
 from decimal import Decimal
 from typing import Any
 
+from bot.common.errors import Refused
 from tools.data import limits
 from tools.data.unmatched import unmatched_text
 from tools.files.contents import Column, Contents, Row, Table, Value, serialize, unpack
-from bot.common.errors import Refused
 from tools.files.names import identifier, signature
 from tools.files.numbers import whole_if_exact
 

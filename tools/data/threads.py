@@ -6,8 +6,8 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from threading import Event
 from typing import TypeVar
 
-from bot.tool import ToolError
 from bot.common.errors import Refused
+from bot.tool import ToolError
 
 Checkpoint = Callable[[], None]  # raises once nobody waits for the result
 Result = TypeVar("Result")

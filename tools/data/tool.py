@@ -1,14 +1,40 @@
-"""Makes a tool of a stored data file."""
+"""Makes a tool of a stored data file, and keeps the most recently used ones open."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
+from functools import cache
+from typing import Any
+from weakref import WeakValueDictionary
 
+from cachetools import LRUCache
+from pydantic import Field
+
+from bot.common.schema import compact_schema
 from bot.tool import Tool, ToolResult, tool
 from tools.data import limits
-from tools.data.arguments import PATH, SQL, Question, text_parameter
-from tools.data.cache import SourceCache
+from tools.data.dataset import Arguments, JsonPath, OpenDataset, Query, Sql
+from tools.data.threads import off_loop
 from tools.files.names import NESTED_JSON
 
-_cache = SourceCache(limits.CACHE_BYTES)
+# A dataset that is larger than the whole cache takes all of it, and still stays open.
+_cache: LRUCache[str, OpenDataset] = LRUCache(
+    limits.CACHE_BYTES, getsizeof=lambda dataset: min(dataset.size, _cache.maxsize)
+)
+_loading: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+
+class Lookup(Arguments):
+    query: Query = Field("", description="Words to look up, with ; between items. Empty for all rows")
+    sql: Sql = ""
+    path: JsonPath = ""
+
+
+@cache  # tools are built again for every turn
+def _parameters(*, with_path: bool) -> dict[str, Any]:
+    schema = compact_schema(Lookup.model_json_schema())
+    if not with_path:
+        del schema["properties"]["path"]
+    return schema
 
 
 def data_tool(
@@ -21,26 +47,20 @@ def data_tool(
     return_direct: bool,
 ) -> Tool:
     """`shape` and what `load` returns come from a Dataset. `cache_key` must change whenever they do."""
+    about = description or f"The team's {name.replace('_', ' ')} data."
+    parameters = _parameters(with_path=shape.endswith(NESTED_JSON))
 
-    async def run(question: Question) -> ToolResult:
-        source = await _cache.open(cache_key, load)
-        try:
-            return await source.ask(
-                name, query=question.query, sql=question.sql, path=question.path, direct=return_direct
-            )
-        finally:
-            _cache.trim()
-
-    properties = {
-        "query": text_parameter("Words to look up, with ; between items. Empty for all rows"),
-        "sql": SQL,
-    }
-    if shape.endswith(NESTED_JSON):
-        properties["path"] = PATH
-    return tool(
-        run,
-        name=name,
-        description=f"{description.strip() or 'Looks up the data.'}\nTables: {shape}",
-        return_direct=return_direct,
-        parameters={"type": "object", "properties": properties},
+    @tool(
+        name=name, description=f"{about}\nTables: {shape}", return_direct=return_direct, parameters=parameters
     )
+    async def run(lookup: Lookup) -> ToolResult:
+        async with _loading.setdefault(cache_key, asyncio.Lock()):
+            if (dataset := _cache.get(cache_key)) is None:
+                blob = await load()
+                dataset = _cache[cache_key] = await off_loop(lambda _: OpenDataset(blob))
+        try:
+            return await dataset.ask(name, lookup.query, lookup.sql, lookup.path, direct=return_direct)
+        finally:
+            _cache[cache_key] = dataset  # weighs it again, since the first search adds an index
+
+    return run

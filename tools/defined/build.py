@@ -1,13 +1,10 @@
-"""Makes a definition into the same Tool as any other."""
-
-from collections.abc import Awaitable, Callable
+"""Makes a stored definition into the same Tool as any other."""
 
 from bot.channel.toolkit import Definition
 from bot.tool import Tool
 from tools.data.tool import data_tool
-from tools.defined.agents import agent_tool
-from tools.defined.chains import chain_tool
-from tools.defined.schema import SPECS, AgentSpec, ChainSpec, DataSpec, Spec
+from tools.defined.composite import composite_tool
+from tools.defined.schema import SPECS, DataSpec, Spec
 
 
 def spec_of(definition: Definition) -> Spec:
@@ -15,19 +12,8 @@ def spec_of(definition: Definition) -> Spec:
 
 
 def build_stored(definition: Definition) -> Tool:
-    spec = spec_of(definition)
-    if isinstance(spec, DataSpec):
-        shape = definition.fields["shape"]
-        return build_data(definition.name, spec, shape, definition.content_id, definition.load_content)
-    return build_composite(definition.name, spec)
-
-
-def build_data(
-    name: str, spec: DataSpec, shape: str, content_id: str, load: Callable[[], Awaitable[bytes]]
-) -> Tool:
-    description = spec.description or f"The team's {name.replace('_', ' ')} data."
-    return data_tool(name, description, shape, cache_key=content_id, load=load, return_direct=spec.direct)
-
-
-def build_composite(name: str, spec: AgentSpec | ChainSpec) -> Tool:
-    return agent_tool(name, spec) if isinstance(spec, AgentSpec) else chain_tool(name, spec)
+    name, spec = definition.name, spec_of(definition)
+    if not isinstance(spec, DataSpec):
+        return composite_tool(name, spec)
+    shape, key, load = definition.fields["shape"], definition.content_id, definition.load_content
+    return data_tool(name, spec.description, shape, cache_key=key, load=load, return_direct=spec.direct)

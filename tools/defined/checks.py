@@ -1,7 +1,6 @@
 """Finds what is wrong with an agent or a chain when it is defined, and not when somebody relies on it."""
 
-from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from collections.abc import Collection, Mapping
 
 from bot.common.errors import Refused
 from bot.common.limits import AGENT_DEPTH
@@ -29,10 +28,7 @@ def check(
         on_offer = [*RESERVED_NAMES, *variables]
         for number, step in enumerate(spec.steps, 1):
             label = f"Step {number}" + (f" (`{step.name}`)" if step.name else "")
-            wanted = [
-                variable for text in _texts(step.prompt or step.input) for variable in variables_in(text)
-            ]
-            _check_variables(f"{label} uses", wanted, on_offer)
+            _check_variables(f"{label} uses", variables_in(str(step.prompt or step.input)), on_offer)
             if step.calls:
                 _check_exists(f"{label} calls", step.calls, known)
                 _check_input(label, step, known[step.calls])
@@ -87,11 +83,3 @@ def _height(name: str, specs: Mapping[str, Spec], callers: tuple[str, ...], know
             (_height(used, specs, (*callers, name), known) for used in spec.uses), default=0
         )
     return known[name]
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)

@@ -23,7 +23,7 @@ from tools.defined.build import spec_of
 from tools.defined.checks import check, check_name
 from tools.defined.notation import as_toml, read_definition
 from tools.defined.schema import DataSpec, Spec
-from tools.files.dataset import read_dataset
+from tools.files.reading import read_dataset
 
 _MOST_DEFINITIONS = 50
 _NOUNS = {"data": "data tool", "agents": "agent", "chains": "chain"}
@@ -91,9 +91,7 @@ class _Group:
             encoding=arguments.encoding or None,
         )
         try:
-            dataset = await read_dataset(
-                filename, content, dates=spec.dates, decimal=spec.decimal, encoding=spec.encoding
-            )
+            dataset = await read_dataset(filename, content, **spec.options)
         except ToolError as error:
             raise Refused(f"I couldn't use {quoted(filename)}: {error}") from None
         blob = await context.store.settings.put_blob(context.where, dataset.blob)

@@ -13,10 +13,11 @@ from bot.common.errors import Refused, SettingsError
 from bot.common.text import decode
 from bot.common.wording import problems
 from bot.tool import Tool, ToolError
-from tools.defined.build import build_composite, build_data
+from tools.data.tool import data_tool
 from tools.defined.checks import check, check_name
+from tools.defined.composite import composite_tool
 from tools.defined.schema import AgentSpec, ChainSpec, DataSpec, Spec, Strict
-from tools.files.dataset import read_dataset
+from tools.files.reading import read_dataset
 from tools.mcp import McpServer
 
 
@@ -65,23 +66,22 @@ async def config_tools(path: Path, config: ConfigFile, others: Sequence[Tool]) -
             raise _fault(path, f"[{spec.kind}.{name}]: {refusal}") from None
     composites: Mapping[str, AgentSpec | ChainSpec] = {**config.agents, **config.chains}
     data = await asyncio.gather(*(_data(path, name, spec) for name, spec in config.data.items()))
-    return [*data, *(build_composite(name, spec) for name, spec in composites.items())]
+    return [*data, *(composite_tool(name, spec) for name, spec in composites.items())]
 
 
 async def _data(path: Path, name: str, spec: DataSpec) -> Tool:
     file = path.parent / spec.file
     try:
         content = await asyncio.to_thread(file.read_bytes)
-        dataset = await read_dataset(
-            file.name, content, dates=spec.dates, decimal=spec.decimal, encoding=spec.encoding
-        )
+        dataset = await read_dataset(file.name, content, **spec.options)
     except (OSError, ToolError) as error:
         raise _fault(path, f"[data.{name}]: {error}") from None
 
     async def load() -> bytes:
         return dataset.blob
 
-    return build_data(name, spec, dataset.shape, secrets.token_hex(12), load)
+    shape, key = dataset.shape, secrets.token_hex(12)
+    return data_tool(name, spec.description, shape, cache_key=key, load=load, return_direct=spec.direct)
 
 
 def _fault(path: Path, cause: str) -> SettingsError:

@@ -43,6 +43,11 @@ class DataSpec(Strict):
     encoding: str | None = None
 
     @property
+    def options(self) -> dict[str, str | None]:
+        """How to read the file."""
+        return self.model_dump(include={"dates", "decimal", "encoding"})
+
+    @property
     def uses(self) -> list[str]:
         return []
 

@@ -6,8 +6,8 @@ import os
 import sys
 from contextlib import suppress
 
-from tools.files import limits
 from bot.common.errors import Refused
+from tools.files import limits
 
 REFUSED = 3
 

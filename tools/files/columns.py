@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from bot.common.errors import Refused
 from tools.files.contents import Column, ColumnType, Table, Value
 from tools.files.dates import Date, from_serial, read_date, read_time
-from bot.common.errors import Refused
 from tools.files.grid import Cell, Grid, is_missing, type_of
 from tools.files.numbers import Number, is_code, read_number
 from tools.files.text import counted, quote
@@ -164,9 +164,7 @@ class _ColumnReader:
             problem = self._about(f"{self._at(cell)} could be {both[0]} or {both[1]}.")
             raise _TwoReadings(problem, f"Say which with {flags}.")
         other = f"{flag} {choices[1 - way]}"
-        self._note(
-            f"{self._at(cell)} was read as {both[way]}, with {meanings[way]} (else: {other})."
-        )
+        self._note(f"{self._at(cell)} was read as {both[way]}, with {meanings[way]} (else: {other}).")
         return way
 
     def _report_unread(self, known: Mapping[Cell, Value]) -> None:

@@ -7,8 +7,8 @@ from collections import Counter
 from contextlib import suppress
 from itertools import islice
 
-from tools.files import limits
 from bot.common.errors import Refused
+from tools.files import limits
 from tools.files.grid import Grid
 from tools.files.numbers import read_number
 from tools.files.text import clean

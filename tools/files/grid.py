@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
+from bot.common.errors import Refused
 from tools.files import limits
 from tools.files.contents import ColumnType
 from tools.files.dates import read_date, read_time
-from bot.common.errors import Refused
 from tools.files.numbers import read_number
 
 Cell = str | int | float  # a number only where the format says that it is one; "" is empty

@@ -10,7 +10,6 @@ from contextlib import suppress
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from bot.common.limits import FILE_BYTES
 from bot.common.redaction import redact
 from bot.tool import ToolError
 from tools.files import limits

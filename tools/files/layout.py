@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from tools.files.contents import ColumnType
 from bot.common.errors import Refused
+from tools.files.contents import ColumnType
 from tools.files.grid import Cell, Grid, check_cells, filled, is_missing, type_of
 from tools.files.numbers import UNIT
 from tools.files.text import counted, quote

@@ -5,12 +5,12 @@ import re
 from pathlib import PurePosixPath
 from typing import Any
 
+from bot.common.errors import Refused
 from bot.common.text import decode, known_encoding
 from tools.files import limits
 from tools.files.columns import Options, read_table
 from tools.files.contents import Contents, Table, serialize, to_json
 from tools.files.delimited import read_delimited
-from bot.common.errors import Refused
 from tools.files.grid import Grid, check_cells
 from tools.files.layout import find_table
 from tools.files.records import depth, find_grids, parse_json, table_of_leaves

@@ -2,8 +2,8 @@
 
 import pypdfium2  # type: ignore[import-untyped, unused-ignore]
 
-from tools.files import limits
 from bot.common.errors import Refused
+from tools.files import limits
 
 _LOCKED = (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
 _NO_TEXT = "(No text on this page: it is blank or a picture.)"

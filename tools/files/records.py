@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from bot.common.errors import Refused
 from tools.files import limits
 from tools.files.contents import Column, Table, to_json
-from bot.common.errors import Refused
 from tools.files.grid import Cell, Grid, check_cells
 from tools.files.numbers import whole_if_exact
 from tools.files.text import clean, quote

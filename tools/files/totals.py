@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from itertools import accumulate
 
 from tools.files.contents import ColumnType
-from tools.files.grid import Cell, Grid
+from tools.files.grid import Grid
 from tools.files.numbers import Number, read_number
 from tools.files.text import quote
 

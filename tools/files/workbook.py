@@ -7,8 +7,8 @@ from xml.etree.ElementTree import ParseError
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from tools.files import limits
 from bot.common.errors import Refused
+from tools.files import limits
 from tools.files.formats import Formats, as_shown
 from tools.files.grid import Cell, Grid, check_cells
 from tools.files.numbers import whole_if_exact

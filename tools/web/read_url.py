@@ -10,7 +10,7 @@ from pydantic import AfterValidator, AliasChoices, Field
 
 from bot.tool import DetailedResult, Tool, ToolContext, ToolError, ToolResult
 from tools.files.isolation import run_isolated
-from tools.files.pdf import read_pdf
+from tools.files.reading import read_pdf
 from tools.web.cache import Cache
 from tools.web.client import WebClient
 from tools.web.decoding import decode

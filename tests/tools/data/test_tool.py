@@ -7,13 +7,14 @@ import uuid
 from pathlib import Path
 
 import pytest
+from cachetools import LRUCache
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.tool import ToolError
 from tests.tools.files.samples import xlsx
 from tools.data import limits
-from tools.data.cache import SourceCache
+from tools.data import tool as data_module
 from tools.data.results import csv_line
 from tools.data.threads import off_loop
 from tools.data.tool import data_tool
@@ -204,20 +205,23 @@ async def test_only_deep_json_has_paths():
         await ask("deep.json", deep, path="sites")
 
 
-async def test_the_cache_loads_once_and_drops_the_oldest():
+async def test_the_cache_loads_once_and_drops_the_oldest(monkeypatch):
     blob, loads = (await read_dataset("a.csv", b"n\n1\n")).blob, []
 
     async def load():
         loads.append(1)
         return blob
 
-    cache = SourceCache(most_bytes=len(blob) + 20)
-    await asyncio.gather(*(cache.open("a", load) for _ in range(5)))
-    await cache.open("b", load)
-    cache.trim()
-    await cache.open("b", load)
+    async def use(key):
+        tool = data_tool("lookup", "", "a(n)", cache_key=key, load=load, return_direct=False)
+        await tool.run(tool.arguments(), None)
+
+    monkeypatch.setattr(data_module, "_cache", LRUCache(len(blob) + 20, data_module._cache.getsizeof))
+    await asyncio.gather(*(use("a") for _ in range(5)))
+    await use("b")
+    await use("b")
     assert len(loads) == 2
-    await cache.open("a", load)
+    await use("a")
     assert len(loads) == 3
 
 

@@ -4,13 +4,12 @@ import zlib
 import pytest
 
 from bot.common import redaction
+from bot.common.errors import Refused
 from bot.tool import ToolError
 from tests.tools.files.samples import pdf, xlsx
 from tools.files import limits
-from tools.files.reading import read_attachment
 from tools.files.contents import unpack
-from tools.files.reading import read_dataset
-from bot.common.errors import Refused
+from tools.files.reading import read_attachment, read_dataset
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
 

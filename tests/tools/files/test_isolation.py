@@ -5,8 +5,8 @@ import pytest
 
 from bot.tool import ToolError
 from tools.files import limits
-from tools.files.reading import read_dataset
 from tools.files.isolation import run_isolated
+from tools.files.reading import read_dataset
 
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"
 

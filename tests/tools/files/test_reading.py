@@ -12,10 +12,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bot.common.errors import Refused
 from tests.tools.files.samples import xlsx
 from tools.files import limits
 from tools.files.columns import Options
-from bot.common.errors import Refused
 from tools.files.parse import read_anything, read_data
 
 SALES = (Path(__file__).parents[3] / "examples/data/sales.csv").read_text(encoding="utf-8")

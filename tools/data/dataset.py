@@ -3,19 +3,19 @@
 import re
 from dataclasses import replace
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import Annotated
 
-from bot.tool import DetailedResult, ToolError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from bot.tool import ToolError, ToolResult
 from tools.data import limits
 from tools.data.results import Selection, present, whole
+from tools.data.search import Index, Match
 from tools.data.threads import Checkpoint, off_loop
 from tools.files.contents import deserialize, unpack
 from tools.files.isolation import run_isolated
 from tools.files.limits import ROWS
 from tools.files.names import shape
-
-if TYPE_CHECKING:
-    from tools.data.search import Index, Match
 
 _ITEM_BREAK = re.compile(r"[;\n]|,(?!\d)|\band\b")
 _SELECT = re.compile(r"\s*select\s.*\bfrom\s", re.IGNORECASE | re.DOTALL)
@@ -23,7 +23,28 @@ _ABOUT_TOTALS = "If a total is wanted, call the calculator now with these figure
 _POOR_MATCHES_SHOWN = 5
 
 
-class Source:
+def _as_text(value: object) -> object:
+    if isinstance(value, list):
+        return "; ".join(map(str, value))
+    return "" if value is None else value
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+Query = Annotated[Text, Field(max_length=limits.QUERY_CHARACTERS)]
+JsonPath = Annotated[Query, Field(description="Or a JSON path: a.b[0], a[*].c, or $")]
+Sql = Annotated[
+    Text, Field(max_length=limits.SQL_CHARACTERS, description="Or a SQLite SELECT, for totals and filters")
+]
+
+
+class Arguments(BaseModel):
+    # An unknown argument is refused: ignoring a filter would pass off the whole table as its result.
+    model_config = ConfigDict(
+        extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True, defer_build=True
+    )
+
+
+class OpenDataset:
     def __init__(self, blob: bytes) -> None:
         self._blob = blob
         self.contents = unpack(blob)
@@ -38,9 +59,7 @@ class Source:
             len(self._blob) + rows + len(self.contents.document) + sum(index.size for index in self._indexes)
         )
 
-    async def ask(
-        self, name: str, *, query: str, sql: str, path: str, direct: bool = False
-    ) -> DetailedResult:
+    async def ask(self, name: str, query: str, sql: str, path: str, *, direct: bool = False) -> ToolResult:
         """`direct` says that a person reads the result, with no model in between."""
         filename = f"{name}.csv" if direct else None
         if not sql and _SELECT.match(query):
@@ -52,12 +71,12 @@ class Source:
                 "tools.data.json_path:run", self._blob, seconds=limits.SQL_SECONDS, path=path
             )
             text = found.decode()
-            return DetailedResult(text, display=f"```\n{text}\n```")  # one line, so it cannot close the fence
+            return ToolResult(text, display=f"```\n{text}\n```")  # one line, so it cannot close the fence
         if path and not query:
             raise ToolError(f"This data has no paths. Use query or sql on {shape(self.contents)}.")
         return await off_loop(lambda checkpoint: self._search(query, filename, checkpoint))
 
-    async def _run_sql(self, sql: str, name: str, filename: str | None) -> DetailedResult:
+    async def _run_sql(self, sql: str, name: str, filename: str | None) -> ToolResult:
         output = await run_isolated(
             "tools.data.sql:run",
             self._blob,
@@ -67,7 +86,7 @@ class Source:
             most_rows=ROWS if filename else limits.MODEL_ROWS,
         )
 
-        def show(checkpoint: Checkpoint) -> DetailedResult:
+        def show(checkpoint: Checkpoint) -> ToolResult:
             result = deserialize(output)
             if not result.tables[0].count:
                 return present([], checkpoint, remarks=result.notes, empty=True)
@@ -75,7 +94,7 @@ class Source:
 
         return await off_loop(show)
 
-    def _search(self, query: str, filename: str | None, checkpoint: Checkpoint) -> DetailedResult:
+    def _search(self, query: str, filename: str | None, checkpoint: Checkpoint) -> ToolResult:
         tables = self.contents.tables
         if not any(character.isalnum() for character in query):
             return present(whole(tables), checkpoint, filename=filename)
@@ -103,10 +122,8 @@ class Source:
             return replace(result, text=f"{result.text}\n\n{_ABOUT_TOTALS}")
         return result
 
-    def _find(self, query: str, checkpoint: Checkpoint) -> "list[Match]":
+    def _find(self, query: str, checkpoint: Checkpoint) -> list[Match]:
         """The match in each table that has as much of the query as any."""
-        from tools.data.search import Index
-
         with self._indexing:
             for table in self.contents.tables[len(self._indexes) :]:
                 self._indexes.append(Index(table, checkpoint))
@@ -115,7 +132,7 @@ class Source:
         return [match for match in matches if match.score[0] == matches[0].score[0]]
 
 
-def _select(item: str, match: "Match", *, several_tables: bool, quiet: bool) -> Selection:
+def _select(item: str, match: Match, *, several_tables: bool, quiet: bool) -> Selection:
     place = f" in {match.table.name}" if several_tables else ""
     lacking = f"not found: {', '.join(match.missing)}" if match.missing else "spelled differently"
     if match.quality == "poor":

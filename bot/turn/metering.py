@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from bot.channel.rules import Rules
 from bot.common.errors import Refused
 from bot.common.retry import Retry
+from bot.common.tasks import being_cancelled
 from bot.messages import Usage
 from bot.model.metering import MeteredModel
 from bot.model.protocol import Model
@@ -87,6 +88,5 @@ class _LedgerAccount:
             settling = self.services.background.start(
                 self.services.store.ledger.settle(self.payer, hold_id, usage)
             )
-            task = asyncio.current_task()
-            if not (task and task.cancelling()):
+            if not being_cancelled():
                 await asyncio.shield(settling)

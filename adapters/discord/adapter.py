@@ -1,25 +1,23 @@
 """Connects the core to Discord."""
 
-import asyncio
 import logging
-from typing import TYPE_CHECKING
+from functools import partial
 
 import discord
 from aiohttp import web
 
-from adapters.discord import commands
-from adapters.discord.api import Api, ApiError
+from adapters.discord import commands, gateway
+from adapters.discord.client import ApiError
 from adapters.discord.files import Downloads
-from adapters.discord.gateway import Gateway
 from adapters.discord.intake import Intake
 from adapters.discord.interactions import Interactions
-from adapters.discord.retry import persistently
 from adapters.discord.servers import Servers
+from adapters.discord.settings import DiscordSettings
 from adapters.discord.surface import DiscordSurface
-from bot.config import Settings
-
-if TYPE_CHECKING:
-    from bot.core import Core
+from bot.common.retry import Retry
+from bot.common.tasks import BackgroundTasks
+from bot.core import Core
+from bot.platform import is_passing
 
 log = logging.getLogger(__name__)
 
@@ -27,80 +25,58 @@ _CLOSE_SECONDS = 3
 
 
 class DiscordAdapter:
-    def __init__(self, settings: Settings, core: "Core") -> None:
+    def __init__(self, settings: DiscordSettings, core: Core) -> None:
         self.routes: list[web.RouteDef] = []
         self._core = core
-        self._api = Api(settings)
-        self._servers = Servers(self._api, core.serves)
+        ids = sorted(set(settings.discord_shard_ids or range(settings.discord_shard_count or 1)))
+        self._shards = [gateway.Shard(settings, id, core) for id in ids]
+        self.client = self._shards[0]  # sends every reply, so that one rate limiter sees them all
+        self._tasks = BackgroundTasks()
+        self._servers = Servers(self._shards, core.serves)
         self._downloads = Downloads(settings)
-        self._gateway = Gateway(self._api, settings, core)
-        self._surface = DiscordSurface(self._api, self._servers, self._downloads)
-        self._intake = Intake(self._api, self._servers, self._surface, core)
-        self._interactions = Interactions(self._api, self._servers, core)
-        self._tasks: set[asyncio.Task[None]] = set()
-        for handler in (
-            self.on_connect,
-            self.on_message,
-            self.on_interaction,
-            self.on_guild_join,
-            self.on_guild_remove,
-        ):
-            self.client.event(handler)
-
-    @property
-    def client(self) -> discord.Client:
-        return self._api.client
+        self._surface = DiscordSurface(self.client, self._servers, self._downloads)
+        self._intake = Intake(self._servers, self._surface, core, self._tasks)
+        for shard in self._shards:
+            self._handle_events(shard)
 
     @property
     def ready(self) -> bool:
-        return self._gateway.ready
+        return all(shard.connected for shard in self._shards)
 
     async def open(self) -> None:
         """Waits out passing trouble. Raises SettingsError for a bad token or address."""
-        await persistently(self._api.log_in)
+        for shard in self._shards:
+            await Retry(longest=30).call(shard.log_in, is_passing, "Logging in to Discord")
+        trees = [Interactions(shard, self._servers, self._core, self._tasks) for shard in self._shards]
         try:
-            await persistently(lambda: commands.register(self._api, self._core.commands), tries=4)
+            await Retry(tries=4).call(partial(commands.register, self.client, trees[0]), is_passing)
         except ApiError as error:
             log.error("/%s could not be registered; typed commands still work: %s", commands.ROOT, error)
         self._core.attach(self._surface)
 
     async def listen(self) -> None:
         """Runs until cancelled. Raises SettingsError when Discord refuses the connection for good."""
-        await self._gateway.listen()
+        await gateway.listen(self._shards)
 
     async def close(self) -> None:
         self._intake.stop_holding()
-        if self._tasks:
-            _, unfinished = await asyncio.wait(self._tasks, timeout=_CLOSE_SECONDS)
-            for task in unfinished:
-                task.cancel()
-            await asyncio.gather(*unfinished, return_exceptions=True)
+        await self._tasks.finish(_CLOSE_SECONDS)
         await self._downloads.close()
-        await self._api.close()
+        for shard in self._shards:
+            self._tasks.start(shard.close())
+        await self._tasks.finish(_CLOSE_SECONDS)
 
-    # discord.py finds these by name. It starts them in the order of the events, and none of them waits.
+    def _handle_events(self, shard: gateway.Shard) -> None:
+        """discord.py starts handlers in the order of the events, and none of these waits."""
 
-    async def on_connect(self) -> None:
-        self._intake.note_new_session()
+        @shard.event
+        async def on_message(message: discord.Message) -> None:
+            self._intake.take(shard, message)
 
-    async def on_message(self, message: discord.Message) -> None:
-        if task := self._intake.take(message):
-            self._watch(task)
+        @shard.event
+        async def on_guild_join(guild: discord.Guild) -> None:
+            self._servers.forget()
 
-    async def on_interaction(self, interaction: discord.Interaction) -> None:
-        self._watch(asyncio.create_task(self._interactions.answer(interaction)))
-
-    async def on_guild_join(self, guild: discord.Guild) -> None:
-        self._servers.forget()
-
-    async def on_guild_remove(self, guild: discord.Guild) -> None:
-        self._servers.forget()
-
-    def _watch(self, task: asyncio.Task[None]) -> None:
-        self._tasks.add(task)
-        task.add_done_callback(self._finished)
-
-    def _finished(self, task: asyncio.Task[None]) -> None:
-        self._tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()):
-            log.error("A Discord event could not be handled", exc_info=error)
+        @shard.event
+        async def on_guild_remove(guild: discord.Guild) -> None:
+            self._servers.forget()

@@ -1,152 +1,179 @@
-"""Where a reply goes and how it is found again, from ids alone.
+"""Where a message goes and how it is found again, from ids alone.
 
-Discord keeps no data of ours on a message, and forgets a nonce within minutes. So each of the bot's messages
-is a reply to its question, except in a thread opened on that question, where Discord allows none. What is
-no part of an answer is sent as a silent message. Together these tell which messages make up an answer.
+Discord keeps no data of ours on a message, and forgets a nonce within minutes. So an answer is a reply to its
+question, except in a thread opened on that question, where Discord allows none. What is no part of an answer
+is sent as a silent message. A page that answers nobody ends in an invisible mark of its key.
 """
 
 import logging
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import discord
+from cachetools import LRUCache
 
-from adapters.discord.api import Api, ApiError, Code, Json
-from adapters.discord.recent import Recent
-from adapters.discord.render import SILENT, thread_title
-from bot.messages import Address, File, Incoming
+from adapters.discord import render
+from adapters.discord.client import CALL_SECONDS, LONG_CALL_SECONDS, ApiError, Client, Code
+from bot.messages import Address, File
+from bot.platform import Button, is_passing
 
 log = logging.getLogger(__name__)
 
-MESSAGES = "/channels/{channel_id}/messages"
-MESSAGE = MESSAGES + "/{message}"
-PAGE = 100
-_PAGES_SEARCHED = 5
+_MESSAGES_SEARCHED = 1000
 _CLOCK_SKEW_SECONDS = 300
 
 
-def starts_thread(message: Address) -> bool:
-    return bool(message.reply_to) and message.reply_to == message.conversation.thread
+@dataclass(frozen=True)
+class Outgoing:
+    nonce: str
+    content: str = ""
+    buttons: Sequence[Button] = ()
+    files: Sequence[File] = ()
+    file_description: str | None = None
+    silent: bool = False
 
 
-def homes(message: Address) -> tuple[str, ...]:
+def starts_thread(to: Address) -> bool:
+    """Whether the thread may have yet to be opened, on the message whose id it shares."""
+    where = to.conversation
+    return bool(where.thread) and not where.private and to.reply_to in ("", where.thread)
+
+
+def homes(to: Address) -> tuple[str, ...]:
     """Where the message may be. One that starts a thread is in the channel, or in the thread in a forum."""
-    where = message.conversation
-    return (where.channel, where.thread) if starts_thread(message) else (where.thread or where.channel,)
+    where = to.conversation
+    return (where.channel, where.thread) if starts_thread(to) else (where.thread or where.channel,)
 
 
 class Channels:
-    def __init__(self, api: Api) -> None:
-        self._api = api
-        self._places: Recent[str] = Recent(4096)  # where the answer to a thread's first message goes
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._places: LRUCache[str, str] = LRUCache(4096)  # by thread: itself, or its channel if refused
 
-    async def answer(self, to: Address, body: Json, files: Sequence[File] = ()) -> Json:
+    def get(self, channel_id: str) -> discord.PartialMessageable:
+        return self._client.get_partial_messageable(int(channel_id))
+
+    async def answer(self, to: Address, message: Outgoing) -> discord.Message:
         """Sends in the thread, opening it if need be, and in the channel where threads are refused."""
         if not starts_thread(to):
-            return await self._reply(homes(to)[0], to, body, files)
+            return await self.send(homes(to)[0], message, to.reply_to)
         channel, thread = homes(to)
-        if (self._places.get(thread) or self._places.put(thread, await self._open_thread(to))) == thread:
+        place = self._places[thread] = self._places.get(thread) or await self._open_thread(to)
+        if place == thread:
             try:
-                return await self.send(thread, body, files)
+                return await self.send(thread, message)
             except ApiError as error:
-                if files or error.code not in (Code.MISSING_ACCESS, Code.MISSING_PERMISSIONS):
+                if message.files or error.code not in (Code.MISSING_ACCESS, Code.MISSING_PERMISSIONS):
                     raise
-        message = await self._reply(channel, to, body, files)
-        self._places.put(thread, channel)
-        return message
+        sent = await self.send(channel, message, to.reply_to)
+        self._places[thread] = channel
+        return sent
 
-    async def aside(self, to: Address, body: Json, files: Sequence[File] = ()) -> None:
-        """Replies where the message was said, with something that is no part of an answer."""
-        body = body | {"flags": body["flags"] | SILENT}
+    async def reply_in_place(self, to: Address, message: Outgoing) -> None:
+        """Replies where the message was said, and opens no thread."""
         first, *others = homes(to)
         try:
-            await self._reply(first, to, body, files)
+            await self.send(first, message, to.reply_to)
         except ApiError as error:
-            if error.passing or not others:
+            if is_passing(error) or not others:
                 raise
-            await self._reply(others[0], to, body, files)
+            await self.send(others[0], message, to.reply_to)
 
-    async def send(self, channel_id: str, body: Json, files: Sequence[File] = ()) -> Json:
-        message: Json = await self._api.call("POST", MESSAGES, body, files=files, channel_id=channel_id)
-        return message
-
-    async def change(self, method: str, channel_id: str, message_id: str, body: Json | None = None) -> None:
-        """Edits or deletes. Only sending reopens an archived thread by itself."""
+    async def send(self, channel_id: str, message: Outgoing, reply_to: str = "") -> discord.Message:
+        channel, reference = self.get(channel_id), None
+        if reply_to:
+            reference = channel.get_partial_message(int(reply_to)).to_reference(fail_if_not_exists=False)
+        request = channel.send(
+            message.content,
+            view=render.view(message.buttons),
+            files=render.uploads(message.files, message.file_description) or discord.utils.MISSING,
+            nonce=message.nonce,
+            reference=reference,  # type: ignore[arg-type]  # the overloads omit its default
+            suppress_embeds=True,
+            silent=message.silent,
+        )
         try:
-            await self._api.call(method, MESSAGE, body, channel_id=channel_id, message=message_id)
+            return await self._client.call(request, LONG_CALL_SECONDS if message.files else CALL_SECONDS)
+        except ApiError as error:
+            if not reply_to or error.code != Code.REPLY_NEEDS_HISTORY:
+                raise
+            return await self.send(channel_id, message)
+
+    async def change(
+        self, message_id: str, how: Callable[[discord.PartialMessage], Awaitable[object]]
+    ) -> None:
+        """Edits or deletes. Only sending reopens an archived thread by itself."""
+        channel, id = message_id.split("/")
+        message = self.get(channel).get_partial_message(int(id))
+        try:
+            await self._client.call(how(message))
         except ApiError as error:
             if error.code != Code.THREAD_ARCHIVED:
                 raise
-            await self._api.call(
-                "PATCH", "/channels/{channel_id}", {"archived": False}, channel_id=channel_id
-            )
-            await self._api.call(method, MESSAGE, body, channel_id=channel_id, message=message_id)
+            thread = await self._client.call(self._client.fetch_channel(int(channel)))
+            assert isinstance(thread, discord.Thread)
+            await self._client.call(thread.edit(archived=False))
+            await self._client.call(how(message))
 
-    async def fetch(self, message: Incoming) -> Json | None:
-        for channel_id in homes(message.address):
-            if found := await self._api.find(MESSAGE, channel_id=channel_id, message=message.id):
+    async def fetch(self, channel_ids: Sequence[str], message_id: str) -> discord.Message | None:
+        for channel_id in channel_ids:
+            if found := await self._client.find(self.get(channel_id).fetch_message(int(message_id))):
                 return found
         return None
 
-    async def history(self, channel_id: str, query: dict[str, str | int]) -> list[Json]:
+    async def read(self, history: AsyncIterator[discord.Message]) -> list[discord.Message]:
         """Oldest first. Empty where the channel does not exist or may not be read."""
-        try:
-            messages = await self._api.get(MESSAGES, query, channel_id=channel_id)
-        except ApiError as error:
-            if error.passing:
-                raise
-            return []
-        return sorted(messages, key=lambda message: int(message["id"]))
 
-    async def answers(self, to: Address, since: float) -> AsyncIterator[Json]:
-        """The messages sent in answer to `to` since that time."""
+        async def collect() -> list[discord.Message]:
+            return sorted([message async for message in history], key=lambda message: message.id)
+
+        return await self._client.find(collect(), LONG_CALL_SECONDS) or []
+
+    async def answers(self, to: Address, since: float) -> list[discord.Message]:
+        """What the bot has sent since that time in answer to the message that `to` names, or to none."""
         start = discord.utils.time_snowflake(datetime.fromtimestamp(since - _CLOCK_SKEW_SECONDS, UTC))
+        after, found = discord.Object(max(start, int(to.reply_to or 0))), []
         for channel_id in reversed(homes(to)):
-            reference = None if channel_id == to.reply_to else to.reply_to
-            after = max(start, int(to.reply_to))
-            for _ in range(_PAGES_SEARCHED):
-                page = await self.history(channel_id, {"limit": PAGE, "after": after})
-                for message in page:
-                    if self._is_answer(message, reference):
-                        yield message
-                if len(page) < PAGE:
-                    break
-                after = int(page[-1]["id"])
+            question = int(to.reply_to) if to.reply_to not in ("", channel_id) else None
+            messages = await self.read(self.get(channel_id).history(limit=_MESSAGES_SEARCHED, after=after))
+            found += [message for message in messages if self._is_answer(message, question)]
+        return found
 
-    def _is_answer(self, message: Json, reference: str | None) -> bool:
+    def _is_answer(self, message: discord.Message, question: int | None) -> bool:
         return (
-            message["author"]["id"] == self._api.bot_id
-            and message["type"] in (discord.MessageType.default.value, discord.MessageType.reply.value)
-            and not message.get("flags", 0) & SILENT
-            and (message.get("message_reference") or {}).get("message_id") == reference
+            message.author.id == self._client.bot_id
+            and not (message.is_system() or message.flags.silent)
+            and message.type is not discord.MessageType.thread_starter_message
+            and (message.reference.message_id if message.reference else None) == question
         )
 
     async def _open_thread(self, to: Address) -> str:
-        channel, thread = homes(to)
-        body = {"name": thread_title(to), "auto_archive_duration": 1440}
+        """Returns the thread's id, or the channel's if there can be no thread."""
+        client, (channel_id, thread_id) = self._client, homes(to)
+        channel = client.get_channel(int(channel_id)) or await client.call(
+            client.fetch_channel(int(channel_id))
+        )
+        if isinstance(channel, discord.ForumChannel) or client.get_channel(int(thread_id)):
+            return thread_id
+        if not isinstance(channel, discord.TextChannel):
+            return channel_id
+        starter = channel.get_partial_message(int(thread_id))
         try:
-            await self._api.call("POST", MESSAGE + "/threads", body, channel_id=channel, message=to.reply_to)
+            await client.call(starter.create_thread(name=render.thread_title(to), auto_archive_duration=1440))
         except ApiError as error:
-            if error.passing:
+            if is_passing(error):
                 raise
-            # A forum post is a thread already, and a person may have opened one where the bot may not.
-            if error.code == Code.THREAD_EXISTS or await self._api.find(
-                "/channels/{channel_id}", channel_id=thread
+            # A person may have opened one where the bot may not.
+            if (
+                error.code == Code.THREAD_EXISTS
+                or await client.find(client.fetch_channel(starter.id)) is not None
             ):
-                return thread
+                return thread_id
             if error.code == Code.UNKNOWN_MESSAGE:
-                raise ApiError("closed", "the question was deleted", code=error.code) from None
+                raise ApiError("closed", "the question was deleted", error.code) from None
             log.info(
-                "No thread could be opened for %s, so the reply goes in the channel: %s", to.reply_to, error
+                "No thread could be opened for %s, so the reply goes in the channel: %s", thread_id, error
             )
-            return channel
-        return thread
-
-    async def _reply(self, channel_id: str, to: Address, body: Json, files: Sequence[File]) -> Json:
-        reference = {"message_id": to.reply_to, "channel_id": channel_id, "fail_if_not_exists": False}
-        try:
-            return await self.send(channel_id, body | {"message_reference": reference}, files)
-        except ApiError as error:
-            if error.code != Code.REPLY_NEEDS_HISTORY:
-                raise
-            return await self.send(channel_id, body, files)
+            return channel_id
+        return thread_id

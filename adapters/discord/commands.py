@@ -1,75 +1,90 @@
 """The native command, made from the core's table: `tools enable` is `/threadhand tools enable`."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from inspect import Parameter, Signature
 from typing import Any, Literal, get_args, get_origin
 
+import discord
+from discord import app_commands
 from pydantic.fields import FieldInfo
 
-from adapters.discord.api import Api, Json
+from adapters.discord.client import Client
 from adapters.discord.render import shorten
 from bot.commands.table import Command, mark
 
 ROOT = "threadhand"
-SUBCOMMAND, GROUP, STRING, BOOLEAN, ATTACHMENT = 1, 2, 3, 5, 11
 
-_COMMANDS = "/applications/{application}/commands"
-_SERVERS_AND_DMS = [0, 1]
-_INSTALLED_IN_A_SERVER = [0]
-_COMPARED = (
-    *("type", "name", "description", "options", "required", "choices", "value", "autocomplete"),
-    *("contexts", "integration_types"),
-)
+Run = Callable[[discord.Interaction], Awaitable[None]]
+Suggest = Callable[[discord.Interaction, str], Coroutine[Any, Any, list[app_commands.Choice[str]]]]
+
+# Not the contexts, which discord.py does not read back as they were written.
+_COMPARED = ("type", "name", "description", "options", "required", "choices", "value", "autocomplete")
 
 
-async def register(api: Api, commands: Sequence[Command]) -> None:
+async def register(client: Client, tree: app_commands.CommandTree) -> None:
     """Writes only on a change, since Discord limits how often commands may be written."""
-    application, wanted = str(api.client.application_id), [command_tree(commands)]
-    if _essence(await api.find(_COMMANDS, application=application)) != _essence(wanted):
-        await api.call("PUT", _COMMANDS, wanted, application=application)
+    stored = [command.to_dict() for command in await client.find(tree.fetch_commands()) or ()]
+    if _essence(stored) != _essence([command.to_dict(tree) for command in tree.get_commands()]):
+        await client.call(tree.sync())
 
 
-def command_tree(commands: Sequence[Command]) -> Json:
-    entries: dict[str, Json] = {}
+def root_group(commands: Sequence[Command], run: Run, suggest: Suggest) -> app_commands.Group:
+    # No default_permissions: they would cover the whole tree, and the core checks each command.
+    root = app_commands.Group(
+        name=ROOT,
+        description="Tools, memory and settings of Threadhand",
+        allowed_contexts=app_commands.AppCommandContext(guild=True, dm_channel=True),
+        allowed_installs=app_commands.AppInstallationType(guild=True),
+    )
+    groups = {"": root}
     for command in commands:
-        if command.hidden:
-            continue
-        first, _, second = command.name.partition(" ")
-        if not second:
-            entries[first] = _subcommand(first, command)
-            continue
-        group = entries.setdefault(first, _option(GROUP, first, f"Commands for {first}") | {"options": []})
-        group["options"].append(_subcommand(second, command))
-    # No default_member_permissions: it would cover the whole tree, and the core checks each command.
-    return {
-        "type": 1,
-        "name": ROOT,
-        "description": "Tools, memory and settings of Threadhand",
-        "contexts": _SERVERS_AND_DMS,
-        "integration_types": _INSTALLED_IN_A_SERVER,
-        "options": list(entries.values()),
-    }
+        if not command.hidden:
+            group, _, name = command.name.rpartition(" ")
+            if group not in groups:
+                groups[group] = app_commands.Group(
+                    name=group, description=f"Commands for {group}", parent=root
+                )
+            groups[group].add_command(_subcommand(name, command, run, suggest))
+    return root
 
 
-def _subcommand(name: str, command: Command) -> Json:
-    options = [_argument(key, field) for key, field in command.arguments.model_fields.items()]
+def _subcommand(
+    name: str, command: Command, run: Run, suggest: Suggest
+) -> app_commands.Command[Any, ..., None]:
+    async def callback(interaction: discord.Interaction, **_: object) -> None:
+        await run(interaction)
+
+    def suggester(key: str) -> Suggest:
+        async def autocomplete(interaction: discord.Interaction, _: str) -> list[app_commands.Choice[str]]:
+            return await suggest(interaction, key)
+
+        return autocomplete
+
+    fields = command.arguments.model_fields
+    parameters = [_parameter(key, field) for key, field in fields.items()]
+    descriptions = {key: shorten(field.description or key, 100) for key, field in fields.items()}
     if command.takes_file:
-        options.append(_option(ATTACHMENT, "file", "The file to read"))
-    options.sort(key=lambda option: not option.get("required"))
-    return _option(SUBCOMMAND, name, command.help) | {"options": options}
+        parameters.append(
+            Parameter("file", Parameter.KEYWORD_ONLY, default=None, annotation=discord.Attachment)
+        )
+        descriptions["file"] = "The file to read"
+    # discord.py reads a command's options from the signature of its callback.
+    vars(callback)["__signature__"] = Signature(
+        [Parameter("interaction", Parameter.POSITIONAL_ONLY), *parameters]
+    )
+    app_commands.describe(**descriptions)(callback)
+    app_commands.autocomplete(**{key: suggester(key) for key in fields if mark(fields[key], "suggest")})(
+        callback
+    )
+    return app_commands.Command(name=name, description=shorten(command.help, 100), callback=callback)
 
 
-def _argument(name: str, field: FieldInfo) -> Json:
-    option = _option(BOOLEAN if field.annotation is bool else STRING, name, field.description)
-    option["required"] = field.is_required()
+def _parameter(name: str, field: FieldInfo) -> Parameter:
+    kind: Any = bool if field.annotation is bool else str
     if get_origin(field.annotation) is Literal:
-        option["choices"] = [{"name": value, "value": value} for value in get_args(field.annotation) if value]
-    elif mark(field, "suggest"):
-        option["autocomplete"] = True
-    return option
-
-
-def _option(kind: int, name: str, description: str | None) -> Json:
-    return {"type": kind, "name": name, "description": shorten(description or name, 100)}
+        kind = Literal[tuple(filter(None, get_args(field.annotation)))]
+    default = Parameter.empty if field.is_required() else None
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=kind)
 
 
 def _essence(value: Any) -> Any:

@@ -2,33 +2,34 @@
 
 import discord
 
-from adapters.discord.api import Api, ApiError, Json
+from adapters.discord import internals
+from adapters.discord.client import ApiError, Client
 from adapters.discord.gateway import LOGINS_IN_RESERVE
+from adapters.discord.settings import DiscordSettings
 from adapters.discord.setup import PERMISSIONS, SWITCH_ON_INTENT, invite_link
 from bot.common.errors import SettingsError
-from bot.config import Settings
 from bot.platform import Finding
 
 
-async def check(settings: Settings) -> list[Finding]:
-    api = Api(settings)
+async def check(settings: DiscordSettings) -> list[Finding]:
+    client = Client(settings)
     try:
-        await api.log_in()
-        application = api.client.application
-        assert application
+        await client.log_in()
+        assert client.application
+        servers = await client.call(internals.permissions_by_server(client))
         return [
-            Finding("ok", "Discord token", f"logged in as {api.client.user}"),
-            *_check_application(application),
-            *_check_servers(await api.get("/users/@me/guilds"), settings, invite_link(str(application.id))),
-            *_check_logins((await api.get("/gateway/bot"))["session_start_limit"]["remaining"]),
+            Finding("ok", "Discord token", f"logged in as {client.user}"),
+            *_check_application(client.application),
+            *_check_servers(servers, settings, invite_link(str(client.application.id))),
+            *_check_logins((await client.call(internals.login_allowance(client))).remaining),
         ]
     except SettingsError as error:
         detail, _, mend = str(error).partition(". ")
         return [Finding("fault", "Discord", detail, mend)]
-    except ApiError as error:
+    except (ApiError, discord.GatewayNotFound) as error:
         return [Finding("fault", "Discord", str(error), "Check the network and THREADHAND_DISCORD_API_URL.")]
     finally:
-        await api.close()
+        await client.close()
 
 
 def _check_application(application: discord.AppInfo) -> list[Finding]:
@@ -43,27 +44,24 @@ def _check_application(application: discord.AppInfo) -> list[Finding]:
     return findings
 
 
-def _check_servers(servers: list[Json], settings: Settings, invitation: str) -> list[Finding]:
+def _check_servers(
+    servers: list[tuple[str, str, discord.Permissions]], settings: DiscordSettings, invitation: str
+) -> list[Finding]:
     if not servers:
         return [Finding("fault", "Discord servers", "the bot is in no server", f"Invite it: {invitation}")]
     allowed = settings.allowed_workspaces
-    served = [server for server in servers if not allowed or server["id"] in allowed]
+    served = [(name, granted) for id, name, granted in servers if not allowed or id in allowed]
     if not served:
-        mend = f"Add a server's id to THREADHAND_ALLOWED_WORKSPACES, such as {servers[0]['id']}."
+        mend = f"Add a server's id to THREADHAND_ALLOWED_WORKSPACES, such as {servers[0][0]}."
         return [Finding("fault", "Discord servers", "none of the bot's servers is allowed", mend)]
     mend = f"Grant them to the bot's role, or invite it again: {invitation}"
     faults = [
-        Finding("fault", "Discord permissions", f"{server['name']!r} lacks {', '.join(missing)}", mend)
-        for server in served
-        if (missing := _missing_permissions(int(server["permissions"])))
+        Finding("fault", "Discord permissions", f"{name!r} lacks {', '.join(missing)}", mend)
+        for name, granted in served
+        if not granted.administrator
+        and (missing := [p for p, bit in PERMISSIONS.items() if not granted.value & bit])
     ]
     return faults or [Finding("ok", "Discord servers", f"{len(served)}, with every permission needed")]
-
-
-def _missing_permissions(granted: int) -> list[str]:
-    if discord.Permissions(granted).administrator:
-        return []
-    return [name for name, bit in PERMISSIONS.items() if not granted & bit]
 
 
 def _check_logins(left: int) -> list[Finding]:

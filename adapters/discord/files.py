@@ -3,8 +3,8 @@
 import aiohttp
 from yarl import URL
 
+from adapters.discord.settings import DiscordSettings
 from bot.common.errors import Refused
-from bot.config import Settings
 from bot.platform import SurfaceError
 
 _FILE_HOSTS = ("https://cdn.discordapp.com", "https://media.discordapp.net")
@@ -12,8 +12,8 @@ _DOWNLOAD_SECONDS = 60
 
 
 class Downloads:
-    def __init__(self, settings: Settings) -> None:
-        overridden = settings.discord_api_url != Settings.model_fields["discord_api_url"].default
+    def __init__(self, settings: DiscordSettings) -> None:
+        overridden = settings.discord_api_url != DiscordSettings.model_fields["discord_api_url"].default
         hosts = (*_FILE_HOSTS, settings.discord_api_url) if overridden else _FILE_HOSTS
         self._origins = {_origin(URL(host)) for host in hosts}
         self._session: aiohttp.ClientSession | None = None

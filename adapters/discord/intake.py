@@ -1,25 +1,24 @@
 """Hands messages to the core in order. Discord never sends one again, so they are held through trouble."""
 
 import asyncio
+import contextlib
 import logging
 import time
 from functools import partial
-from typing import TYPE_CHECKING
 
 import discord
 
 from adapters.discord import translate
-from adapters.discord.api import Api, ApiError
 from adapters.discord.channels import starts_thread
-from adapters.discord.retry import persistently
+from adapters.discord.gateway import Shard
 from adapters.discord.servers import NO_SERVER, Servers
 from adapters.discord.surface import DiscordSurface
 from bot.common.errors import StoreUnavailable
+from bot.common.retry import Retry
+from bot.common.tasks import BackgroundTasks
+from bot.core import Core
 from bot.messages import Conversation
-from bot.platform import CommandReply, SurfaceError
-
-if TYPE_CHECKING:
-    from bot.core import Core
+from bot.platform import CommandReply, SurfaceError, is_passing
 
 log = logging.getLogger(__name__)
 
@@ -31,41 +30,33 @@ _NOT_TAKEN = "I couldn't take this message because of a fault on my side. Please
 
 
 class Intake:
-    def __init__(self, api: Api, servers: Servers, surface: DiscordSurface, core: "Core") -> None:
-        self._api = api
+    def __init__(self, servers: Servers, surface: DiscordSurface, core: Core, tasks: BackgroundTasks) -> None:
         self._servers = servers
         self._surface = surface
         self._core = core
+        self._tasks = tasks
         self._latest: dict[int, asyncio.Task[None]] = {}  # by channel or thread
         self._waiting = 0
         self._store_is_down = False
-        self._holding = True
-        self._session_began = 0.0
+        self._closing = asyncio.Event()
 
-    def note_new_session(self) -> None:
-        self._session_began = time.time()
-
-    def take(self, message: discord.Message) -> asyncio.Task[None] | None:
-        """Returns the task that delivers the message, unless it is none of the bot's business."""
+    def take(self, shard: Shard, message: discord.Message) -> None:
         if message.author.bot or message.webhook_id or message.type not in translate.SPOKEN:
-            return None
-        addressed = translate.is_addressed(message, int(self._api.bot_id))
-        if not (addressed or _may_be_follow_up(message)):
-            return None
+            return
+        if not (translate.is_addressed(message, shard.bot_id) or _may_be_follow_up(message)):
+            return
         if self._store_is_down and self._waiting >= HELD_MESSAGES:
-            return asyncio.create_task(self._give_up(message, addressed))
-        deadline = time.monotonic() + HOLD_SECONDS
-        before = self._latest.get(message.channel.id)
-        task = asyncio.create_task(self._deliver_after(before, message, addressed, deadline))
+            self._tasks.start(self._give_up(message, shard.bot_id))
+            return
+        task = self._tasks.start(self._deliver(shard, message, after=self._latest.get(message.channel.id)))
         self._waiting += 1
         # A thread that is opened on this message will have its id, and so waits for it too.
         lanes = {message.channel.id, message.id}
         self._latest.update(dict.fromkeys(lanes, task))
         task.add_done_callback(partial(self._leave, lanes))
-        return task
 
     def stop_holding(self) -> None:
-        self._holding = False
+        self._closing.set()
 
     def _leave(self, lanes: set[int], task: asyncio.Task[None]) -> None:
         self._waiting -= 1
@@ -73,79 +64,78 @@ class Intake:
             if self._latest.get(lane) is task:
                 del self._latest[lane]
 
-    async def _deliver_after(
-        self, before: asyncio.Task[None] | None, message: discord.Message, addressed: bool, deadline: float
+    async def _deliver(
+        self, shard: Shard, message: discord.Message, after: asyncio.Task[None] | None
     ) -> None:
-        if before:
-            await asyncio.wait([before])
-        await self._let_others_go_first(message)
+        deadline = time.monotonic() + HOLD_SECONDS
+        if after:
+            await asyncio.wait([after])
+        await self._wait_for_other_replicas(message, shard.session_began)
+        left = 0 if self._closing.is_set() else deadline - time.monotonic()
         # A message whose time ran out behind others still gets a try, unless Redis is known to be down.
-        failed = bool(before) and self._store_is_down
-        while not failed or (self._holding and time.monotonic() < deadline):
-            if await self._offer(message, addressed):
+        if left > 0 or not (after and self._store_is_down):
+            holding = Retry(first=_RETRY_SECONDS, longest=_RETRY_SECONDS, seconds=left)
+            with contextlib.suppress(StoreUnavailable, SurfaceError):
+                await holding.call(partial(self._offer, shard, message), self._may_pass)
                 return
-            failed = True
-            await asyncio.sleep(_RETRY_SECONDS)
-        await self._give_up(message, addressed)
+        await self._give_up(message, shard.bot_id)
 
-    async def _let_others_go_first(self, message: discord.Message) -> None:
+    def _may_pass(self, error: Exception) -> bool:
+        return not self._closing.is_set() and (isinstance(error, StoreUnavailable) or is_passing(error))
+
+    async def _wait_for_other_replicas(self, message: discord.Message, session_began: float) -> None:
         """A new session misses what was said just before it, which other replicas may yet have to hand in."""
-        channel, began = message.channel, self._session_began
+        channel, age = message.channel, time.time() - session_began
         goes_on = isinstance(channel, discord.Thread | discord.DMChannel | discord.PartialMessageable)
-        if goes_on and discord.utils.snowflake_time(channel.id).timestamp() < began:
-            while self._holding and began <= time.time() < began + HEAD_START_SECONDS:  # noqa: ASYNC110
-                await asyncio.sleep(_RETRY_SECONDS)
+        is_older = discord.utils.snowflake_time(channel.id).timestamp() < session_began
+        if goes_on and is_older and 0 <= age < HEAD_START_SECONDS:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(HEAD_START_SECONDS - age):
+                    await self._closing.wait()
 
-    async def _offer(self, message: discord.Message, addressed: bool) -> bool:
-        """False if another try may work."""
+    async def _offer(self, shard: Shard, message: discord.Message) -> None:
         self._servers.note_author(message)
         try:
-            conversation = await self._conversation(message)
-            incoming = translate.incoming(message, conversation, int(self._api.bot_id))
-            if starts_thread(incoming.address) and (
-                quoted := translate.quoted_remark(message, self._api.bot_id)
-            ):
-                self._surface.note_quotation(incoming.id, quoted)
-            await self._core.receive(incoming, addressed=addressed)
+            incoming = translate.incoming(message, await self._conversation(shard, message), shard.bot_id)
+            if starts_thread(incoming.address) and (quoted := translate.replied_to(message)):
+                self._surface.quoted[incoming.id] = translate.remark(quoted, shard.bot_id)
+            await self._core.receive(incoming, addressed=translate.is_addressed(message, shard.bot_id))
         except StoreUnavailable:
             if not self._store_is_down:
                 log.warning("Redis is unavailable; holding Discord messages for %.0f s", HOLD_SECONDS)
             self._store_is_down = True
-            return False
-        except ApiError as error:
+            raise
+        except SurfaceError as error:
             log.warning("Could not learn where message %s belongs: %s", message.id, error)
-            if not error.passing:
-                await self._give_up(message, addressed)
-            return not error.passing
+            raise
         self._store_is_down = False
-        return True
 
-    async def _conversation(self, message: discord.Message) -> Conversation:
+    async def _conversation(self, shard: Shard, message: discord.Message) -> Conversation:
         channel = message.channel
         if isinstance(channel, discord.DMChannel):
-            return translate.in_dm(await self._servers.home_of(str(message.author.id)), channel.id)
+            return translate.in_dm(await self._servers.home_of(message.author.id), channel.id)
         if not isinstance(channel, discord.PartialMessageable):
             assert message.guild
-            return translate.in_server(message.guild.id, translate.described(channel), message.id)
+            return translate.in_server(message.guild.id, channel, message.id)
         # The gateway has not described this channel, so it may be a thread, even a private one.
         assert channel.guild_id
-        data = await self._api.get("/channels/{channel_id}", channel_id=str(channel.id))
-        return translate.in_server(channel.guild_id, data, message.id)
+        return translate.in_server(
+            channel.guild_id, await shard.call(shard.fetch_channel(channel.id)), message.id
+        )
 
-    async def _give_up(self, message: discord.Message, addressed: bool) -> None:
+    async def _give_up(self, message: discord.Message, bot_id: int) -> None:
         log.error("Discord message %s was not taken", message.id)
-        bot_id = int(self._api.bot_id)
         # Only Redis knows every thread that the bot is part of. Those that it opened are sure.
         in_own_thread = isinstance(message.channel, discord.Thread) and message.channel.owner_id == bot_id
-        if not (addressed or in_own_thread) or (
-            message.guild and not self._core.serves(str(message.guild.id))
-        ):
+        is_served = not message.guild or self._core.serves(str(message.guild.id))
+        if not (is_served and (in_own_thread or translate.is_addressed(message, bot_id))):
             return
         # Built from the message alone, so that every replica gives the notice the same nonce.
-        here = translate.in_dm(NO_SERVER, message.channel.id)
-        to = translate.incoming(message, here, bot_id)
+        to = translate.incoming(message, translate.in_dm(NO_SERVER, message.channel.id), bot_id)
         try:
-            await persistently(lambda: self._surface.tell(to, CommandReply(_NOT_TAKEN, private=False)), 3)
+            await Retry(tries=3).call(
+                lambda: self._surface.tell(to, CommandReply(_NOT_TAKEN, private=False)), is_passing
+            )
         except SurfaceError as error:
             log.warning("The author of message %s could not be told: %s", message.id, error)
 

@@ -1,20 +1,25 @@
 """The core's Markdown and buttons, as Discord wants them."""
 
+import hashlib
+import io
 import re
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from adapters.discord.api import Json
-from bot.messages import Address, Source
-from bot.platform import Button, CommandReply, Page, Style
+import discord
+
+from bot.messages import Address, File, Source
+from bot.platform import Button, CommandReply, Page, Style, SurfaceError
 from bot.reply.markdown import ZERO_WIDTH_SPACE, escape_markdown, outside_code, tables_as_text
 from bot.reply.split import split_markdown
 
 MESSAGE_LIMIT = 2000
 FOOTER_LIMIT = 600
-NO_PREVIEWS, EPHEMERAL, SILENT = 1 << 2, 1 << 6, 1 << 12
+UPLOAD_BYTES = 10 * 1024 * 1024
 
-_BUTTON_STYLES = {"primary": 1, "plain": 2, "danger": 4}
+_BUTTON_STYLES = {"primary": "primary", "plain": "secondary", "danger": "danger"}
+_INVISIBLE_DIGITS = "\u200b\u200c\u200d\u2060"
+KEY_MARK = re.compile(f" [{_INVISIBLE_DIGITS}]{{16}}$")
 _SEPARATOR = " · "
 _IMAGE = re.compile(r"!(\[[^\[\]\n]+\]\(https?://)")
 _DEEP_HEADING = re.compile(r"^#{4,6}(?= )", re.MULTILINE)
@@ -74,7 +79,13 @@ def _link(source: Source) -> str:
     return f"[{title}](<{address}>)"
 
 
-STYLE = Style(limit=MESSAGE_LIMIT, measure=measure, prepare=prepare, footer=footer, draft_interval=1.2)
+def key_mark(key: str) -> str:
+    """32 bits of the key, in characters of no width. The space keeps them out of a link before them."""
+    number = int.from_bytes(hashlib.blake2s(key.encode(), digest_size=4).digest())
+    return " " + "".join(_INVISIBLE_DIGITS[number >> shift & 3] for shift in range(0, 32, 2))
+
+
+STYLE = Style(MESSAGE_LIMIT - len(key_mark("")), measure, prepare, footer, draft_interval=1.2)
 
 
 def thread_title(to: Address) -> str:
@@ -82,24 +93,24 @@ def thread_title(to: Address) -> str:
     return shorten(visible if visible.strip() else "Chat", 100)
 
 
-def message_body(page: Page, flags: int = 0) -> Json:
-    buttons = [_button(place, button) for place, button in enumerate(page.buttons[:25])]
-    return {
-        "content": "\n".join(part for part in (page.text, page.footer) if part),
-        "components": [{"type": 1, "components": buttons[at : at + 5]} for at in range(0, len(buttons), 5)],
-        "allowed_mentions": {"parse": [], "replied_user": False},
-        "flags": NO_PREVIEWS | flags,
-    }
+def content(page: Page) -> str:
+    return "\n".join(part for part in (page.text, page.footer) if part)
 
 
-def _button(place: int, button: Button) -> Json:
-    # The place keeps ids unique within a message, as Discord demands, when two buttons run one command.
-    return {
-        "type": 2,
-        "style": _BUTTON_STYLES[button.tone],
-        "label": shorten(button.label, 80),
-        "custom_id": f"{place}:{button.command}",
-    }
+def view(buttons: Sequence[Button]) -> discord.ui.View:
+    shown = discord.ui.View(timeout=None)
+    for place, button in enumerate(buttons[:25]):
+        # The place keeps ids unique within a message, as Discord demands, when two buttons run one command.
+        style, custom_id = discord.ButtonStyle[_BUTTON_STYLES[button.tone]], f"{place}:{button.command}"
+        shown.add_item(discord.ui.Button(style=style, label=shorten(button.label, 80), custom_id=custom_id))
+    shown.stop()  # so that discord.py does not keep it: any replica answers a press, from its id alone
+    return shown
+
+
+def uploads(files: Sequence[File], description: str | None = None) -> list[discord.File]:
+    if sum(len(file.content) for file in files) > UPLOAD_BYTES:
+        raise SurfaceError("too_long", "Discord takes files of up to 10 MiB")
+    return [discord.File(io.BytesIO(file.content), file.name, description=description) for file in files]
 
 
 def button_command(custom_id: str) -> str:

@@ -2,17 +2,16 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import discord
+from cachetools import LRUCache
 
-from adapters.discord.api import Api, ApiError, Json
-from adapters.discord.recent import Recent
+from adapters.discord.client import Client
 
 NO_SERVER = "dm"
 SERVERS_ASKED = 25
 _SERVERS_LISTED = 1000
-_PAGE = 200
 _CACHE_SECONDS = 300
 
 
@@ -21,24 +20,25 @@ def manages_server(permissions: discord.Permissions) -> bool:
 
 
 class Servers:
-    def __init__(self, api: Api, serves: Callable[[str], bool]) -> None:
-        self._api = api
+    def __init__(self, shards: Sequence[Client], serves: Callable[[str], bool]) -> None:
+        self._shards, self._client = shards, shards[0]
         self._serves = serves
         self._listing = asyncio.Lock()
         self._period = 0
-        self._served: list[str] | None = None
-        self._homes: Recent[str] = Recent(10_000)
-        self._managers: Recent[bool] = Recent(1000)
+        self._served: list[discord.Guild] | None = None
+        self._homes: LRUCache[int, str] = LRUCache(10_000)
+        self._managers: LRUCache[tuple[int, int], bool] = LRUCache(1000)
 
     def note_author(self, message: discord.Message) -> None:
         """What a message says of its author's roles, for when Discord will not be asked."""
         if isinstance(author := message.author, discord.Member):
-            self._managers.put(f"{author.guild.id}:{author.id}", manages_server(author.guild_permissions))
+            self._managers[author.guild.id, author.id] = manages_server(author.guild_permissions)
 
     def forget(self) -> None:
-        self._served, self._homes = None, Recent(10_000)
+        self._served = None
+        self._homes.clear()
 
-    async def home_of(self, user_id: str) -> str:
+    async def home_of(self, user_id: int) -> str:
         """The server whose settings this person's DM follows.
 
         Replicas must agree on it, so trouble raises rather than guesses, and caches expire by the clock.
@@ -48,47 +48,25 @@ class Servers:
             self.forget()
         if home := self._homes.get(user_id):
             return home
-        for server_id in await self._lowest_served():
-            if await self._member(server_id, user_id):
-                return self._homes.put(user_id, server_id)
-        return self._homes.put(user_id, NO_SERVER)
+        for server in await self._lowest_served():
+            if await self._client.find(server.fetch_member(user_id)):
+                return self._homes.setdefault(user_id, str(server.id))
+        return self._homes.setdefault(user_id, NO_SERVER)
 
-    async def is_managed_by(self, server_id: str, user_id: str) -> bool:
-        member = await self._member(server_id, user_id)
-        server = member and await self._api.find("/guilds/{guild_id}", guild_id=server_id)
-        if not member or not server:
-            return bool(self._managers.get(f"{server_id}:{user_id}"))
-        held = {server_id, *member["roles"]}  # the role @everyone has the server's id
-        return server["owner_id"] == user_id or any(
-            manages_server(discord.Permissions(int(role["permissions"])))
-            for role in server["roles"]
-            if role["id"] in held
-        )
+    async def is_managed_by(self, server_id: int, user_id: int) -> bool:
+        server = await self._client.find(self._client.fetch_guild(server_id, with_counts=False))
+        if server and (member := await self._client.find(server.fetch_member(user_id))):
+            return manages_server(member.guild_permissions)
+        return self._managers.get((server_id, user_id), False)
 
-    async def _member(self, server_id: str, user_id: str) -> Json | None:
-        return await self._api.find("/guilds/{guild_id}/members/{user}", guild_id=server_id, user=user_id)
-
-    async def _lowest_served(self) -> list[str]:
+    async def _lowest_served(self) -> list[discord.Guild]:
         async with self._listing:
             if self._served is None:
-                try:
-                    self._served = await self._list_served()
-                except ApiError as error:
-                    if error.passing:
-                        raise
-                    heard_of = (str(id) for id in sorted(guild.id for guild in self._api.client.guilds))
-                    return list(filter(self._serves, heard_of))[:SERVERS_ASKED]
+                listed = await self._client.find(self._list())
+                known = listed or [server for shard in self._shards for server in shard.guilds]
+                served = (server for server in known if self._serves(str(server.id)))
+                self._served = sorted(served, key=lambda server: server.id)[:SERVERS_ASKED]
             return self._served
 
-    async def _list_served(self) -> list[str]:
-        served: list[str] = []
-        query: dict[str, str | int] = {"limit": _PAGE}
-        for _ in range(_SERVERS_LISTED // _PAGE):
-            page = sorted(
-                (server["id"] for server in await self._api.get("/users/@me/guilds", query)), key=int
-            )
-            served += filter(self._serves, page)
-            if len(page) < _PAGE or len(served) >= SERVERS_ASKED:
-                break
-            query["after"] = page[-1]
-        return served[:SERVERS_ASKED]
+    async def _list(self) -> list[discord.Guild]:
+        return [s async for s in self._client.fetch_guilds(limit=_SERVERS_LISTED, with_counts=False)]

@@ -2,7 +2,7 @@
 
 import base64
 
-from bot.config import Settings
+from adapters.discord.settings import DiscordSettings
 
 PORTAL = "https://discord.com/developers/applications"
 PERMISSIONS = {
@@ -19,7 +19,7 @@ BAD_TOKEN = f"DISCORD_TOKEN is not a bot token that Discord accepts. {NEW_TOKEN}
 SWITCH_ON_INTENT = f"At {PORTAL}, open your application's Bot page and switch on Message Content Intent."
 
 
-def bot_token(settings: Settings) -> str:
+def bot_token(settings: DiscordSettings) -> str:
     token = settings.discord_token.get_secret_value() if settings.discord_token else ""
     return token.strip().removeprefix("Bot ")
 
@@ -31,7 +31,7 @@ def invite_link(application_id: str) -> str:
     )
 
 
-async def setup_text(settings: Settings) -> str:
+async def setup_text(settings: DiscordSettings) -> str:
     token = bot_token(settings)
     application_id = _application_id(token)
     steps = []
@@ -54,7 +54,7 @@ async def setup_text(settings: Settings) -> str:
     return "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1))
 
 
-async def print_setup(settings: Settings) -> None:
+async def print_setup(settings: DiscordSettings) -> None:
     print(await setup_text(settings))
 
 

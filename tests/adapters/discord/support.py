@@ -7,9 +7,9 @@ from typing import Literal
 from pydantic import Field
 
 from adapters.discord.adapter import DiscordAdapter
+from adapters.discord.settings import DiscordSettings
 from bot.commands.table import Arguments, Command
 from bot.common.errors import StoreUnavailable
-from bot.config import Settings
 from bot.platform import CommandReply
 from tests.fakes.platform import eventually
 
@@ -34,7 +34,7 @@ COMMANDS = (
 
 
 def settings_for(fake, **overrides):
-    return Settings.model_validate(fake.env() | overrides)
+    return DiscordSettings.model_validate(fake.env() | overrides)
 
 
 class RecordingCore:

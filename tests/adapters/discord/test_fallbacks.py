@@ -36,7 +36,7 @@ def refuse_reads(monkeypatch, *paths):
 
 async def test_a_dead_resume_host_ends_in_a_new_login(fake, core, monkeypatch):
     change_ready(monkeypatch, lambda ready: ready | {"resume_gateway_url": "ws://127.0.0.1:1/"})
-    monkeypatch.setattr(gateway, "_LONGEST_BACKOFF_SECONDS", 0.01)
+    monkeypatch.setattr(gateway, "RESUME_SECONDS", 0.5)
     async with listening(fake, core) as adapter:
         fake.gateway.cut()
         await eventually(lambda: fake.gateway.identifies == 2 and adapter.ready)

@@ -3,7 +3,7 @@ import logging
 
 import pytest
 
-from adapters.discord import gateway
+from adapters.discord import client, gateway
 from adapters.discord.adapter import DiscordAdapter
 from bot.common.errors import SettingsError
 from bot.platform import Page
@@ -54,16 +54,29 @@ async def test_a_session_outlives_failed_attempts_and_replays_what_was_missed(fa
     assert (fake.gateway.identifies, fake.gateway.resumes, core.login_requests) == (1, 1, 1)
 
 
-@pytest.mark.parametrize("cause", ["request", "close code", "unreadable event"])
+@pytest.mark.parametrize("cause", ["request", "close code"])
 async def test_other_breaks_resume_too(fake, core, ask, cause):
     if cause == "request":
         fake.gateway.ask_to_reconnect()
-    elif cause == "close code":
-        await fake.gateway.close_with(4000)
     else:
-        fake.world.publish("MESSAGE_CREATE", {}, None)
+        await fake.gateway.close_with(4000)
     await ask()
     assert (fake.gateway.identifies, fake.gateway.resumes, len(core.received)) == (1, 1, 1)
+
+
+async def test_an_unreadable_event_costs_neither_the_connection_nor_a_message(fake, core, ask):
+    fake.world.publish("MESSAGE_CREATE", {}, None)
+    await ask()
+    assert (fake.gateway.identifies, fake.gateway.resumes, len(core.received)) == (1, 0, 1)
+
+
+async def test_a_gateway_that_is_down_at_the_start_is_tried_again(fake, core):
+    fake.gateway.accepts_connections = False
+    async with listening(fake, core, wait=False) as adapter:
+        await eventually(lambda: core.login_requests > 1)
+        fake.gateway.accepts_connections = True
+        await eventually(lambda: adapter.ready)
+    assert fake.gateway.identifies == 1
 
 
 async def test_an_invalid_session_logs_in_again_through_the_guard(fake, core, adapter, ask):
@@ -73,13 +86,15 @@ async def test_an_invalid_session_logs_in_again_through_the_guard(fake, core, ad
     assert fake.gateway.identifies == core.login_requests == 2
 
 
-async def test_quiet_is_healthy_but_unanswered_heartbeats_are_not(fake, core):
-    fake.gateway.heartbeat_seconds = 0.5
+async def test_quiet_is_healthy_but_unanswered_heartbeats_are_not(fake, core, monkeypatch):
+    fake.gateway.heartbeat_seconds = 0.25
+    monkeypatch.setattr(client, "SILENCE_SECONDS", 1)
     async with listening(fake, core) as adapter:
         await eventually(lambda: fake.gateway.heartbeats >= 5)
         assert (adapter.ready, fake.gateway.resumes) == (True, 0)
-        fake.gateway.answers_heartbeats = False
+        fake.gateway.answers_heartbeats = fake.gateway.accepts_connections = False
         await eventually(lambda: not adapter.ready)
+        fake.gateway.accepts_connections = True
         await eventually(lambda: fake.gateway.resumes)
         fake.gateway.answers_heartbeats = True
         await eventually(lambda: adapter.ready)

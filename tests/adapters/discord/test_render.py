@@ -3,9 +3,9 @@ from hypothesis import strategies as st
 
 from adapters.discord.render import (
     FOOTER_LIMIT,
+    content,
     footer,
     measure,
-    message_body,
     prepare,
     reply_pages,
     shorten,
@@ -67,4 +67,4 @@ def test_any_reply_makes_messages_that_discord_takes(text):
     pages = reply_pages(CommandReply(text), "-# a footer")
     assert pages
     for page in pages:
-        check_message(message_body(page), {})
+        check_message({"content": content(page), "allowed_mentions": {}}, {})

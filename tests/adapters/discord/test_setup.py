@@ -1,8 +1,8 @@
 import pytest
 
 from adapters.discord.doctor import check
+from adapters.discord.settings import DiscordSettings
 from adapters.discord.setup import setup_text
-from bot.config import Settings
 from tests.adapters.discord.support import settings_for
 from tests.fakes.discord.world import BOT_ID, TOKEN
 
@@ -17,7 +17,7 @@ async def test_setup_makes_the_invite_link_from_the_token_alone(fake):
 
 @pytest.mark.parametrize(("token", "step"), [(None, "New Application"), ("é.secret", "does not look like")])
 async def test_setup_without_a_usable_token_says_how_to_get_one(token, step):
-    text = await setup_text(Settings(discord_token=token))
+    text = await setup_text(DiscordSettings(discord_token=token))
     assert step in text
     assert "client_id=APPLICATION_ID" in text
 

@@ -1,12 +1,12 @@
 import asyncio
 import time
 
+import discord
 import pytest
 
 from adapters.discord.files import Downloads
-from adapters.discord.render import NO_PREVIEWS
+from adapters.discord.settings import DiscordSettings
 from bot.common.errors import Refused
-from bot.config import Settings
 from bot.messages import File, Person
 from bot.platform import Button, CommandReply, Page, SurfaceError
 from tests.fakes.discord.world import FORUM, VOICE
@@ -33,7 +33,7 @@ async def test_another_replica_carries_on_from_ids_alone(fake, ask, surface, str
     (reply,) = fake.replies(sent)
     assert (reply.text, reply.footer, reply.buttons) == ("Final", "calculator", {})
     assert fake.payload(reply)["channel_id"] == sent.id
-    assert fake.payload(reply)["flags"] == NO_PREVIEWS
+    assert fake.payload(reply)["flags"] == discord.MessageFlags(suppress_embeds=True).value
 
 
 @pytest.mark.parametrize(
@@ -237,7 +237,7 @@ async def test_downloads_outlive_their_links_and_keep_to_the_limit(fake, ask, st
     ],
 )
 def test_only_discords_file_hosts_are_allowed(link, allowed):
-    assert Downloads(Settings()).allows(link) is allowed
+    assert Downloads(DiscordSettings()).allows(link) is allowed
 
 
 async def test_managers_and_owners_are_admins_but_not_in_a_dm(fake, ask, stranger):

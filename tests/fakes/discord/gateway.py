@@ -107,6 +107,8 @@ class Gateway:
             connection.send(INVALID_SESSION, False)
 
     async def close_with(self, code):
+        if code in (4007, 4009):  # a bad sequence number, a session timed out
+            self.sessions.clear()
         for connection in list(self.connections):
             await connection.socket.close(code=code)
 

@@ -1,6 +1,7 @@
 """What every REST call passes through: the token, rate limits, the spec and injected faults."""
 
 import asyncio
+import functools
 import json
 import random
 import time
@@ -40,13 +41,22 @@ def _rate_limited(seconds, everywhere=False):
     return _reply(body, 429, headers)
 
 
+def _with_string_ids(fields):
+    """Discord takes an id as a number too, though its spec does not say so."""
+    ids = [key for key, value in fields.items() if type(value) is int and key.split("_")[-1] == "id"]
+    return fields | {key: str(fields[key]) for key in ids}
+
+
+_parse = functools.partial(json.loads, object_hook=_with_string_ids)
+
+
 async def _read(request):
     if request.content_type != "multipart/form-data":
-        return await request.json() if request.body_exists else {}, {}
+        return await request.json(loads=_parse) if request.body_exists else {}, {}
     body, files = {}, {}
     async for part in await request.multipart():
         if part.name == "payload_json":
-            body = json.loads(await part.read())
+            body = _parse(await part.read())
         else:
             files[part.filename] = bytes(await part.read())
     return body, files

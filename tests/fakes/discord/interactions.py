@@ -137,6 +137,9 @@ class Interactions:
         if type in (_REPLY, _UPDATE):
             self._write(interaction, interaction.original, data, call.files)
         interaction.acknowledged = True
+        if call.query.get("with_response") in ("1", "true"):
+            return {"interaction": {"id": interaction.id, "type": interaction.type}}
+        return None
 
     def edit_original(self, call):
         interaction = self._acknowledged(call)

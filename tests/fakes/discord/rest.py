@@ -140,13 +140,14 @@ class Rest:
             return first | {"nonce": nonce}
 
         reply = self._reply_fields(channel, body.get("message_reference"))
+        described = zip(self.world.attach(channel, call.files), body.get("attachments", ()), strict=True)
         message = self.world.add_message(
             channel,
             BOT_ID,
             content=(body.get("content") or "").strip(),
             components=body.get("components") or [],
             flags=body.get("flags", 0),
-            attachments=self.world.attach(channel, call.files),
+            attachments=[file | {"description": given.get("description")} for file, given in described],
             **reply,
         )
         if nonce:

@@ -1,29 +1,26 @@
 """What a released version stored must always open.
 
-format_1.json is a saved database, as the commands that rebuild it. Never regenerate it: add format_2.json.
+format_1.json was written by commit 4f28b1a, through save_store.py. For a newer format, add a file.
 """
 
-import base64
-import json
 from pathlib import Path
 
 import pytest
 
 from bot.common.errors import SettingsError
-from bot.store import keys
-from tests.contract.support import WITH_EXAMPLES, bookings
-from tests.fakes.model import prompt_text
+from tests.contract.support import WITH_EXAMPLES, bookings, idle
+from tests.fakes.model import Call, prompt_text, tool_results
 from tests.fakes.slack import FakeSlack
 from tests.harness import running_bot, running_core
+from tests.store import saved_store
 from tests.terminal import terminal
 
 
 @pytest.fixture
 def version_1(redis):
-    for command in json.loads(Path(__file__).with_name("format_1.json").read_text()):
-        redis.command(
-            *(base64.b64decode(word["base64"]) if isinstance(word, dict) else word for word in command)
-        )
+    saved = saved_store.read(Path(__file__).with_name("format_1.json"))
+    saved_store.fill_redis(redis, saved)
+    return saved
 
 
 async def test_settings_memory_data_and_traces_of_version_1_open(version_1, backends, model):
@@ -31,6 +28,7 @@ async def test_settings_memory_data_and_traces_of_version_1_open(version_1, back
     async with terminal(backends) as say:
         for command, expected in [
             ("/config show", "Answer as {team}."),
+            ("/config show", "60 days"),
             ("/vars list", "Platform"),
             ("/tools why wikipedia", "`language` is `de`"),
             ("/tools why podcasts", "**off**"),
@@ -41,37 +39,67 @@ async def test_settings_memory_data_and_traces_of_version_1_open(version_1, back
             ("/agents show clerk", "Count."),
             ("/run attachment hinges", "Order more hinges"),
             ("/memory show", "They talked about stock."),
+            ("/history", "set {team} to Platform"),
             ("/undo", "added the chain shout"),
+            ("/undo --workspace", "switched podcasts off"),
         ]:
             assert expected in (await say(command)).answer, command
-        await say("And now?")
+        await say("Where is the spare key?")
     prompt = prompt_text(model.requests[0])
-    assert all(text in prompt for text in ("Answer as Platform.", "Deploys are on Thursdays", "It is 42."))
+    for text in ("Answer as Platform.", "Deploys are on Thursdays", "It is 42.", "about stock", "geranium"):
+        assert text in prompt
 
 
-async def test_a_parked_turn_and_a_queued_message_of_version_1_go_on(
+async def test_an_agent_of_version_1_reads_its_data_tool(version_1, backends, model):
+    model.script(Call("stock", sql="SELECT count * 111 FROM stock"), "Plenty.")
+    async with terminal(backends) as say:
+        assert (await say("/run clerk How many bolts?")).answer == "Plenty."
+    assert "Count." in prompt_text(model.requests[0])
+    assert "333" in tool_results(model.requests[1])[0]
+
+
+async def test_what_version_1_spent_still_counts(version_1, backends):
+    async with terminal(backends) as say:
+        assert "Used so far: 37,625 tokens" in (await say("/budget show")).answer
+        usage = (await say("/usage")).answer
+        assert "| operator | 33 | 37,625 |" in usage
+        assert "| calculator | 1 | 0 |" in usage
+        await say("/budget set 1000 tokens day")
+        assert (await say("One more?")).status == "refused"
+
+
+async def test_the_unfinished_work_of_version_1_goes_on(
     version_1, backends, model, redis, tmp_path, monkeypatch
 ):
-    monkeypatch.setenv("CLINIC_BOOKINGS_FILE", str(tmp_path / "bookings.jsonl"))
-    model.script("Booked.", "You are welcome.")
-    [turn], [due] = redis.command("KEYS", "*:slack:turn:*"), redis.command("KEYS", "*:slack:due")
-    # As if it had been approved just before the upgrade.
-    redis.command("HSET", turn, b"decision:" + redis.command("HGET", turn, "approval"), "approved")
-    redis.command("ZADD", due, 0, *redis.command("ZRANGE", due, 0, 0))
+    diary = tmp_path / "bookings.jsonl"
+    monkeypatch.setenv("CLINIC_BOOKINGS_FILE", str(diary))
+    model.script("I am here.", "Booked.", "You are welcome.")
     async with FakeSlack() as chat:
-        with monkeypatch.context() as then:
-            then.setattr(chat.state, "new_ts", lambda: turn.decode().rpartition(":")[2])
-            thread, _ = chat.write("Book me in")
+        said, private = saved_store.fill_slack(chat, version_1)
         async with running_bot(chat, backends, **WITH_EXAMPLES):
-            await chat.answer(thread, 2)
-    assert [reply.text for reply in chat.replies(thread)] == ["Booked.", "You are welcome."]
-    assert [booking["day"] for booking in bookings(tmp_path / "bookings.jsonl")] == ["Tuesday"]
-    assert prompt_text(model.requests[1]).endswith("Thanks")
+            await chat.answer(said["Anyone there?"])
+            await chat.answer(said["List the parts"])
+            assert bookings(diary) == []
+
+            [request] = chat.replies(said["Book me in"])
+            assert (await chat.press(request, "Approve")).text == "Approved."
+            await idle(redis)
+
+            [run_request] = [message for message in private if "Approve" in message.buttons]
+            assert "Booked for Monday" in (await chat.press(run_request, "Approve", user="bob")).text
+
+    assert [reply.text for reply in chat.replies(said["Anyone there?"])] == ["I am here."]
+    [table] = [file for reply in chat.replies(said["List the parts"]) for file in reply.files.values()]
+    assert table.decode("utf-8-sig").splitlines()[1:] == [f"part {n},{n}" for n in range(200)]
+    assert [reply.text for reply in chat.replies(said["Book me in"])] == ["Booked.", "You are welcome."]
+    assert [booking["day"] for booking in bookings(diary)] == ["Tuesday", "Monday"]
+    assert prompt_text(model.requests[0]).endswith("Anyone there?")
+    assert prompt_text(model.requests[2]).endswith("Thanks")
 
 
 async def test_a_newer_format_is_refused_and_left_alone(backends, redis):
-    redis.command("SET", keys.FORMAT, 2)
+    redis.command("SET", "th:format", 2)
     with pytest.raises(SettingsError, match=r"format version 2.*reads version 1.*Upgrade"):
         async with running_core(backends):
             pass
-    assert (redis.command("KEYS", "*"), redis.command("GET", keys.FORMAT)) == ([keys.FORMAT.encode()], b"2")
+    assert (redis.command("KEYS", "*"), redis.command("GET", "th:format")) == ([b"th:format"], b"2")

@@ -12,13 +12,16 @@ _SHARED = ROOT.parent / "shared"
 def shared():
     """Other people's specs, recordings and problem sets, which are not part of this repository."""
     if not _SHARED.is_dir():
-        pytest.skip("the third-party specs, recordings and problem sets are not beside this checkout")
+        pytest.skip("the third-party specs, recordings and problem sets are not in ../shared")
     return _SHARED
 
 
 @pytest.fixture(scope="session")
 def specs():
-    """The platforms' specs where they are at hand. Without them, the stand-ins apply only their own rules."""
+    """The platforms' specs where they are at hand. Without them, the stand-ins apply only their own rules.
+
+    tests/contract/test_specs.py is then skipped, so that the report says so.
+    """
     return _SHARED / "specs" if _SHARED.is_dir() else None
 
 

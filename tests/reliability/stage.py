@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections import Counter
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -120,6 +121,14 @@ class Stage:
             servers = [self.redis.master]
         return sum(self._client(server.url).eval(_COUNT_WAITING, 0) for server in servers)
 
+    def leases_end(self):
+        """The time at which the leases now held end, unless they are renewed."""
+        latest = (
+            self.redis.command("ZRANGE", due, -1, -1, "WITHSCORES")
+            for due in self.redis.command("KEYS", "*:due")
+        )
+        return max(float(milliseconds) for _, milliseconds in latest) / 1000
+
     def _client(self, url):
         if url not in self._clients:
             client = Redis.from_url(url, protocol=2, retry=Retry(NoBackoff(), 5), driver_info=None)
@@ -145,6 +154,10 @@ def answer_to(subject):
 
 async def until(check):
     return await eventually(check, PATIENCE)
+
+
+async def until_past(moment):
+    await until(lambda: time.time() > moment)
 
 
 async def get(replica, path):

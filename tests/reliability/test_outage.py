@@ -2,13 +2,15 @@
 
 import asyncio
 import json
+import signal
+import time
 
 import pytest
 
 from adapters.discord import intake
 from tests.fakes.model import Say
 from tests.fakes.redis_servers import RedisServer
-from tests.reliability.stage import SHORT_LEASE, answer_to, get, readiness_becomes, until
+from tests.reliability.stage import SHORT_LEASE, answer_to, get, readiness_becomes, until, until_past
 
 
 @pytest.fixture
@@ -25,6 +27,7 @@ async def test_work_waits_out_an_outage_longer_than_the_lease(stage, redis):
     await until(lambda: stage.journal == stage.subjects())
 
     redis.stop()
+    leases_end = time.time() + SHORT_LEASE
     checks = json.loads(await readiness_becomes(replica, 503))
     assert checks == {"slack": True, "discord": True, "redis": False, "running": True}
     assert await get(replica, "/healthz") == (200, "ok\n")
@@ -35,7 +38,7 @@ async def test_work_waits_out_an_outage_longer_than_the_lease(stage, redis):
     await until(lambda: "left for Slack to send again" in replica.log and "holding Discord" in replica.log)
     stage.release_tools()
     gate.set()
-    await asyncio.sleep(2 * SHORT_LEASE)
+    await until_past(leases_end)
     assert not on_slack.done(), "acknowledged while Redis was down"
 
     await asyncio.to_thread(redis.start)
@@ -45,6 +48,32 @@ async def test_work_waits_out_an_outage_longer_than_the_lease(stage, redis):
     await stage.expect({stage.slack: await on_slack, stage.discord: on_discord}, "held")
     assert stage.journal == stage.subjects()
     assert replica.process.returncode is None
+
+
+async def test_a_lease_that_ended_during_an_outage_is_left_for_its_holder_to_renew(stage, redis):
+    stage.platforms = [stage.discord]
+    holder = await stage.start(lease_seconds=3 * SHORT_LEASE)
+    stage.hold_tools()
+    running = await stage.ask("book")
+    await until(lambda: stage.journal == stage.subjects())
+    rival = await stage.start(lease_seconds=30)
+
+    holder.process.send_signal(signal.SIGSTOP)  # so that the rival is the first to find Redis back
+    leases_end = stage.leases_end()
+    redis.stop()
+    later = await stage.ask(name="later")
+    await until_past(leases_end)
+    await asyncio.to_thread(redis.start)
+
+    # Turns are claimed oldest first, so to reach this one the rival has passed over the holder's.
+    await until(lambda: stage.asked["discord/later"])
+    await rival.end(signal.SIGTERM)
+    holder.process.send_signal(signal.SIGCONT)
+    stage.release_tools()
+
+    await stage.expect(running, "a")  # after a takeover, it would call the side effect unknown
+    await stage.expect(later, "later")
+    assert stage.journal == stage.subjects()
 
 
 async def test_scripts_can_be_flushed_in_the_middle_of_a_turn(stage, redis):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.fakes.model import Say, Stall
 from tests.fakes.redis_servers import RedisCluster, RedisSentinel, RedisServer, TlsUnsupported
-from tests.reliability.stage import SHORT_LEASE, answer_to, readiness_becomes, until
+from tests.reliability.stage import SHORT_LEASE, answer_to, readiness_becomes, until, until_past
 
 KINDS = {
     "standalone": RedisServer,
@@ -95,7 +95,12 @@ async def test_a_turn_that_outlives_its_lease_is_neither_overtaken_nor_repeated(
     await stage.shows(threads, lambda message: message.text)
     stage.reply = reply
     await stage.ask(name="b", after=threads)
-    await asyncio.sleep(lease + 1.5)  # the lease, and a sweep by the other replica
+    await until_past(stage.leases_end())
+    stage.reply = answer_to
+    # Turns are claimed oldest first, so whoever takes this one has passed over the one that is running.
+    for platform, sent in (await stage.ask(name="later")).items():
+        await platform.answer(sent)
+    stage.reply = reply
     gate.set()
     await stage.ask(name="c", after=threads)
 
@@ -146,20 +151,35 @@ async def test_a_busy_channel_leaves_room_for_a_quiet_one(stage, platform):
         await stage.expect(threads, f"busy{n}")
 
 
-async def test_a_busy_thread_does_not_keep_the_only_slot(stage, platform):
+@pytest.mark.parametrize(
+    ("channels", "busy_turns_first"),
+    [(["busy"] * 3, 1), (["one", "two", "three"], 2)],
+    ids=["in its channel", "in other channels"],
+)
+async def test_a_busy_thread_does_not_keep_the_only_slot(stage, platform, channels, busy_turns_first):
     await stage.start_here(concurrency=1)
-    gate = asyncio.Event()
-    stage.reply = lambda subject: Say(answer_to(subject), gate=gate)
+    gate, unfinished = asyncio.Event(), []
+
+    def reply(subject):
+        unfinished.append(stage.waiting())
+        return Say(answer_to(subject), gate=gate)
+
+    stage.reply = reply
     busy = await stage.ask(name="busy0", channel="busy")
+    await stage.shows(busy, lambda message: message.text)
     for n in range(1, 6):
         await stage.ask(name=f"busy{n}", after=busy)
-    await stage.ask(name="quiet", channel="quiet")
-    await until(lambda: stage.waiting() == 7)
+    quiet = [await stage.ask(name=f"quiet{n}", channel=channel) for n, channel in enumerate(channels)]
+    await until(lambda: stage.waiting() == 9)
 
     gate.set()
 
     await stage.expect(busy, *(f"busy{n}" for n in range(6)))
-    assert list(stage.asked).index(f"{platform.name}/quiet") <= 2
+    for n, threads in enumerate(quiet):
+        await stage.expect(threads, f"quiet{n}")
+    order = [subject.partition("/")[2] for subject in stage.asked]
+    assert max(order.index(f"quiet{n}") for n in range(3)) < order.index(f"busy{busy_turns_first}"), order
+    assert unfinished[1:] == [8, 7, 6, 5, 4, 3, 2, 1], "two turns ran at once"
 
 
 async def test_a_full_inbox_refuses_once_and_takes_messages_again_later(stage):
@@ -200,7 +220,8 @@ async def test_a_replica_that_has_just_connected_does_not_jump_the_queue(stage):
     await stage.start_here(replicas=2)
     await stage.ask(name="b", after=threads)
 
-    await asyncio.sleep(0.3)  # time enough for the newcomer to hand it in, if it did not wait
+    # A new thread has no queue to jump, so its answer shows that the newcomer has heard what came before.
+    await stage.discord.answer(await stage.discord.say("say discord/later"))
     gate.set()
 
     await stage.expect(threads, "a", "b")

@@ -1,18 +1,19 @@
 """Reads the settings from the environment and from `.env`, as people really save it."""
 
-import codecs
 import io
+import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from dotenv.parser import parse_stream
+from dotenv import dotenv_values
 from pydantic import SecretStr, ValidationError
 
 from bot.cli.platforms import PLATFORMS, AllSettings
 from bot.common.errors import SettingsError
 from bot.common.redaction import register_secret
+from bot.common.text import decode
 from bot.common.wording import nearest
 from bot.config import BUILTIN_MODEL, Settings
 
@@ -21,6 +22,12 @@ VARIABLES = tuple(field.alias or name for name, field in AllSettings.model_field
 _QUOTE_PAIRS = ('""', "''", "“”", "‘’")
 # Operators' tools have secrets too. Short values are left out, since they may be ordinary words.
 _OTHER_SECRET = re.compile(r".*_(KEY|TOKEN|SECRET|PASSWORD)=\S{16,}")
+# An empty line left from the example must not undo a value that was pasted above it.
+_UNSET = re.compile(r"(?m)^[ \t]*(export )?\w+_\w+[ \t]*=[ \t]*(\"\"|'')?[ \t]*$")
+# `NAME= # comment` is an empty value to everybody but dotenv.
+_COMMENT_FOR_VALUE = re.compile(r"(?m)^([^#=\n]*=)[ \t]+#.*$")
+
+logging.getLogger("dotenv").setLevel(logging.ERROR)  # _read_dotenv names the lines that it skips
 
 
 def load_settings(*, half_set_up: bool = False) -> tuple[Settings, list[str]]:
@@ -86,32 +93,20 @@ def _read_dotenv(path: Path, warnings: list[str]) -> dict[str, str]:
     if not path.is_file():
         return {}
     try:
-        raw = path.read_bytes()
+        text = re.sub(r"\r\n?", "\n", decode(path.read_bytes()).text)
     except OSError as error:
         raise SettingsError(f".env cannot be read: {error.strerror}.") from None
-    # `NAME= # comment` is an empty value to everybody but the parser.
-    text = re.sub(r"(?m)^([^#=\n]*=)[ \t]+#.*$", r"\1", _decode(raw))
-    values: dict[str, str] = {}
-    for entry in parse_stream(io.StringIO(text, newline=None)):
-        if entry.error or (entry.key and (entry.value is None or "\0" in entry.original.string)):
-            blank_lines = entry.original.string[: -len(entry.original.string.lstrip())].count("\n")
-            warnings.append(
-                f".env line {entry.original.line + blank_lines} is not NAME=value, so it is ignored."
-            )
-        elif entry.key:
-            name = entry.key.upper() if entry.key.upper() in VARIABLES else entry.key
-            # An empty line left from the example does not undo a value that was pasted above it.
-            values[name] = _tidy(entry.value or "") or values.get(name, "")
-    return values
-
-
-def _decode(raw: bytes) -> str:
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return raw.decode("utf-16", errors="replace")
-    try:
-        return raw.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return raw.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
+    text = _UNSET.sub("", _COMMENT_FOR_VALUE.sub(r"\1", text))
+    parsed = dotenv_values(stream=io.StringIO(text), interpolate=False)
+    values = {name: value for name, value in parsed.items() if value is not None and "\0" not in name + value}
+    multiline = "".join(value for value in values.values() if "\n" in value)
+    for number, line in enumerate(text.split("\n"), start=1):
+        name = line.strip().removeprefix("export ").partition("=")[0].strip("\"' \t")
+        if name not in values and name not in multiline and not name.startswith("#"):
+            warnings.append(f".env line {number} is not NAME=value, so it is ignored.")
+    return {
+        name.upper() if name.upper() in VARIABLES else name: _tidy(value) for name, value in values.items()
+    }
 
 
 def _tidy(value: str) -> str:

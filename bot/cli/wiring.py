@@ -1,13 +1,12 @@
 """Builds a running core from the settings: Redis, the tools and the models."""
 
-import asyncio
-import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING
 
 from bot.agent.prompt import system_prompt
 from bot.common.errors import SettingsError, StoreUnavailable
+from bot.common.retry import Retry
 from bot.config import BUILTIN_MODEL, Settings
 from bot.core import Core
 from bot.messages import Conversation
@@ -47,16 +46,17 @@ async def open_core(settings: Settings, *, wait_for_redis: float = 0) -> AsyncIt
 
 
 async def open_store(settings: Settings, stack: AsyncExitStack, patience: float = 0) -> Store:
-    give_up = time.monotonic() + patience
-    while True:
-        try:
-            store = Store(await stack.enter_async_context(open_database(settings)))
-            await store.check_format()
-            return store
-        except StoreUnavailable as error:
-            if time.monotonic() >= give_up:
-                raise SettingsError(
-                    f"REDIS_URL: {str(error).rstrip('.')}. Start that server, correct the address, "
-                    "or leave REDIS_URL unset to use the embedded one."
-                ) from None
-        await asyncio.sleep(0.25)
+    async def connect() -> Store:
+        store = Store(await stack.enter_async_context(open_database(settings)))
+        await store.check_format()
+        return store
+
+    try:
+        return await Retry(longest=0.25, seconds=patience).call(
+            connect, lambda error: isinstance(error, StoreUnavailable)
+        )
+    except StoreUnavailable as error:
+        raise SettingsError(
+            f"REDIS_URL: {str(error).rstrip('.')}. Start that server, correct the address, "
+            "or leave REDIS_URL unset to use the embedded one."
+        ) from None

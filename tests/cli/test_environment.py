@@ -88,6 +88,11 @@ def test_a_value_is_taken_literally():
     assert load("THREADHAND_CONTACT=a#b${HOME}=c")[0].contact == "a#b${HOME}=c"
 
 
+def test_a_quoted_value_may_span_lines():
+    settings, warnings = load('THREADHAND_CONTACT="-----BEGIN KEY-----\nab+/\ncd=\n-----END KEY-----"\n')
+    assert (settings.contact, warnings) == ("-----BEGIN KEY-----\nab+/\ncd=\n-----END KEY-----", [])
+
+
 def test_the_environment_wins_unless_it_is_empty():
     settings, _ = load("THREADHAND_PORT=1\nTHREADHAND_HOST=a", THREADHAND_PORT='"2"', THREADHAND_HOST="")
     assert (settings.port, settings.host) == (2, "a")

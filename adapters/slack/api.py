@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import aiohttp
@@ -10,21 +10,17 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
+from adapters.slack.settings import SlackSettings
 from bot.common.errors import SettingsError
+from bot.common.retry import Retry
 from bot.platform import SurfaceError, SurfaceFault
 
 Json = dict[str, Any]
 
 CALL_SECONDS = 15
 NETWORK_ERRORS = (aiohttp.ClientError, TimeoutError)
-_UNPRINTABLE = "it holds a line break or a hidden character"
-_BAD_TOKEN = {
-    "account_inactive",
-    "invalid_auth",
-    "not_authed",
-    "token_expired",
-    "token_revoked",
-}
+RECONNECT = Retry(longest=30)
+_BAD_TOKEN = {"account_inactive", "invalid_auth", "not_authed", "token_expired", "token_revoked"}
 _FAULTS: dict[str, SurfaceFault] = {
     # A reply waits in the inbox until the operator has mended the token.
     **dict.fromkeys(_BAD_TOKEN, "retry"),
@@ -58,10 +54,6 @@ class SlackError(SurfaceError):
         super().__init__(fault, f"{method}: {code}", retry_after=retry_after, unsent=code == "ratelimited")
         self.code = code
 
-    @property
-    def passing(self) -> bool:
-        return self.fault == "retry" and self.code not in _BAD_TOKEN
-
 
 def bad_bot_token(code: str) -> SettingsError:
     return SettingsError(
@@ -78,66 +70,60 @@ def bad_app_token(code: str) -> SettingsError:
 
 
 class Api:
-    def __init__(self, base_url: str, token: str) -> None:
+    def __init__(self, settings: SlackSettings) -> None:
+        token = settings.slack_bot_token and settings.slack_bot_token.get_secret_value()
         self.session = aiohttp.ClientSession(
             timeout=aiohttp.ClientTimeout(total=CALL_SECONDS), cookie_jar=aiohttp.DummyCookieJar()
         )
         # The SDK would repeat a post whose response was lost. The core looks for it first.
         self.client = AsyncWebClient(
-            token, base_url, session=self.session, retry_handlers=[], logger=sdk_logger
+            token or "", settings.slack_api_url, session=self.session, retry_handlers=[], logger=sdk_logger
         )
-        self._token_refused: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+        self._token_refusals: asyncio.Queue[str] = asyncio.Queue()
 
     async def send(self, method: str, **arguments: Any) -> Json:
-        given = {name: value for name, value in arguments.items() if value is not None}
-        return _body(await self._call(method, json=given))
+        return await self._call(
+            method, json={name: value for name, value in arguments.items() if value is not None}
+        )
 
     async def query(self, method: str, **arguments: Any) -> Json:
         """For the methods that take no JSON."""
-        return _body(await self._call(method, params=arguments))
+        return await self._call(method, params=arguments)
 
     async def identify(self) -> tuple[Json, set[str]]:
         """Whose the bot token is, and its scopes."""
-        if not str(self.client.token).isprintable():
-            raise bad_bot_token(_UNPRINTABLE)
-        try:
-            response = await self._call("auth.test")
-        except SlackError as error:
-            if error.passing:
-                raise
-            raise bad_bot_token(error.code) from None
+        response = await self._authenticate("auth.test", self.client.token or "", bad_bot_token)
         if not response.get("bot_id"):
             raise bad_bot_token("it is not a bot's token")
-        scopes = response.headers.get("x-oauth-scopes", "")
-        return _body(response), set(scopes.replace(",", " ").split())
+        return _body(response), set(response.headers.get("x-oauth-scopes", "").replace(",", " ").split())
 
     async def socket_url(self, app_token: str) -> str:
-        if not app_token.isprintable():
-            raise bad_app_token(_UNPRINTABLE)
-        try:
-            response = await self._request("apps.connections.open", params={"token": app_token})
-        except SlackError as error:
-            if error.passing:
-                raise
-            raise bad_app_token(error.code) from None
-        return str(response["url"])
-
-    def _refuse_token(self, code: str) -> None:
-        if not self._token_refused.done():
-            self._token_refused.set_result(code)
+        return str((await self._authenticate("apps.connections.open", app_token, bad_app_token))["url"])
 
     async def until_token_refused(self) -> None:
-        raise bad_bot_token(await asyncio.shield(self._token_refused))
+        raise bad_bot_token(await self._token_refusals.get())
 
     async def aclose(self) -> None:
         await self.session.close()
 
-    async def _call(self, method: str, **request: Any) -> AsyncSlackResponse:
+    async def _authenticate(
+        self, method: str, token: str, refused: Callable[[str], SettingsError]
+    ) -> AsyncSlackResponse:
+        if not token.isprintable():
+            raise refused("it holds a line break or a hidden character")
         try:
-            return await self._request(method, **request)
+            return await self._request(method, params={"token": token})
+        except SlackError as error:
+            if error.fault == "retry" and error.code not in _BAD_TOKEN:
+                raise
+            raise refused(error.code) from None
+
+    async def _call(self, method: str, **request: Any) -> Json:
+        try:
+            return _body(await self._request(method, **request))
         except SlackError as error:
             if error.code in _BAD_TOKEN:
-                self._refuse_token(error.code)
+                self._token_refusals.put_nowait(error.code)
             raise
 
     async def _request(self, method: str, **request: Any) -> AsyncSlackResponse:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from adapters.slack.api import Api, Json, SlackError
+from bot.common.wording import one_line
 from bot.messages import Source
 from bot.platform import Button, Page
 from bot.reply.markdown import ZERO_WIDTH_SPACE, outside_code
@@ -49,18 +50,13 @@ def _escape(text: str) -> str:
     return html.escape(text, quote=False)
 
 
-def _one_line(text: str, limit: int) -> str:
-    line = " ".join(text[: limit * 2].split())
-    return line if len(line) <= limit and len(text) <= limit * 2 else line[: limit - 1] + "…"
-
-
 def footer(note: str, sources: Sequence[Source]) -> str:
     """In mrkdwn. Links that do not fit are counted."""
-    note = _one_line(note, _NOTE_CHARACTERS)
+    note = one_line(note, _NOTE_CHARACTERS)
     parts = [_escape(_break_latent_pings(note))] if note else []
     visible, left_out = len(note), 0
     for source in sources:
-        title = _one_line(source.title.strip() or source.url, _TITLE_CHARACTERS)
+        title = one_line(source.title.strip() or source.url, _TITLE_CHARACTERS)
         link = _link(_break_latent_pings(title), source.url)
         width = len(_SEPARATOR) + len(title)
         too_big = measure(_SEPARATOR.join([*parts, link])) > _FOOTER_BYTES
@@ -97,7 +93,7 @@ def content(page: Page, thread: str, *, basic: bool = False, key: str = "") -> J
         # A press on a private message does not say which thread it came from, so the block does.
         buttons = [_button(number, button) for number, button in enumerate(page.buttons)]
         blocks.append({"type": "actions", "block_id": _BUTTONS_BLOCK + thread, "elements": buttons})
-    fallback = _escape(_break_latent_pings(_one_line(page.text.strip(), _FALLBACK_CHARACTERS)))
+    fallback = _escape(_break_latent_pings(one_line(page.text.strip(), _FALLBACK_CHARACTERS)))
     return {"text": fallback or page.footer, "blocks": blocks}
 
 
@@ -134,7 +130,7 @@ def _button(number: int, button: Button) -> Json:
     element = {
         "type": "button",
         "action_id": f"button-{number}",
-        "text": {"type": "plain_text", "text": _one_line(button.label, _LABEL_CHARACTERS)},
+        "text": {"type": "plain_text", "text": one_line(button.label, _LABEL_CHARACTERS)},
         "value": button.command,
     }
     return element if button.tone == "plain" else {**element, "style": button.tone}

@@ -4,7 +4,7 @@ import contextlib
 
 from adapters.slack.api import Api, SlackError
 from adapters.slack.settings import SlackSettings
-from adapters.slack.setup import EVENTS_PATH, SCOPES, bot_token
+from adapters.slack.setup import EVENTS_PATH, SCOPES
 from bot.common.errors import SettingsError
 from bot.platform import Finding
 
@@ -12,22 +12,16 @@ _COSMETIC_SCOPES = {"assistant:write"}
 
 
 async def check(settings: SlackSettings) -> list[Finding]:
-    try:
-        token = bot_token(settings)
-    except SettingsError as error:
-        return [_refused("Slack", error)]
-    async with contextlib.aclosing(Api(settings.slack_api_url, token)) as api:
-        return [*await _check_bot_token(api), await _check_way_in(api, settings)]
+    async with contextlib.aclosing(Api(settings)) as api:
+        return [*await _check_bot_token(api), await _check_events(api, settings)]
 
 
 async def _check_bot_token(api: Api) -> list[Finding]:
     subject = "Slack bot token"
     try:
         identity, scopes = await api.identify()
-    except SettingsError as error:
-        return [_refused(subject, error)]
-    except SlackError as error:
-        return [_unreachable(subject, error)]
+    except (SettingsError, SlackError) as error:
+        return [_fault(subject, error)]
     who = f"@{identity['user']} in {identity['team']} ({identity['team_id']})"
     missing = [
         Finding(
@@ -42,25 +36,21 @@ async def _check_bot_token(api: Api) -> list[Finding]:
     return [Finding("ok", subject, who), *(missing or [Finding("ok", "Slack scopes", "All are granted.")])]
 
 
-async def _check_way_in(api: Api, settings: SlackSettings) -> Finding:
+async def _check_events(api: Api, settings: SlackSettings) -> Finding:
     if settings.slack_app_token is None:
         detail = f"Over HTTP, at {EVENTS_PATH}. Only a request from Slack can prove the signing secret."
         return Finding("ok", "Slack events", detail)
     subject = "Slack app token"
     try:
         await api.socket_url(settings.slack_app_token.get_secret_value())
-    except SettingsError as error:
-        return _refused(subject, error)
-    except SlackError as error:
-        return _unreachable(subject, error)
+    except (SettingsError, SlackError) as error:
+        return _fault(subject, error)
     return Finding("ok", subject, "It can open Socket Mode.")
 
 
-def _refused(subject: str, error: SettingsError) -> Finding:
+def _fault(subject: str, error: SettingsError | SlackError) -> Finding:
+    if isinstance(error, SlackError):
+        mend = "Check the network, HTTPS_PROXY and THREADHAND_SLACK_API_URL, and try again."
+        return Finding("fault", subject, f"Slack did not answer ({error.code}).", mend)
     detail, _, mend = str(error).partition(". ")
     return Finding("fault", subject, f"{detail}.", mend)
-
-
-def _unreachable(subject: str, error: SlackError) -> Finding:
-    mend = "Check the network, HTTPS_PROXY and THREADHAND_SLACK_API_URL, and try again."
-    return Finding("fault", subject, f"Slack did not answer ({error.code}).", mend)

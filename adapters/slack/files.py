@@ -6,7 +6,7 @@ from urllib.parse import urljoin
 import aiohttp
 from yarl import URL
 
-from adapters.slack.api import NETWORK_ERRORS, Api, SlackError
+from adapters.slack.api import NETWORK_ERRORS, Api, Json, SlackError
 from adapters.slack.incoming import read_file
 from bot.common.errors import Refused
 from bot.messages import Conversation, File, FileRef
@@ -76,12 +76,23 @@ def _too_big(max_bytes: int) -> Refused:
     return Refused(f"The file is over the limit of {max_bytes / 2**20:.3g} MB.")
 
 
-def encode(file: File) -> bytes:
+def _content(file: File) -> bytes:
     return file.content or b"\n"  # Slack refuses an empty file
 
 
+async def is_copy(api: Api, shared: Json, file: File) -> bool:
+    """An upload can carry no metadata, so it is known by its title and its bytes."""
+    content, found = _content(file), read_file(shared)
+    if (shared.get("title"), found.size) != (file.name, len(content)):
+        return False
+    try:
+        return await download(api, found, len(content)) == content
+    except Refused:  # then its title and size must do
+        return True
+
+
 async def upload(api: Api, where: Conversation, file: File) -> None:
-    content = encode(file)
+    content = _content(file)
     slot = await api.query("files.getUploadURLExternal", filename=file.name, length=len(content))
     try:
         async with api.session.post(

@@ -4,8 +4,6 @@ import asyncio
 import logging
 import re
 import secrets
-from collections.abc import Coroutine
-from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
@@ -17,11 +15,10 @@ from adapters.slack.incoming import conversation, decode, read_message
 from adapters.slack.status import Status
 from bot.commands.table import CommandCall
 from bot.common.errors import StoreUnavailable
+from bot.common.tasks import BackgroundTasks
+from bot.core import Core
 from bot.messages import Conversation, Person
 from bot.platform import CommandReply, SurfaceError
-
-if TYPE_CHECKING:
-    from bot.core import Core
 
 logger = logging.getLogger(__name__)
 
@@ -30,13 +27,13 @@ _STORE_DOWN = CommandReply("I can't reach my storage, so I did nothing. Please t
 
 
 class Listeners:
-    def __init__(self, core: "Core", api: Api, status: Status, identity: Json) -> None:
+    def __init__(self, core: Core, api: Api, status: Status, identity: Json, tasks: BackgroundTasks) -> None:
         self._core = core
         self._api = api
         self._status = status
         self._identity = identity
         self._entering: WeakValueDictionary[Conversation, asyncio.Lock] = WeakValueDictionary()
-        self._answering: set[asyncio.Task[None]] = set()
+        self._tasks = tasks
 
     def bolt_app(self, signing_secret: str | None) -> AsyncApp:
         """An event is acknowledged when its listener returns, and not if the listener raises."""
@@ -69,13 +66,6 @@ class Listeners:
         app.error(_on_error)
         return app
 
-    async def close(self, seconds: float) -> None:
-        """Gives acknowledged commands a moment to finish, since Slack will not send them again."""
-        if self._answering:
-            _, late = await asyncio.wait(self._answering, timeout=seconds)
-            for task in late:
-                task.cancel()
-
     async def _on_event(self, body: Json) -> None:
         event = body["event"]
         # In a shared channel, team_id can be the sender's workspace rather than ours.
@@ -98,17 +88,18 @@ class Listeners:
         where = conversation(workspace, event["channel"], event["thread_ts"])
         call_id = f"slack:stop:{where.channel}:{event['event_ts']}"
         if await self._core.first_delivery(call_id):
-            self._later(self._stop(CommandCall(call_id, where, Person(id=event["user"]), text="stop")))
+            self._tasks.start(self._stop(CommandCall(call_id, where, Person(id=event["user"]), text="stop")))
 
     async def _stop(self, call: CommandCall) -> None:
         reply, _ = await asyncio.gather(self._core.command(call), self._status.show(call.conversation, False))
         if not reply.ok:
-            await private.answer(self._api, private.Caller(call.author.id, call.conversation), reply)
+            await self._answer(private.Caller(call.author.id, call.conversation), reply)
 
     async def _on_command(self, ack: AsyncAck, body: Json) -> None:
         where = conversation(body["team_id"], body["channel_id"])
         caller = private.Caller(body["user_id"], where, body["response_url"])
-        self._later(self._run(body["trigger_id"], caller, decode(body.get("text", "")).strip() or "help"))
+        text = decode(body.get("text", "")).strip() or "help"
+        self._tasks.start(self._run(body["trigger_id"], caller, text))
         await ack()
 
     async def _on_button(self, ack: AsyncAck, body: Json) -> None:
@@ -119,7 +110,7 @@ class Listeners:
         is_private = bool(body["container"].get("is_ephemeral"))
         caller = private.Caller(user["id"], where, body["response_url"], pressed_private_reply=is_private)
         press_id = body.get("trigger_id") or action.get("action_ts") or secrets.token_hex(8)
-        self._later(self._run(press_id, caller, action["value"]))
+        self._tasks.start(self._run(press_id, caller, action["value"]))
         await ack()
 
     async def _run(self, trigger_id: str, caller: private.Caller, text: str) -> None:
@@ -130,21 +121,13 @@ class Listeners:
             reply = await self._core.command(call)
         except StoreUnavailable:
             reply = _STORE_DOWN
-        await private.answer(self._api, caller, reply)
+        await self._answer(caller, reply)
 
-    def _later(self, work: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(_logging_failure(work))
-        self._answering.add(task)
-        task.add_done_callback(self._answering.discard)
-
-
-async def _logging_failure(work: Coroutine[Any, Any, None]) -> None:
-    try:
-        await work
-    except SurfaceError as error:
-        logger.warning("Could not answer a Slack command: %s", error)
-    except Exception:
-        logger.exception("A Slack command failed")
+    async def _answer(self, caller: private.Caller, reply: CommandReply) -> None:
+        try:
+            await private.answer(self._api, caller, reply)
+        except SurfaceError as error:
+            logger.warning("Could not answer a Slack command: %s", error)
 
 
 async def _on_error(error: Exception) -> None:

@@ -5,6 +5,8 @@ import logging
 import time
 from dataclasses import dataclass
 
+from cachetools import LRUCache
+
 from adapters.slack.api import Api, Json, SlackError
 from adapters.slack.incoming import USER_MENTION
 
@@ -31,11 +33,11 @@ class _Lookup:
 class People:
     def __init__(self, api: Api) -> None:
         self._api = api
-        self._lookups: dict[tuple[str, str], _Lookup] = {}
+        self._lookups: LRUCache[str, _Lookup] = LRUCache(_MOST_REMEMBERED)
 
-    async def name(self, workspace: str, user_id: str) -> str:
+    async def name(self, user_id: str) -> str:
         """Empty if Slack does not say in time: an answer should not wait for a name."""
-        lookup = self._look_up(workspace, user_id, _NAME_SECONDS)
+        lookup = self._look_up(user_id, _NAME_SECONDS)
         if not lookup.user.done():
             patience = lookup.began + _WAIT_FOR_NAME_SECONDS - time.monotonic()
             await asyncio.wait([lookup.user], timeout=max(patience, 0))
@@ -43,31 +45,26 @@ class People:
         profile = user.get("profile") or {}
         return profile.get("display_name") or profile.get("real_name") or user.get("name") or ""
 
-    async def name_mentions(self, workspace: str, text: str) -> str:
+    async def name_mentions(self, text: str) -> str:
         ids = list(dict.fromkeys(USER_MENTION.findall(text)))[:_MOST_MENTIONS]
-        if not ids:
-            return text
-        found = await asyncio.gather(*(self.name(workspace, user_id) for user_id in ids))
+        found = await asyncio.gather(*(self.name(user_id) for user_id in ids))
         names = dict(zip(ids, found, strict=True))
         return USER_MENTION.sub(lambda mention: f"@{names.get(mention[1]) or mention[1]}", text)
 
     async def is_admin(self, workspace: str, user_id: str) -> bool:
-        user = await asyncio.shield(self._look_up(workspace, user_id, _ADMIN_SECONDS).user)
+        user = await asyncio.shield(self._look_up(user_id, _ADMIN_SECONDS).user)
         if user is None:
-            self._lookups.pop((workspace, user_id), None)
+            self._lookups.pop(user_id, None)
             raise SlackError("retry", "users.info", "no answer")
         # In a shared channel, a visitor may be an admin of their own workspace.
         teams = (user.get("team_id"), *(user.get("enterprise_user") or {}).get("teams", ()))
         return workspace in teams and any(user.get(role) for role in ("is_admin", "is_owner"))
 
-    def _look_up(self, workspace: str, user_id: str, seconds: float) -> _Lookup:
-        key = (workspace, user_id)
-        lookup = self._lookups.get(key)
+    def _look_up(self, user_id: str, seconds: float) -> _Lookup:
+        lookup = self._lookups.get(user_id)
         if lookup is None or not lookup.is_fresh(seconds):
-            self._lookups.pop(key, None)
-            lookup = self._lookups[key] = _Lookup(time.monotonic(), asyncio.create_task(self._fetch(user_id)))
-            if len(self._lookups) > _MOST_REMEMBERED:
-                del self._lookups[next(iter(self._lookups))]
+            lookup = _Lookup(time.monotonic(), asyncio.create_task(self._fetch(user_id)))
+            self._lookups[user_id] = lookup
         return lookup
 
     async def _fetch(self, user_id: str) -> Json | None:

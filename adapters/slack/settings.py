@@ -14,6 +14,10 @@ class SlackSettings(Settings):
     slack_edits_per_minute: Positive = 50
     slack_api_url: Url = "https://slack.com/api/"
 
+    @property
+    def slack_uses_http(self) -> bool:
+        return self.slack_signing_secret is not None and self.slack_app_token is None
+
 
 def conflicts(settings: SlackSettings) -> Iterator[str]:
     bot_token, app_token = settings.slack_bot_token, settings.slack_app_token

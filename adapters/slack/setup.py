@@ -6,7 +6,6 @@ from typing import Any
 from urllib.parse import quote
 
 from adapters.slack.settings import SlackSettings
-from bot.common.errors import SettingsError
 
 EVENTS_PATH = "/slack/events"
 # Each scope, and what it lets the bot do.
@@ -36,24 +35,8 @@ _DESCRIPTION = "Answers in the thread, with tools and sources."
 _REQUEST_URL = f"https://your-host.example.com{EVENTS_PATH}"
 
 
-def uses_http(settings: SlackSettings) -> bool:
-    return settings.slack_signing_secret is not None and settings.slack_app_token is None
-
-
-def bot_token(settings: SlackSettings) -> str:
-    """The bot token, once the settings are complete enough to use it."""
-    if settings.slack_bot_token is None:
-        raise SettingsError("SLACK_BOT_TOKEN is not set. `threadhand setup slack` shows where to get it.")
-    if settings.slack_app_token is None and settings.slack_signing_secret is None:
-        raise SettingsError(
-            "Slack also needs SLACK_APP_TOKEN (for Socket Mode) or SLACK_SIGNING_SECRET (for HTTP). "
-            "`threadhand setup slack` shows where to get one."
-        )
-    return settings.slack_bot_token.get_secret_value()
-
-
 def manifest(settings: SlackSettings) -> dict[str, Any]:
-    http = uses_http(settings)
+    http = settings.slack_uses_http
     request_url = {"request_url": _REQUEST_URL} if http else {}
     slash_command = {
         "command": "/threadhand",
@@ -82,7 +65,7 @@ def manifest(settings: SlackSettings) -> dict[str, Any]:
 
 def setup_text(settings: SlackSettings) -> str:
     encoded = quote(json.dumps(manifest(settings), separators=(",", ":")), safe="")
-    if uses_http(settings):
+    if settings.slack_uses_http:
         connect = [
             "Under Basic Information, copy the Signing Secret to SLACK_SIGNING_SECRET in .env.",
             f"Start `threadhand run` behind HTTPS. Under App Manifest, replace {_REQUEST_URL} "

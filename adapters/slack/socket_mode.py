@@ -8,29 +8,24 @@ import asyncio
 import contextlib
 import json
 import logging
-import random
 import time
 
 import aiohttp
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.request.async_request import AsyncBoltRequest
 
-from adapters.slack.api import CALL_SECONDS, NETWORK_ERRORS, Api, Json, SlackError, bad_app_token
+from adapters.slack.api import CALL_SECONDS, NETWORK_ERRORS, RECONNECT, Api, Json, SlackError, bad_app_token
 from adapters.slack.incoming import is_from_person
+from bot.common.tasks import BackgroundTasks
+from bot.platform import is_passing
 
 logger = logging.getLogger(__name__)
 
 PING_SECONDS = 10.0  # after this much silence; a socket is dead if no pong comes in half as long again
 _OVERLAP_SECONDS = 10
 _STEADY_SECONDS = 5
-_LONGEST_PAUSE_SECONDS = 30
 
 Socket = aiohttp.ClientWebSocketResponse
-
-
-def pause_after(failures: int, retry_after: float | None = None) -> float:
-    """Jittered, so that replicas do not all come back at once."""
-    return retry_after or min(0.25 * 2 ** min(failures, 10), _LONGEST_PAUSE_SECONDS) * random.uniform(0.5, 1)
 
 
 class SocketMode:
@@ -39,32 +34,19 @@ class SocketMode:
         self._app_token = app_token
         self._app = app
         self._sockets: set[Socket] = set()
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks = BackgroundTasks()
 
     @property
     def connected(self) -> bool:
         return any(not socket.closed for socket in self._sockets)
 
     async def run(self) -> None:
-        failures = 0
         try:
             while True:
-                began, retry_after = time.monotonic(), None
-                try:
-                    await self._serve(await self._connect())
-                except SlackError as error:
-                    logger.warning("Could not connect to Slack: %s", error)
-                    retry_after = error.retry_after
-                else:
-                    if time.monotonic() - began > _STEADY_SECONDS:
-                        failures = 0
-                        continue
-                await asyncio.sleep(pause_after(failures, retry_after))
-                failures += 1
+                await RECONNECT.call(self._serve, is_passing, "Connecting to Slack")
         finally:
-            for task in self._tasks:
-                task.cancel()
-            await asyncio.gather(*self._tasks, *map(self._close, list(self._sockets)), return_exceptions=True)
+            await self._tasks.finish(0)
+            await asyncio.gather(*map(self._close, list(self._sockets)), return_exceptions=True)
 
     async def _connect(self) -> Socket:
         url = await self._api.socket_url(self._app_token)
@@ -82,8 +64,9 @@ class SocketMode:
         logger.info("Connected to Slack")
         return socket
 
-    async def _serve(self, socket: Socket) -> None:
+    async def _serve(self) -> None:
         """Returns when another socket is needed."""
+        began, socket = time.monotonic(), await self._connect()
         reason = await self._read(socket)
         if reason == "link_disabled":
             raise bad_app_token("Socket Mode was switched off")
@@ -91,7 +74,9 @@ class SocketMode:
             logger.warning("Lost the connection to Slack")
             await self._close(socket)
         else:
-            self._keep(asyncio.create_task(self._drain(socket)))
+            self._tasks.start(self._drain(socket))
+        if time.monotonic() - began < _STEADY_SECONDS:
+            raise SlackError("retry", "socket", "closed soon after it opened")
 
     async def _drain(self, socket: Socket) -> None:
         with contextlib.suppress(TimeoutError):
@@ -116,17 +101,13 @@ class SocketMode:
                 if _is_noise(envelope):
                     await _acknowledge(socket, envelope)
                 else:
-                    self._keep(asyncio.create_task(self._dispatch(socket, envelope)))
+                    self._tasks.start(self._dispatch(socket, envelope))
         return None
 
     async def _dispatch(self, socket: Socket, envelope: Json) -> None:
         request = AsyncBoltRequest(mode="socket_mode", body=envelope.get("payload") or {})
         if (await self._app.async_dispatch(request)).status < 500:
             await _acknowledge(socket, envelope)
-
-    def _keep(self, task: asyncio.Task[None]) -> None:
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
 
 
 def _parse(frame: aiohttp.WSMessage) -> Json:

@@ -21,7 +21,9 @@ logger = logging.getLogger(__name__)
 _DRAFT_SECONDS = 1.2
 _MESSAGES_PER_READ = 500
 _MOST_READS = 10
-_CLOCK_SKEW_SECONDS = 5
+# How far ahead of Slack's our clock may be. A file has no key, so a wide margin could match an earlier copy.
+_PAGE_SKEW_SECONDS = 300
+_FILE_SKEW_SECONDS = 5
 
 
 class SlackSurface:
@@ -50,7 +52,7 @@ class SlackSurface:
             where.thread,
             key,
             channel=where.channel,
-            thread_ts=where.thread,
+            thread_ts=where.thread or None,
             metadata=_metadata(key),
             unfurl_links=False,
             unfurl_media=False,
@@ -72,7 +74,7 @@ class SlackSurface:
                 raise
 
     async def find(self, to: Address, key: str, since: float, known: Collection[str]) -> str | None:
-        for message in await self._own_replies(to):
+        for message in await self._own_messages(to, since - _PAGE_SKEW_SECONDS):
             payload = (message.get("metadata") or {}).get("event_payload") or {}
             marks = [payload.get("key"), *(block.get("block_id") for block in message.get("blocks") or ())]
             if key in marks and message["ts"] not in known:
@@ -84,23 +86,20 @@ class SlackSurface:
             await files.upload(self._api, to.conversation, file)
 
     async def _has_arrived(self, to: Address, file: File, since: float) -> bool:
-        # An upload can carry no metadata, so it is known by its title, size and time.
-        wanted = (file.name, len(files.encode(file)))
-        return any(
-            (sent.get("title"), sent.get("size")) == wanted
-            for message in await self._own_replies(to)
-            if float(message["ts"]) >= since - _CLOCK_SKEW_SECONDS
-            for sent in message.get("files") or ()
-        )
+        since -= _FILE_SKEW_SECONDS
+        for message in await self._own_messages(to, since):
+            for shared in message.get("files") or ():
+                if float(message["ts"]) >= since and await files.is_copy(self._api, shared, file):
+                    return True
+        return False
 
     async def show_working(self, to: Address, working: bool) -> None:
         await self._status.show(to.conversation, working)
 
     async def resolve_names(self, incoming: Incoming) -> Incoming:
-        workspace, author = incoming.conversation.workspace, incoming.author.id
-        name = await self._people.name(workspace, author)
-        text = await self._people.name_mentions(workspace, incoming.text)
-        return incoming.model_copy(update={"author": Person(id=author, name=name), "text": text})
+        author = Person(id=incoming.author.id, name=await self._people.name(incoming.author.id))
+        text = await self._people.name_mentions(incoming.text)
+        return incoming.model_copy(update={"author": author, "text": text})
 
     async def read_thread(self, incoming: Incoming) -> list[Remark]:
         where = incoming.conversation
@@ -108,25 +107,25 @@ class SlackSurface:
             return []
         root: list[Json] = []
         latest: deque[Json] = deque(maxlen=THREAD_MESSAGES_READ - 1)
-        async for message in self._thread(where, latest=incoming.id):
+        async for message in self._messages(where, latest=incoming.id):
             if message.get("user") == self._bot_user or message.get("subtype") == "tombstone":
                 continue
             if message["ts"] == where.thread:
                 root = [message]  # it can head every page
             else:
                 latest.append(message)
-        remarks = await asyncio.gather(*(self._remark(where.workspace, each) for each in (*root, *latest)))
+        remarks = await asyncio.gather(*map(self._remark, (*root, *latest)))
         return [remark for remark in remarks if remark.text]
 
-    async def _remark(self, workspace: str, message: Json) -> Remark:
+    async def _remark(self, message: Json) -> Remark:
         user = message.get("user") or ""
         name = message.get("username") or (message.get("bot_profile") or {}).get("name") or ""
         if user and not name:
-            name = await self._people.name(workspace, user)
+            name = await self._people.name(user)
         return Remark(
             id=message["ts"],
             author=Person(id=user or message.get("bot_id") or "unknown", name=name),
-            text=await self._people.name_mentions(workspace, whole_text(message)),
+            text=await self._people.name_mentions(whole_text(message)),
             at=float(message["ts"]),
         )
 
@@ -144,28 +143,24 @@ class SlackSurface:
         caller = private.Caller(to.author.id, where, starts_thread=where.thread == to.id)
         await private.answer(self._api, caller, reply)
 
-    async def _own_replies(self, to: Address) -> list[Json]:
-        # From the question on, by Slack's clock: ours may differ.
-        messages = self._thread(to.conversation, oldest=to.reply_to, include_all_metadata=True)
+    async def _own_messages(self, to: Address, since: float) -> list[Json]:
+        # A question's id is its time by Slack's own clock.
+        oldest = to.reply_to or f"{since:.6f}"
+        messages = self._messages(to.conversation, oldest=oldest, include_all_metadata=True)
         return [message async for message in messages if message.get("user") == self._bot_user]
 
-    async def _thread(self, where: Conversation, **window: Any) -> AsyncIterator[Json]:
-        """Oldest first. A thread that the bot may not read counts as empty: it can still be answered in."""
+    async def _messages(self, where: Conversation, **window: Any) -> AsyncIterator[Json]:
+        """Of a thread, oldest first, or else of the channel. None if the bot may not read there."""
+        method = "conversations.replies" if where.thread else "conversations.history"
+        window |= {"channel": where.channel, "ts": where.thread or None, "limit": _MESSAGES_PER_READ}
         cursor = None
         for _ in range(_MOST_READS):
             try:
-                page = await self._api.query(
-                    "conversations.replies",
-                    channel=where.channel,
-                    ts=where.thread,
-                    limit=_MESSAGES_PER_READ,
-                    cursor=cursor,
-                    **window,
-                )
+                page = await self._api.query(method, cursor=cursor, **window)
             except SlackError as error:
                 if error.fault == "retry":
                     raise
-                logger.warning("Could not read a Slack thread: %s", error)
+                logger.warning("Could not read a Slack conversation: %s", error)
                 return
             for message in page["messages"]:
                 yield message

@@ -1,6 +1,7 @@
 """`ask` and `chat`: one person's conversation with the core, through the same inbox as any platform's."""
 
 import asyncio
+import base64
 import getpass
 import json
 import re
@@ -170,6 +171,15 @@ def as_json(outcome: Outcome) -> str:
     fields: dict[str, Any] = outcome.model_dump(mode="json", exclude={"files"})
     if texts := [file for file in outcome.files if file.media_type.startswith(("text/", "application/json"))]:
         fields["file"] = {"name": texts[0].name, "content": texts[0].content.decode(errors="replace")}
+    if outcome.files:
+        fields["files"] = [
+            {
+                "name": file.name,
+                "media_type": file.media_type,
+                "base64": base64.b64encode(file.content).decode(),
+            }
+            for file in outcome.files
+        ]
     return json.dumps({name: value for name, value in fields.items() if name != "ref" or value})
 
 

@@ -46,7 +46,7 @@ class TerminalSurface:
         return None
 
     async def upload(self, to: Address, file: File, key: str, since: float | None) -> None:
-        if not isinstance(self.screen, SilentScreen):  # `--json` carries the file itself
+        if not isinstance(self.screen, SilentScreen):  # `--json` carries the files themselves
             self.screen.show("", f"· Saved as {await asyncio.to_thread(_save, file)}")
 
     async def show_working(self, to: Address, working: bool) -> None:
@@ -73,7 +73,9 @@ class TerminalSurface:
         return True
 
     async def tell(self, to: Incoming, reply: CommandReply) -> None:
-        if reply.files and reply.files[0].name.endswith(".json"):  # printed, so that it can be piped
+        if len(reply.files) == 1 and reply.files[0].name.endswith(
+            ".json"
+        ):  # printed, so that it can be piped
             self.screen.show("", reply.files[0].content.decode())
             return
         self.screen.show(reply.text)

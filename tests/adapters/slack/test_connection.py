@@ -6,6 +6,7 @@ import aiohttp
 import pytest
 
 from adapters.slack import socket_mode
+from bot.cli.environment import settings_from
 from bot.common.errors import SettingsError
 from bot.platform import Page, SurfaceError
 from tests.fakes.platform import eventually
@@ -28,9 +29,9 @@ async def test_a_bad_app_token_is_named(start, token):
     assert not adapter.ready
 
 
-async def test_a_bot_token_alone_is_not_enough(start):
+def test_a_bot_token_alone_is_not_enough():
     with pytest.raises(SettingsError, match=r"SLACK_APP_TOKEN.*SLACK_SIGNING_SECRET"):
-        await start(SLACK_APP_TOKEN=None)
+        settings_from({"SLACK_BOT_TOKEN": BOT_TOKEN})
 
 
 async def test_passing_trouble_at_start_is_waited_out(start, slack):

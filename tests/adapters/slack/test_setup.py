@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 
 from adapters.slack.doctor import check
-from adapters.slack.settings import SlackSettings
+from adapters.slack.settings import SlackSettings, conflicts
 from adapters.slack.setup import manifest, setup_text
 from tests.fakes.slack.state import SCOPES
 
@@ -39,7 +39,10 @@ def test_the_link_carries_the_manifest_for_the_chosen_way_in(settings, variable,
 
 
 async def faults(slack, **variables):
-    findings = await check(SlackSettings.model_validate(slack.env() | variables))
+    settings = SlackSettings.model_validate(slack.env() | variables)
+    if refused := list(conflicts(settings)):  # doctor stops at these
+        return refused
+    findings = await check(settings)
     assert all(finding.mend for finding in findings if finding.level != "ok")
     return [finding.detail for finding in findings if finding.level == "fault"]
 

@@ -6,7 +6,7 @@ import pytest
 from adapters.slack import people
 from adapters.slack.files import may_see_token
 from bot.common.errors import Refused
-from bot.messages import File, FileRef, Person
+from bot.messages import Address, File, FileRef, Person
 from bot.platform import Button, Page, SurfaceError
 from tests.fakes.platform import eventually
 
@@ -80,6 +80,51 @@ async def test_an_upload_that_may_have_arrived_is_looked_for_first(slack, surfac
             await surface.upload(incoming.address, file, "key", since)
     await surface.upload(incoming.address, file, "key", began)
     assert [message.files for message in slack.replies(thread)] == [{"rows.csv": "a,é\n".encode()}]
+
+
+@pytest.fixture(params=["channel", "dm", "thread", "question"])
+async def address(request, ask):
+    """Each kind of place that a message can go. Only the last answers a message."""
+    _, incoming = await ask(channel="dm" if request.param == "dm" else "general")
+    if request.param == "question":
+        return incoming.address
+    thread = incoming.conversation.thread if request.param == "thread" else ""
+    return Address(conversation=incoming.conversation.model_copy(update={"thread": thread}))
+
+
+def sent_to(slack, address):
+    """The bot's messages, all of which must stand where the address says."""
+    sent = [posted for posted in slack.state.messages.values() if posted.seen]
+    assert all(posted.data.get("thread_ts", "") == address.conversation.thread for posted in sent)
+    return [posted.seen for posted in sent]
+
+
+async def test_a_post_whose_response_was_lost_is_found_and_edited_anywhere(slack, surface, address):
+    began = time.time() + 60  # by a clock that runs ahead of Slack's
+    await surface.show_working(address, True)
+    await surface.post(address, Page("another page"), "other")
+    assert await surface.find(address, "key", began, ()) is None
+    slack.fail("post", "drop_response")
+    with pytest.raises(SurfaceError):
+        await surface.post(address, Page("draft"), "key")
+    for _ in range(250):
+        slack.write("chatter", channel="dm" if address.conversation.direct else "general", mention=False)
+    message_id = await surface.find(address, "key", began, ())
+    await surface.edit(address, message_id, Page("final"), "key")
+    assert [message.text for message in sent_to(slack, address)] == ["another page", "final"]
+    assert await surface.find(address, "key", began, [message_id]) is None
+
+
+@pytest.mark.parametrize("trouble", ["server_error", "drop_response"])
+async def test_files_of_the_same_name_and_size_each_arrive_once(slack, surface, address, trouble):
+    contents = [b"\x89PNG\x00", b"\x89PNG\x01", b"\x89PNG\x02"]
+    for number, content in enumerate(contents):
+        began, file = time.time(), File("chart.png", content, "image/png")
+        slack.fail("files.completeUploadExternal", trouble)
+        with pytest.raises(SurfaceError):
+            await surface.upload(address, file, f"file{number}", None)
+        await surface.upload(address, file, f"file{number}", began)
+    assert [message.files["chart.png"] for message in sent_to(slack, address)] == contents
 
 
 async def test_a_thread_is_read_with_speakers_and_alerts_and_without_the_bot(slack, surface, ask):

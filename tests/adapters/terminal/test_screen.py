@@ -1,4 +1,6 @@
+import base64
 import io
+import json
 import os
 import re
 from contextlib import redirect_stdout
@@ -9,10 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adapters.terminal.screen import LiveScreen, PlainScreen
-from adapters.terminal.session import local_file
+from adapters.terminal.session import as_json, local_file
 from adapters.terminal.surface import TerminalSurface
 from bot.common.errors import Refused
-from bot.messages import File
+from bot.messages import Address, Conversation, File, Incoming, Outcome, Person
+from bot.platform import CommandReply, Page
 
 _HOSTILE = ["\x1b[2J", "\x07", "\x9b", "\r", "\u202e", "&#27;", "&#x202e;", "&#13;", "%1b"]
 _MARKDOWN = ["a", "\n", "```", "`", "[", "](", ")", "![", "<", ">", "|", "-", "http://a/"]
@@ -52,6 +55,33 @@ async def test_a_file_from_the_bot_is_saved_and_named(capsys, monkeypatch, tmp_p
     await TerminalSurface(PlainScreen()).upload(None, File("../rows.csv", b"a\r\n"), "", None)
     path = Path(capsys.readouterr().out.removeprefix("· Saved as ").strip())
     assert (path.parent.parent, path.read_bytes()) == (tmp_path, b"a\r\n")
+
+
+HERE = Conversation(platform="terminal", workspace="local", channel="default")
+FILES = (File("a.json", b"[1]", "application/json"), File("a.json", b"[2]"), File("b.png", b"\x89\xff"))
+
+
+async def test_a_page_that_answers_nothing_is_printed_once(capsys):
+    surface, to = TerminalSurface(PlainScreen()), Address(conversation=HERE)
+    assert await surface.find(to, "key", 0, ()) is None
+    await surface.edit(to, await surface.post(to, Page("draft"), "key"), Page("Done.", final=True), "key")
+    assert capsys.readouterr().out == "Done.\n"
+
+
+async def test_each_of_a_replys_files_is_saved_also_under_one_name(capsys, monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    asked = Incoming(id="1", conversation=HERE, author=Person(id="ada"), text="/run")
+    await TerminalSurface(PlainScreen()).tell(asked, CommandReply("Here.", files=FILES))
+    paths = [Path(path) for path in re.findall("Saved as (.*)", capsys.readouterr().out)]
+    assert [(path.name, path.read_bytes()) for path in paths] == [(file.name, file.content) for file in FILES]
+
+
+def test_json_carries_every_file():
+    printed = json.loads(as_json(Outcome(status="answered", answer="Here.", files=FILES)))
+    files = [
+        File(file["name"], base64.b64decode(file["base64"]), file["media_type"]) for file in printed["files"]
+    ]
+    assert (tuple(files), printed["file"]) == (FILES, {"name": "a.json", "content": "[1]"})
 
 
 async def test_a_local_file_is_read_whatever_its_name_and_only_up_to_the_limit(tmp_path):

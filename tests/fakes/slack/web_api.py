@@ -43,6 +43,7 @@ class WebApi:
             "chat.postEphemeral": (self._post_ephemeral, "chat:write"),
             "chat.postMessage": (self._post, "chat:write"),
             "chat.update": (self._update, "chat:write"),
+            "conversations.history": (self._history, None),
             "conversations.replies": (self._replies, None),
             "files.completeUploadExternal": (self._complete_upload, "files:write"),
             "files.getUploadURLExternal": (self._begin_upload, "files:write"),
@@ -176,6 +177,24 @@ class WebApi:
         posted = self._state.add_private(channel, thread, arguments)
         self._slack.private_replies.add(arguments["user"], posted)
         return {"message_ts": posted.data["ts"]}
+
+    def _history(self, arguments):
+        """Newest first, and without the replies in threads."""
+        channel = self._channel(arguments["channel"])
+        self._check_scope(channel.history_scope)
+        oldest = float(arguments.get("oldest") or 0)
+        latest = float(arguments.get("cursor") or arguments.get("latest") or "inf")
+        found = [
+            posted.data
+            for ts, posted in reversed(self._state.messages.items())
+            if posted.channel is channel and posted.thread == ts and oldest < float(ts) < latest
+        ]
+        page = found[: min(int(arguments.get("limit", 100)), 200)]
+        if arguments.get("include_all_metadata") not in ("1", "true"):
+            page = [{key: value for key, value in m.items() if key != "metadata"} for m in page]
+        more = len(page) < len(found)
+        cursor = page[-1]["ts"] if more else ""
+        return {"messages": page, "has_more": more, "response_metadata": {"next_cursor": cursor}}
 
     def _replies(self, arguments):
         self._check_scope(self._channel(arguments["channel"]).history_scope)

@@ -6,11 +6,11 @@ That one rule also resumes a turn after a crash or an approval.
 import asyncio
 from collections.abc import Awaitable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from bot.agent.arguments import parse_arguments
 from bot.agent.fitting import fit
 from bot.agent.prompt import LAST_PASS, Prompt, as_data, said
+from bot.agent.scope import Scope
 from bot.agent.state import Answer, Step, Transcript
 from bot.agent.turn import ApprovalNeeded, Policy, TurnFailed
 from bot.common.limits import CALLS_PER_STEP
@@ -21,14 +21,11 @@ from bot.model.text_calls import recover_calls
 from bot.model.tokens import estimate_request
 from bot.tool import ToolError
 
-if TYPE_CHECKING:
-    from bot.agent.scope import Scope
-
 _OVERFLOW_RETRIES = 3
 _REPEATED = "You made this very call before. Change the arguments, use another tool, or answer."
 
 
-async def converse(scope: "Scope", prompt: Prompt, sink: TextSink | None = None) -> Answer:
+async def converse(scope: Scope, prompt: Prompt, sink: TextSink | None = None) -> Answer:
     transcript = scope.turn.state.transcripts.setdefault(scope.path, Transcript())
     while transcript.answer is None:
         if transcript.messages and transcript.messages[-1].tool_calls:
@@ -39,7 +36,7 @@ async def converse(scope: "Scope", prompt: Prompt, sink: TextSink | None = None)
     return transcript.answer
 
 
-async def _ask_model(scope: "Scope", transcript: Transcript, prompt: Prompt, sink: TextSink) -> None:
+async def _ask_model(scope: Scope, transcript: Transcript, prompt: Prompt, sink: TextSink) -> None:
     state = scope.turn.state
     policy = await scope.turn.policy()
     tools = [policy.profile.offer(grant.tool.schema) for grant in scope.grants(policy).values()]
@@ -71,7 +68,7 @@ async def _ask_model(scope: "Scope", transcript: Transcript, prompt: Prompt, sin
 
 
 def _reply_context(
-    scope: "Scope", policy: Policy, prompt: Prompt, messages: Sequence[Message], tools: Sequence[ToolSchema]
+    scope: Scope, policy: Policy, prompt: Prompt, messages: Sequence[Message], tools: Sequence[ToolSchema]
 ) -> ReplyContext:
     async def ask_again(reminder: str) -> ModelReply:
         if not messages:  # some chat templates refuse two user messages in a row
@@ -93,7 +90,7 @@ def _reply_context(
 
 
 async def _complete(
-    scope: "Scope", prompt: Prompt, messages: Sequence[Message], tools: Sequence[ToolSchema], sink: TextSink
+    scope: Scope, prompt: Prompt, messages: Sequence[Message], tools: Sequence[ToolSchema], sink: TextSink
 ) -> ModelReply:
     """One model call, made again with less in it where the model cannot take it."""
     model = await scope.turn.model()
@@ -118,7 +115,7 @@ async def _complete(
     return await model.complete(ModelRequest(fitted, tools, output), sink)
 
 
-async def _settle_calls(scope: "Scope", transcript: Transcript) -> None:
+async def _settle_calls(scope: Scope, transcript: Transcript) -> None:
     calls = transcript.messages[-1].tool_calls
     policy = await scope.turn.policy()
     tools = {name: grant.tool for name, grant in policy.grants.items()}

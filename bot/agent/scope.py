@@ -12,8 +12,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from bot.agent.arguments import validate_arguments
-from bot.agent.loop import converse
-from bot.agent.prompt import Prompt, cut, sub_agent_prompt
+from bot.agent.prompt import cut
 from bot.agent.state import Step
 from bot.agent.turn import Approval, ApprovalNeeded, Grant, LoopContext, Policy, TurnInterrupted
 from bot.common.errors import Refused, StoreUnavailable
@@ -68,23 +67,6 @@ class Scope:
         if self.depth >= AGENT_DEPTH:
             raise ToolError(f"Agents and chains can be nested {AGENT_DEPTH} deep, and this is deeper.")
         return replace(self, allowed=frozenset(tools), depth=self.depth + 1)
-
-    async def converse(self, instructions: str, question: str) -> ToolResult:
-        """Runs the loop on this path, with this scope's tools."""
-        policy = await self.turn.policy()
-        return await self._converse(sub_agent_prompt(instructions, question, policy.timezone))
-
-    async def prompt(self, text: str) -> ToolResult:
-        """One model call, with no tools."""
-        holds_data = "<data>" in text
-        prompt = sub_agent_prompt("", text, "UTC") if holds_data else Prompt(system="", question=text)
-        return await replace(self, allowed=frozenset())._converse(replace(prompt, clock=""))
-
-    async def _converse(self, prompt: Prompt) -> ToolResult:
-        answer = await converse(self, prompt)
-        if answer.cut_short:
-            raise ToolError(f"The reply was cut short at the model's output limit:\n{answer.text}")
-        return DetailedResult(answer.text, files=answer.files)
 
     async def call(self, name: str, arguments: Mapping[str, Any], key: str) -> Step:
         """Calls a tool, if the channel allows it at this moment. `key` is unique within this scope."""

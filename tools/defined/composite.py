@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
-from bot.agent.prompt import as_data
+from bot.agent.loop import converse
+from bot.agent.prompt import Prompt, as_data, sub_agent_prompt
 from bot.agent.scope import Scope, ScopedContext
 from bot.agent.state import Step
 from bot.common.templates import RESERVED_NAMES, fill, variables_in
@@ -51,9 +53,17 @@ def composite_tool(name: str, spec: AgentSpec | ChainSpec) -> Tool:
             return await _run_chain(context.scope.nested(spec.uses), name, spec, input)
         policy = await context.scope.turn.policy()
         instructions = _fill_all(spec.instructions, policy.variables)
-        return await context.scope.nested(spec.uses).converse(instructions, input)
+        prompt = sub_agent_prompt(instructions, input, policy.timezone)
+        return await _ask_model(context.scope.nested(spec.uses), prompt)
 
     return run
+
+
+async def _ask_model(scope: Scope, prompt: Prompt) -> ToolResult:
+    answer = await converse(scope, prompt)
+    if answer.cut_short:
+        raise ToolError(f"The reply was cut short at the model's output limit:\n{answer.text}")
+    return ToolResult(answer.text, files=answer.files)
 
 
 async def _run_chain(scope: Scope, name: str, spec: ChainSpec, request: str) -> ToolResult:
@@ -85,7 +95,12 @@ async def _run_step(scope: Scope, link: ChainStep, outputs: Mapping[str, _Output
         return await scope.call(link.calls, given, key)
 
     async def work(inner: Scope) -> ToolResult:
-        return ToolResult(_TRANSFORMS[link.transform](given)) if link.transform else await inner.prompt(given)
+        if link.transform:
+            return ToolResult(_TRANSFORMS[link.transform](given))
+        prompt = (
+            sub_agent_prompt("", given, "UTC") if "<data>" in given else Prompt(system="", question=given)
+        )
+        return await _ask_model(replace(inner, allowed=frozenset()), replace(prompt, clock=""))  # no tools
 
     return await scope.step(link.transform or "prompt", {"text": given}, key, work)
 

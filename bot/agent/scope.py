@@ -94,10 +94,7 @@ class Scope:
             if earlier.settled and (same or earlier.began_side_effect):
                 return earlier
 
-        step = steps[path] = Step(
-            tool=label,
-            input=dict(arguments),
-        )
+        step = steps[path] = Step(tool=label, input=dict(arguments))
         if earlier and earlier.input == step.input:
             step.ms, step.defaults = earlier.ms, earlier.defaults
         self.turn.show_progress()

@@ -1,8 +1,12 @@
 """What the user sees while waiting for the model. It goes to standard error."""
 
 import sys
-from types import TracebackType
-from typing import Self
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from rich.console import Console
+from rich.progress import Progress
 
 
 def say(text: str) -> None:
@@ -13,28 +17,13 @@ def readable_size(size: int) -> str:
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.1f} MB"
 
 
-class Progress:
-    """One line redrawn in a terminal, and a line for each tenth in a log."""
-
-    def __init__(self, label: str) -> None:
-        self._label = label
-        self._redraw = sys.stderr.isatty()
-        self._shown: int | None = None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        if self._redraw and self._shown is not None:
-            say("")
-
-    def show(self, fraction: float) -> None:
-        percent = int(fraction * 100) if self._redraw else int(fraction * 10) * 10
-        if percent == self._shown:
-            return
-        self._shown = percent
-        if self._redraw:
-            bar = "#" * (percent // 4)
-            print(f"\r{self._label} [{bar:<25}] {percent}%", end="", file=sys.stderr, flush=True)
-        else:
-            say(f"{self._label}: {percent}%")
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function that shows a fraction: as a bar in a terminal, and a line for each tenth in a log."""
+    if sys.stderr.isatty():
+        with Progress(console=Console(stderr=True), redirect_stdout=False) as bar:
+            task = bar.add_task(label, total=1)
+            yield lambda fraction: bar.update(task, completed=fraction)
+    else:
+        say_once = cache(say)
+        yield lambda fraction: say_once(f"{label}: {int(fraction * 10) * 10}%")

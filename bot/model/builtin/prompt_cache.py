@@ -62,17 +62,17 @@ class PromptCache:
         return True
 
     async def _save(self, saved: Path, token_count: int) -> None:
-        draft = saved.with_name(f"{secrets.token_hex(8)}.part")
+        partial = saved.with_name(f"{secrets.token_hex(8)}.part")
         try:
-            result = await self._post("/slots/0?action=save", filename=draft.name)
+            result = await self._post("/slots/0?action=save", filename=partial.name)
             # Any other count means that a question got in between, and nobody's words may be kept.
             if result["n_saved"] == token_count:
-                draft.replace(saved)
+                partial.replace(saved)
         finally:
-            draft.unlink(missing_ok=True)
+            partial.unlink(missing_ok=True)
 
     def _trim(self) -> None:
-        """Drop the least recently used states, and the drafts of processes that were killed."""
+        """Drop the least recently used states, and the unfinished files of processes that were killed."""
         with suppress(FileNotFoundError):  # another process is trimming too
             kept_bytes = 0
             for path in sorted(self._folder.iterdir(), key=lambda path: -path.stat().st_mtime_ns):

@@ -10,7 +10,7 @@ from pathlib import Path
 from bot.common.errors import SettingsError
 from bot.model.builtin.child import ChildFailed, run_child
 from bot.model.builtin.hub import Hub, HubFile, HubRefused, open_hub
-from bot.model.builtin.progress import Progress, readable_size, say
+from bot.model.builtin.progress import progress, readable_size, say
 
 READY_MADE_REPO = "ggml-org/SmolLM3-3B-GGUF"
 READY_MADE_FILE = "SmolLM3-Q4_K_M.gguf"
@@ -127,24 +127,24 @@ async def _download(hub: Hub, files: Sequence[HubFile], scratch: Path) -> dict[s
     resuming = f", resuming with {readable_size(missing)} to go" if missing < total else ""
     say(f"Downloading {readable_size(total)} from {files[0].repo}{resuming}.")
     paths: dict[str, Path] = {}
-    with Progress("Downloading") as progress:
+    with progress("Downloading") as show:
 
-        def show(have: int) -> None:
-            progress.show((sum(file.size for file in files if file.name in paths) + have) / total)
+        def on_bytes(have: int) -> None:
+            show((sum(file.size for file in files if file.name in paths) + have) / total)
 
         for file in files:
-            paths[file.name] = await hub.download(file, scratch, show)
+            paths[file.name] = await hub.download(file, scratch, on_bytes)
     return paths
 
 
 async def _convert(sources: dict[str, Path], converted: Path) -> None:
     job = {"sources": {name: str(path) for name, path in sources.items()}, "target": str(converted)}
     try:
-        with Progress("Converting") as progress:
-            progress.show(0)
+        with progress("Converting") as show:
+            show(0)
             async with run_child("bot.model.builtin.convert", job) as converter:
                 async for fraction in converter.reports():
-                    progress.show(fraction)
+                    show(fraction)
     except BaseException as error:
         converted.unlink(missing_ok=True)  # noqa: ASYNC240
         if not isinstance(error, ChildFailed):

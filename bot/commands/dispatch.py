@@ -64,7 +64,7 @@ async def _run(context: CommandContext) -> CommandReply:
     except ValidationError as error:
         raise Refused(f"{problems(error)}.") from None
     await context.load_rules()
-    reply = await command.run(context, arguments)
+    reply = await command.run(context, **dict(arguments))
     log.info("command", extra={"command": command.name, "platform": call.conversation.platform})
     return CommandReply(reply) if isinstance(reply, str) else reply
 

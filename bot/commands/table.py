@@ -63,7 +63,7 @@ class Command:
     name: str  # one word, or a group and a word
     help: str  # at most 100 characters
     arguments: type[Arguments]
-    run: Handler  # takes a CommandContext and the arguments
+    run: Handler  # takes a CommandContext and the arguments by name
     admin: bool = False
     hidden: bool = False  # only buttons use it
     takes_file: bool = False
@@ -76,9 +76,6 @@ def command(name: str, *, admin: bool = False, hidden: bool = False) -> Callable
         _, *parameters = inspect.signature(handler).parameters.values()
         fields: dict[str, Any] = {each.name: (each.annotation, each.default) for each in parameters}
         arguments = create_model("Arguments", __base__=Arguments, **fields)
-        summary = inspect.getdoc(handler) or ""
-        return Command(
-            name, summary, arguments, lambda context, given: handler(context, **dict(given)), admin, hidden
-        )
+        return Command(name, inspect.getdoc(handler) or "", arguments, handler, admin, hidden)
 
     return decorate

@@ -2,20 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import create_model
 
 from bot.channel.rules import Rules
 from bot.commands.context import CommandContext
 from bot.commands.parse import quoted
-from bot.commands.table import WORKSPACE, Arguments, Command, argument
+from bot.commands.table import WORKSPACE, Arguments, Command, argument, command
 from bot.commands.tools import settings_of
 from bot.common.errors import Refused
 from bot.common.limits import QUESTION_CHARACTERS
 from bot.common.redaction import clean
 from bot.common.text import decode
-from bot.common.wording import hint, one_line
+from bot.common.wording import any_case, hint, one_line
 from bot.reply.markdown import code_block, escape_markdown
 from bot.tool import ToolError
 from bot.turn.context import download
@@ -33,24 +33,6 @@ _EXAMPLES = {
 }
 
 
-class AddData(Arguments):
-    name: str = argument("The new tool's name")
-    description: str = argument("What the data is, so that the model knows when to use it", "", rest=True)
-    direct: bool = argument("Its output is the answer, with no further model call", False)
-    dates: Literal["", "dmy", "mdy"] = argument("How to read 01/02/2024", "", flag=True)
-    decimal: Literal["", "point", "comma"] = argument("How to read 1.234", "", flag=True)
-    encoding: str = argument(
-        "The file's encoding, such as cp1250, if the preview has it wrong", "", flag=True
-    )
-    workspace: bool = WORKSPACE
-
-
-class Add(Arguments):
-    name: str = argument("The new tool's name", "")
-    definition: str = argument("TOML or JSON; or attach it as a file", "", rest=True)
-    workspace: bool = WORKSPACE
-
-
 def definition_commands(from_file: Mapping[str, Spec]) -> list[Command]:
     commands = []
     for kind, noun in _NOUNS.items():
@@ -58,15 +40,14 @@ def definition_commands(from_file: Mapping[str, Spec]) -> list[Command]:
         name = argument(f"The {noun}'s name", suggest=kind)
         show = create_model("Show", __base__=Arguments, name=(str, name))
         remove = create_model("Remove", __base__=show, workspace=(bool, WORKSPACE))
-        add = Command(
-            f"{kind} add", f"Define or replace {'an' if noun == 'agent' else 'a'} {noun}", Add, group.add
-        )
         if kind == "data":
-            add = Command(
-                "data add", "Make a tool of the attached CSV, TSV, XLSX or JSON file", AddData, group.add_data
-            )
+            add = command("data add")(group.add_data)
+            about = "Make a tool of the attached CSV, TSV, XLSX or JSON file"
+        else:
+            add = command(f"{kind} add")(group.add)
+            about = f"Define or replace {'an' if noun == 'agent' else 'a'} {noun}"
         commands += [
-            replace(add, admin=True, takes_file=True),
+            replace(add, help=about, admin=True, takes_file=True),
             Command(f"{kind} list", f"List the {noun}s here", Arguments, group.list, admin=True),
             Command(f"{kind} show", f"Show one {noun}", show, group.show, admin=True),
             Command(f"{kind} remove", f"Remove one {noun}", remove, group.remove, admin=True),
@@ -79,16 +60,30 @@ class _Group:
     kind: str
     from_file: Mapping[str, Spec]
 
-    async def add_data(self, context: CommandContext, arguments: AddData) -> str:
-        name = self._free_name(context, arguments.name)
+    async def add_data(
+        self,
+        context: CommandContext,
+        name: str = argument("The new tool's name"),
+        description: str = argument(
+            "What the data is, so that the model knows when to use it", "", rest=True
+        ),
+        direct: bool = argument("Its output is the answer, with no further model call", False),
+        dates: Literal["", "dmy", "mdy"] = argument("How to read 01/02/2024", "", flag=True),
+        decimal: Literal["", "point", "comma"] = argument("How to read 1.234", "", flag=True),
+        encoding: str = argument(
+            "The file's encoding, such as cp1250, if the preview has it wrong", "", flag=True
+        ),
+        workspace: bool = WORKSPACE,
+    ) -> str:
+        name = self._free_name(context, name)
         filename, content = await _attached(context)
         spec = DataSpec(
             file=filename,
-            description=one_line(arguments.description, 1000),
-            direct=arguments.direct,
-            dates=arguments.dates or None,
-            decimal=arguments.decimal or None,
-            encoding=arguments.encoding or None,
+            description=one_line(description, 1000),
+            direct=direct,
+            dates=dates or None,
+            decimal=decimal or None,
+            encoding=encoding or None,
         )
         try:
             dataset = await read_dataset(filename, content, **spec.options)
@@ -96,45 +91,51 @@ class _Group:
             raise Refused(f"I couldn't use {quoted(filename)}: {error}") from None
         blob = await context.store.settings.put_blob(context.where, dataset.blob)
         done = await self._store(
-            context, name, spec, arguments.workspace, blob, shape=dataset.shape, preview=dataset.preview
+            context, name, spec, workspace, blob, shape=dataset.shape, preview=dataset.preview
         )
         return f"{done}\n\n{dataset.preview}"
 
-    async def add(self, context: CommandContext, arguments: Add) -> str:
-        body = arguments.definition
+    async def add(
+        self,
+        context: CommandContext,
+        name: str = argument("The new tool's name", ""),
+        definition: str = argument("TOML or JSON; or attach it as a file", "", rest=True),
+        workspace: bool = WORKSPACE,
+    ) -> str:
+        body = definition
         if context.call.files and not body:
             body = await _attached_text(context)
         if not body:
             raise Refused(
                 f"Give a definition, such as:\n{code_block(f'{self.kind} add {_EXAMPLES[self.kind]}')}"
             )
-        gap = "\n" if arguments.name.endswith("]") else " "  # a heading, in place of the name, ended its line
-        name, spec = read_definition(self.kind, f"{arguments.name}{gap}{body}".strip())
+        gap = "\n" if name.endswith("]") else " "  # a heading, in place of the name, ended its line
+        name, spec = read_definition(self.kind, f"{name}{gap}{body}".strip())
         name = self._free_name(context, name)
         rules = context.rules
-        if arguments.workspace:  # it must work in every channel, so this channel's own settings do not count
+        if workspace:  # it must work in every channel, so this channel's own settings do not count
             rules = context.services.rules_from(context.where, replace(rules.stored, channel={}))
         check(name, {**self._specs(rules), name: spec}, rules.tools, rules.variables)
-        done = await self._store(context, name, spec, arguments.workspace)
+        done = await self._store(context, name, spec, workspace)
         off = [f"`{used}`" for used in dict.fromkeys(spec.uses) if used not in context.rules.policy().grants]
         return f"{done}\n⚠️ It cannot use what is off here: {', '.join(off)}." if off else done
 
-    async def list(self, context: CommandContext, _: Arguments) -> str:
+    async def list(self, context: CommandContext) -> str:
         lines = [
             f"- `{name}` ({self._origin(context, name)}): {escape_markdown(one_line(spec.description, 100))}"
             for name, spec in self._own(context).items()
         ]
         return "\n".join(lines) or f"There are no {_NOUNS[self.kind]}s here. `{self.kind} add` makes one."
 
-    async def show(self, context: CommandContext, arguments: Any) -> str:
-        name = self._existing(context, arguments.name)
+    async def show(self, context: CommandContext, name: str) -> str:
+        name = self._existing(context, name)
         stored = context.rules.definitions.get(name)
         preview = stored.fields.get("preview", "") if stored else ""
         toml = code_block(as_toml(name, self._own(context)[name]), "toml")
         return f"`{name}` ({self._origin(context, name)})\n{toml}\n{preview}".rstrip()
 
-    async def remove(self, context: CommandContext, arguments: Any) -> str:
-        name, workspace = self._existing(context, arguments.name), arguments.workspace
+    async def remove(self, context: CommandContext, name: str, workspace: bool) -> str:
+        name = self._existing(context, name)
         if f"define:{name}" not in context.own_settings(workspace):
             mend = (
                 "Only the operator can remove it"
@@ -160,20 +161,18 @@ class _Group:
 
     def _existing(self, context: CommandContext, name: str) -> str:
         own = self._own(context)
-        found = next((known for known in own if known.lower() == name.lower()), None)
-        if found is None:
+        if (found := any_case(name, own)) not in own:
             raise Refused(f"There is no {_NOUNS[self.kind]} {quoted(name)} here. {hint(name, own)}")
         return found
 
     def _origin(self, context: CommandContext, name: str) -> str:
-        found = context.rules.find(f"define:{name}")
-        return escape_markdown(context.rules.origin(found)) if found else "from the operator's file"
+        return context.origin(f"define:{name}", "from the operator's file")
 
     def _free_name(self, context: CommandContext, name: str) -> str:
         """The name to store under: a new one, or that of the definition being replaced."""
         check_name(name)
         rules = context.rules
-        name = next((known for known in rules.tools if known.lower() == name.lower()), name)
+        name = any_case(name, rules.tools)
         earlier = rules.definitions.get(name)
         if name in rules.tools and (earlier is None or earlier.kind != self.kind):
             raise Refused(f"Another tool is named `{name}`. Choose another name.")

@@ -90,11 +90,6 @@ class Settings(BaseModel):
     redis_url: SecretStr | None = Field(None, alias="REDIS_URL")
     data_dir: UserPath = Field(default_factory=_default_data_dir)
 
-    # Platforms
-    discord_token: SecretStr | None = Field(None, alias="DISCORD_TOKEN")
-    discord_shard_count: Positive | None = None
-    discord_shard_ids: Annotated[tuple[int, ...], BeforeValidator(_split_list)] = ()
-
     # Who may do what, and each channel's defaults
     admins: Names = ()
     allowed_workspaces: Names = ()
@@ -128,8 +123,6 @@ class Settings(BaseModel):
     log_format: Annotated[Literal["json", "text"] | None, AnyCase] = None
 
     # Addresses, for proxies, mirrors and tests
-    discord_api_url: Url = "https://discord.com/api/v10"
-    discord_gateway_url: Annotated[str, address("ws", "wss")] = "wss://gateway.discord.gg/"
     wikipedia_url: Url = "https://{language}.wikipedia.org/w/api.php"
     itunes_url: Url = "https://itunes.apple.com/search"
     listennotes_url: Url = "https://listen-api.listennotes.com/api/v2/search"

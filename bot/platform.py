@@ -84,11 +84,8 @@ class Surface(Protocol):
     Message ids are opaque to the core.
     """
 
-    @property
-    def platform(self) -> str: ...
-
-    @property
-    def style(self) -> Style: ...
+    platform: str
+    style: Style
 
     async def post(self, to: Address, page: Page, key: str) -> str:
         """Sends a message in the thread, opening the thread if need be, and returns its id."""
@@ -106,12 +103,15 @@ class Surface(Protocol):
 
     async def show_working(self, to: Address, working: bool) -> None:
         """The platform's own busy sign, if it has one. Never raises."""
+        return
 
     async def resolve_names(self, incoming: Incoming) -> Incoming:
         """Fills in the author's name, and names for the people mentioned. Never raises."""
+        return incoming
 
     async def read_thread(self, incoming: Incoming) -> list[Remark]:
         """The thread's root and latest messages before `incoming`, oldest first, without this bot's own."""
+        return []
 
     async def download(self, incoming: Incoming, file: FileRef, max_bytes: int) -> bytes:
         """Raises Refused, with the reason, for a file that cannot be had."""

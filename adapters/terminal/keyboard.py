@@ -1,7 +1,6 @@
 """Reads lines without blocking the event loop: with editing and history on a terminal, or from a pipe."""
 
 import asyncio
-import os
 import signal
 import sys
 import threading
@@ -18,7 +17,6 @@ class Keyboard:
         self.interactive = sys.stdin is not None and sys.stdin.isatty()
         self._session: PromptSession[str] | None = None
         self._reading: Future[bytes] | None = None
-        self._unread = b""
 
     def enable_editing(self, history: Sequence[str], completions: Sequence[str]) -> None:
         from prompt_toolkit import PromptSession
@@ -65,15 +63,10 @@ class Keyboard:
             return None
 
     async def _read_plainly(self) -> str | None:
-        while b"\n" not in self._unread:
-            self._reading = self._reading or _read_in_background()
-            chunk = await asyncio.shield(asyncio.wrap_future(self._reading))
-            self._reading = None
-            if not chunk and not self._unread:
-                return None
-            self._unread += chunk or b"\n"
-        line, _, self._unread = self._unread.partition(b"\n")
-        return line.decode(errors="replace")
+        self._reading = self._reading or _read_in_background()  # an abandoned read still holds the next line
+        line = await asyncio.shield(asyncio.wrap_future(self._reading))
+        self._reading = None
+        return line.removesuffix(b"\n").decode(errors="replace") if line else None
 
 
 def _read_in_background() -> Future[bytes]:
@@ -82,7 +75,8 @@ def _read_in_background() -> Future[bytes]:
 
     def read() -> None:
         try:
-            result.set_result(os.read(0, 65_536))
+            with open(0, "rb", buffering=0, closefd=False) as stdin:  # a buffer's lock would block the exit
+                result.set_result(stdin.readline())
         except OSError:
             result.set_result(b"")
 

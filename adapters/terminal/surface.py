@@ -12,8 +12,8 @@ from adapters.terminal.screen import PlainScreen, SilentScreen
 from bot.channel.rules import TERMINAL
 from bot.common.errors import Refused
 from bot.common.wording import one_line
-from bot.messages import Address, Conversation, File, FileRef, Incoming, Person, Remark, Source
-from bot.platform import CommandReply, Page, Style
+from bot.messages import Address, Conversation, File, FileRef, Incoming, Person, Source
+from bot.platform import CommandReply, Page, Style, Surface
 
 
 def _footer(note: str, sources: Sequence[Source]) -> str:
@@ -21,7 +21,7 @@ def _footer(note: str, sources: Sequence[Source]) -> str:
     return "\n".join(f"· {line}" for line in lines if line)
 
 
-class TerminalSurface:
+class TerminalSurface(Surface):
     platform = TERMINAL
     style = Style(limit=sys.maxsize, measure=len, prepare=str, footer=_footer, draft_interval=0.1)
 
@@ -48,15 +48,6 @@ class TerminalSurface:
     async def upload(self, to: Address, file: File, key: str, since: float | None) -> None:
         if not isinstance(self.screen, SilentScreen):  # `--json` carries the files themselves
             self.screen.show("", f"· Saved as {await asyncio.to_thread(_save, file)}")
-
-    async def show_working(self, to: Address, working: bool) -> None:
-        """The draft is the sign."""
-
-    async def resolve_names(self, incoming: Incoming) -> Incoming:
-        return incoming
-
-    async def read_thread(self, incoming: Incoming) -> list[Remark]:
-        return []
 
     async def download(self, incoming: Incoming, file: FileRef, max_bytes: int) -> bytes:
         try:

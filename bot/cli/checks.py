@@ -135,16 +135,12 @@ async def _try_model(model: Model, variables: dict[str, str]) -> Finding:
         if not reply.message.tool_calls:
             raise ModelError("no_tools", "it answered without calling the tool that it was told to call")
     except TimeoutError:
-        return Finding(
-            "fault",
-            subject,
-            f"no answer in {_MODEL_SECONDS} s",
-            _MODEL_MENDS["unavailable"].format(**variables),
-        )
+        detail, mend = f"no answer in {_MODEL_SECONDS} s", _MODEL_MENDS["unavailable"]
     except ModelError as error:
+        detail = one_line(str(error).partition(": ")[2], 300)
         mend = _MODEL_MENDS.get(error.fault, "Check {model}, {url} and THREADHAND_MODEL_API.")
-        return Finding(
-            "fault", subject, one_line(str(error).partition(": ")[2], 300), mend.format(**variables)
-        )
-    price = "unknown, so only budgets in tokens count it" if model.cost(1, 1) is None else "known"
-    return Finding("ok", subject, f"called a tool; window of {model.context_tokens:,} tokens; price {price}")
+    else:
+        price = "unknown, so only budgets in tokens count it" if model.cost(1, 1) is None else "known"
+        window = f"window of {model.context_tokens:,} tokens"
+        return Finding("ok", subject, f"called a tool; {window}; price {price}")
+    return Finding("fault", subject, detail, mend.format(**variables))

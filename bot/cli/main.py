@@ -116,14 +116,9 @@ def _run(arguments: argparse.Namespace) -> int:
     else:
         from bot.cli import talk
 
-        if command == "chat":
-            asyncio.run(talk.chat(settings, arguments.channel))
-        elif not asyncio.run(
-            talk.ask(
-                settings, arguments.channel, " ".join(arguments.text), arguments.file, as_json=arguments.json
-            )
-        ):
-            return FAILED
+        if command == "ask":
+            return DONE if asyncio.run(talk.ask(settings, arguments)) else FAILED
+        asyncio.run(talk.chat(settings, arguments.channel))
     return DONE
 
 

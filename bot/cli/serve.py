@@ -8,7 +8,7 @@ import sys
 from contextlib import AsyncExitStack, suppress
 from pkgutil import resolve_name
 
-from bot.cli.endpoints import Endpoints
+from bot.cli.endpoints import listening
 from bot.cli.platforms import PLATFORMS, enabled_platforms
 from bot.cli.wiring import open_core
 from bot.common.errors import SettingsError, StoreUnavailable
@@ -50,16 +50,15 @@ async def serve(settings: Settings) -> None:
 
 
 async def answer_until(stopping: asyncio.Event, core: Core) -> None:
-    settings = core.settings
+    settings, database = core.settings, core.services.store.database
     adapters: dict[str, Adapter] = {
         name: resolve_name(platform.adapter)(settings, core)
         for name, platform in enabled_platforms(settings).items()
     }
     async with AsyncExitStack() as stack:
-        endpoints = Endpoints(core, adapters, stopping)
-        await stack.enter_async_context(endpoints.listening(settings.host, settings.port))
+        await stack.enter_async_context(listening(core, adapters, stopping))
         with suppress(StoreUnavailable):  # it was there a moment ago, and outages are waited out
-            policy = await core.services.store.database.eviction_policy()
+            policy = await database.eviction_policy()
             if policy not in (None, "noeviction"):
                 log.warning("Redis may evict keys (%s), which loses messages. Set noeviction.", policy)
         for adapter in adapters.values():
@@ -68,10 +67,7 @@ async def answer_until(stopping: asyncio.Event, core: Core) -> None:
         async def start() -> None:
             await core.services.models.get(settings.model_name)
             await core.services.models.fallback()
-            log.info(
-                "started",
-                extra={"model": settings.model_name, "redis": core.services.store.database.description},
-            )
+            log.info("started", extra={"model": settings.model_name, "redis": database.description})
             await first_of(*map(_connect, adapters.values()))
 
         async def stop() -> None:

@@ -3,11 +3,12 @@
 import asyncio
 import signal
 import sys
-from collections.abc import AsyncIterator, Sequence
+from argparse import Namespace
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from adapters.terminal import session as terminal
-from adapters.terminal.screen import LiveScreen, PlainScreen, SilentScreen
+from adapters.terminal.screen import PlainScreen, SilentScreen
 from bot.cli.wiring import open_core
 from bot.common.errors import Refused, SettingsError
 from bot.config import Settings
@@ -17,17 +18,20 @@ _LEASE_SECONDS = 5
 _SUMMARY_SECONDS = 600
 
 
-async def ask(settings: Settings, channel: str, text: str, paths: Sequence[str], *, as_json: bool) -> bool:
+async def ask(settings: Settings, arguments: Namespace) -> bool:
     """Returns whether the message was answered."""
+    text = " ".join(arguments.text).strip()
     try:
-        files = [terminal.local_file(path) for path in paths]
+        files = [terminal.local_file(path) for path in arguments.file]
     except Refused as refusal:
         raise SettingsError(f"--file: {refusal}") from None
-    if not text.strip() and not files:
+    if not text and not files:
         raise SettingsError("TEXT is empty. Give a question, or a command such as /help.")
-    async with _session(settings, channel, SilentScreen() if as_json else _screen()) as session:
-        outcome = await session.say(text.strip(), files)
-        if as_json:
+    async with _session(
+        settings, arguments.channel, SilentScreen() if arguments.json else _screen()
+    ) as session:
+        outcome = await session.say(text, files)
+        if arguments.json:
             print(terminal.as_json(outcome), flush=True)
     return outcome.status == "answered"
 
@@ -38,7 +42,11 @@ async def chat(settings: Settings, channel: str) -> None:
 
 
 def _screen() -> PlainScreen:
-    return LiveScreen() if sys.stdout.isatty() else PlainScreen()
+    if not sys.stdout.isatty():
+        return PlainScreen()
+    from adapters.terminal.live import LiveScreen
+
+    return LiveScreen()
 
 
 @asynccontextmanager

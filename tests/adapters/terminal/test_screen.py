@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adapters.terminal.screen import LiveScreen, PlainScreen
+from adapters.terminal.live import LiveScreen
+from adapters.terminal.screen import PlainScreen
 from adapters.terminal.session import as_json, local_file
 from adapters.terminal.surface import TerminalSurface
 from bot.common.errors import Refused

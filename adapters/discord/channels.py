@@ -13,7 +13,7 @@ from datetime import UTC, datetime
 import discord
 from cachetools import LRUCache
 
-from adapters.discord import render
+from adapters.discord import render, translate
 from adapters.discord.client import CALL_SECONDS, LONG_CALL_SECONDS, ApiError, Client, Code
 from bot.messages import Address, File
 from bot.platform import Button, is_passing
@@ -143,8 +143,8 @@ class Channels:
     def _is_answer(self, message: discord.Message, question: int | None) -> bool:
         return (
             message.author.id == self._client.bot_id
-            and not (message.is_system() or message.flags.silent)
-            and message.type is not discord.MessageType.thread_starter_message
+            and message.type in translate.SPOKEN
+            and not message.flags.silent
             and (message.reference.message_id if message.reference else None) == question
         )
 

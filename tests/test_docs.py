@@ -1,13 +1,16 @@
-"""The docs' examples run, and what they name exists."""
+"""The docs' examples run and give the replies shown, and what the docs name exists."""
 
+import json
 import re
+import shlex
 from contextlib import AsyncExitStack
 
 import pytest
 
 from bot.cli.environment import VARIABLES, settings_from
 from docs import commands_page
-from tests.harness import ROOT, environment
+from tests.fakes.model import Call
+from tests.harness import ROOT, environment, threadhand
 from tests.terminal import terminal
 from tools.assembly import open_toolkit
 from tools.defined.config_file import read_config
@@ -30,13 +33,59 @@ def test_the_commands_page_matches_the_table():
     assert commands_page.PAGE.read_text() == commands_page.page(), "run: python -m docs.commands_page"
 
 
+def examples(page, language, prompt):
+    """Each line that starts with the prompt, and the reply that is shown beneath it."""
+    pattern = rf"^({re.escape(prompt)}.*)\n((?:(?!{re.escape(prompt)}).*\n)*)"
+    return [found for block in blocks(page, language) for found in re.findall(pattern, block, re.MULTILINE)]
+
+
+def reads_as(reply, shown):
+    """Spacing aside. An ellipsis stands for any text."""
+    pattern = ".*".join(re.escape(" ".join(part.split())) for part in shown.split("…"))
+    return re.fullmatch(pattern, " ".join(reply.split()))
+
+
 @pages_with("text")
-async def test_example_commands_work(page, backends):
+async def test_example_commands_give_the_replies_shown(page, backends):
     async with terminal(backends) as say:
-        for line in "".join(blocks(page, "text")).splitlines():
-            if line.startswith("/"):
-                outcome = await say(line)
-                assert outcome.status == "answered", (line, outcome.answer)
+        for command, shown in examples(page, "text", "/"):
+            outcome = await say(command)
+            assert outcome.status == "answered", (command, outcome.answer)
+            assert not shown or reads_as(outcome.answer, shown), (command, outcome.answer)
+
+
+@pages_with("console")
+async def test_shell_examples_print_what_is_shown(page, backends, model, tmp_path):
+    """Every `ask` runs. What it prints is compared if it gave a command, since a model's words vary."""
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    model.respond = lambda _: "An answer."
+    for line, shown in examples(page, "console", "$ "):
+        if " ask " not in line:
+            continue
+        settings, arguments = re.fullmatch(r"\$ (.*?)(?:scripts/run|threadhand) (.*)", line).groups()
+        variables = environment(backends, dict(word.split("=", 1) for word in shlex.split(settings)))
+        finished = await threadhand(
+            *shlex.split(arguments, comments=True), variables=variables, folder=tmp_path
+        )
+        assert finished.status == 0, (line, finished)
+        assert '"/' not in line or reads_as(finished.out, shown), (line, finished)
+
+
+async def test_the_json_example_is_what_ask_prints(backends, model, tmp_path):
+    def without_what_varies(outcome):
+        return {
+            **outcome,
+            "ref": "",
+            "usage": list(outcome["usage"]),
+            "steps": [{**step, "ms": 0} for step in outcome["steps"]],
+        }
+
+    shown = json.loads(blocks(ROOT / "docs" / "terminal.md", "json")[0])
+    model.script(Call("calculator", expression="25% of 300"), shown["answer"])
+    finished = await threadhand(
+        "ask", "--json", "What is 25% of 300?", variables=environment(backends), folder=tmp_path
+    )
+    assert without_what_varies(finished.json) == without_what_varies(shown)
 
 
 @pages_with("toml")

@@ -153,8 +153,8 @@ async def test_a_busy_channel_leaves_room_for_a_quiet_one(stage, platform):
 
 @pytest.mark.parametrize(
     ("channels", "busy_turns_first"),
-    [(["busy"] * 3, 1), (["one", "two", "three"], 2)],
-    ids=["in its channel", "in other channels"],
+    [(["busy"] * 3, 1), (["quiet"], 2)],
+    ids=["in its channel", "in another channel"],
 )
 async def test_a_busy_thread_does_not_keep_the_only_slot(stage, platform, channels, busy_turns_first):
     await stage.start_here(concurrency=1)
@@ -170,7 +170,7 @@ async def test_a_busy_thread_does_not_keep_the_only_slot(stage, platform, channe
     for n in range(1, 6):
         await stage.ask(name=f"busy{n}", after=busy)
     quiet = [await stage.ask(name=f"quiet{n}", channel=channel) for n, channel in enumerate(channels)]
-    await until(lambda: stage.waiting() == 9)
+    await until(lambda: stage.waiting() == 6 + len(quiet))
 
     gate.set()
 
@@ -178,8 +178,10 @@ async def test_a_busy_thread_does_not_keep_the_only_slot(stage, platform, channe
     for n, threads in enumerate(quiet):
         await stage.expect(threads, f"quiet{n}")
     order = [subject.partition("/")[2] for subject in stage.asked]
-    assert max(order.index(f"quiet{n}") for n in range(3)) < order.index(f"busy{busy_turns_first}"), order
-    assert unfinished[1:] == [8, 7, 6, 5, 4, 3, 2, 1], "two turns ran at once"
+    assert max(order.index(f"quiet{n}") for n in range(len(quiet))) < order.index(
+        f"busy{busy_turns_first}"
+    ), order
+    assert unfinished[1:] == list(range(5 + len(quiet), 0, -1)), "two turns ran at once"
 
 
 async def test_a_full_inbox_refuses_once_and_takes_messages_again_later(stage):

@@ -1,4 +1,3 @@
-import asyncio
 import logging
 
 import pytest
@@ -47,7 +46,7 @@ async def test_a_session_outlives_failed_attempts_and_replays_what_was_missed(fa
     fake.gateway.cut()
     await eventually(lambda: not adapter.ready)
     missed = await fake.say("while the line was down")
-    await asyncio.sleep(0.1)
+    await eventually(lambda: fake.gateway.refused_connections)
     fake.gateway.accepts_connections = True
     await eventually(lambda: adapter.ready)
     assert (await core.incoming(missed)).text == "while the line was down"
@@ -105,8 +104,7 @@ async def test_quiet_is_healthy_but_unanswered_heartbeats_are_not(fake, core, mo
 async def test_no_login_goes_out_until_the_guard_allows_it(fake, core, obstacle):
     vars(core).update(obstacle)
     async with listening(fake, core, wait=False) as adapter:
-        await eventually(lambda: core.login_requests)
-        await asyncio.sleep(0.1)
+        await eventually(lambda: core.login_requests > 1)
         assert (adapter.ready, fake.gateway.connections) == (False, set())
         core.login_wait, core.down = 0, False
         await eventually(lambda: adapter.ready)

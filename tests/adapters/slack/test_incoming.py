@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adapters.slack.incoming import decode
+from tests.fakes.platform import eventually
 from tests.fakes.slack.state import BOT_USER
 
 
@@ -100,7 +101,7 @@ async def test_a_threads_messages_enter_in_order_while_other_threads_go_on(adapt
     first = asyncio.create_task(slack.say("first", thread=thread, mention=False))
     await entered.wait()
     second = asyncio.create_task(slack.say("second", thread=thread, mention=False))
-    await asyncio.sleep(0.05)
+    await eventually(lambda: len(slack.delivery.connections[0].unacknowledged) == 2)
     await slack.say("elsewhere")
     assert not first.done()
     release.set()

@@ -108,7 +108,7 @@ async def test_slacks_own_stop_button_ends_the_turn_from_either_replica(two_bots
 
 
 async def test_a_message_sent_while_redis_is_down_is_answered_when_it_returns(
-    slack, backends, model, tmp_path
+    slack, backends, model, tmp_path, caplog
 ):
     model.script("Back.")
     slack.delivery.ack_seconds = 0.3
@@ -116,7 +116,7 @@ async def test_a_message_sent_while_redis_is_down_is_answered_when_it_returns(
         async with running_bot(slack, backends, {"REDIS_URL": redis.url}):
             await asyncio.to_thread(redis.stop)
             saying = asyncio.create_task(slack.say("anyone?"))
-            await asyncio.sleep(0.7)
+            await eventually(lambda: caplog.text.count("left for Slack to send again") > 2)  # a retry too
             assert slack.ack_delays == []
             await asyncio.to_thread(redis.start)
             thread = await saying

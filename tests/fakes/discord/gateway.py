@@ -68,6 +68,7 @@ class Gateway:
         self.heartbeats = 0
         self.answers_heartbeats = True
         self.accepts_connections = True
+        self.refused_connections = 0
         self.content_intent_enabled = True
         self.least_shards = 1
         world.publish = self.publish
@@ -114,6 +115,7 @@ class Gateway:
 
     async def handle(self, request):
         if not self.accepts_connections:
+            self.refused_connections += 1
             return web.Response(status=503)
         if (request.query.get("v"), request.query.get("encoding")) != ("10", "json"):
             self.violations.append(f"gateway opened with {request.query_string}")

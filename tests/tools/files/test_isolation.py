@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from bot.tool import ToolError
+from tests.fakes.platform import eventually
 from tools.files import limits
 from tools.files.isolation import run_isolated
 from tools.files.reading import read_dataset
@@ -39,14 +40,14 @@ async def test_a_child_is_killed_at_its_time_limit(query, children):
 
 async def test_only_a_few_children_run_and_cancelling_kills_them(query, children):
     tasks = [asyncio.create_task(query(ENDLESS, 30)) for _ in range(5)]
-    while len(children) < limits.PROCESSES_PER_JOB:
-        await asyncio.sleep(0.01)
-    await asyncio.sleep(0.1)
+    await eventually(lambda: len(children) >= limits.PROCESSES_PER_JOB)
+    await read_dataset("b.csv", b"n\n2\n")  # another kind of job, begun later, has started and ended
     for task in tasks:
         task.cancel()
     await asyncio.wait(tasks)
-    assert len(children) == limits.PROCESSES_PER_JOB
-    assert all(child.returncode for child in children)
+    *queries, _reader = children
+    assert len(queries) == limits.PROCESSES_PER_JOB
+    assert all(child.returncode for child in queries)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory limit")

@@ -42,17 +42,17 @@ async def attachment(arguments: Reading, context: ScopedContext) -> ToolResult:
     if file.kind == "image":
         raise ToolError(f"{file.name} is an image. This tool reads only text and tables.")
     blob = await context.scope.load_attachment(file.name)
-    dataset = await off_loop(lambda _: OpenDataset(blob))
+    dataset = await off_loop(OpenDataset, blob)
     tables, text = dataset.contents.tables, dataset.contents.text
     if tables and (query or sql or path):
         return await dataset.ask(file.name, query, sql, path)
     if tables:
-        return await off_loop(lambda _: _read_rows(tables, arguments.part))
+        return await off_loop(_read_rows, tables, arguments.part)
     if query:
-        return await off_loop(lambda checkpoint: search_text(text, query, checkpoint))
+        return await off_loop(search_text, text, query)
     if sql or path:
         raise ToolError(f"{file.name} is plain text, with no tables or paths. Use query or part.")
-    return await off_loop(lambda _: read_part(text, arguments.part))
+    return await off_loop(read_part, text, arguments.part)
 
 
 def _choose(files: Sequence[Attachment], name: str) -> Attachment:

@@ -11,7 +11,7 @@ from bot.tool import ToolError, ToolResult
 from tools.data import limits
 from tools.data.results import Selection, present, whole
 from tools.data.search import Index, Match
-from tools.data.threads import Checkpoint, off_loop
+from tools.data.threads import off_loop
 from tools.files.contents import deserialize, unpack
 from tools.files.isolation import run_isolated
 from tools.files.limits import ROWS
@@ -74,7 +74,7 @@ class OpenDataset:
             return ToolResult(text, display=f"```\n{text}\n```")  # one line, so it cannot close the fence
         if path and not query:
             raise ToolError(f"This data has no paths. Use query or sql on {shape(self.contents)}.")
-        return await off_loop(lambda checkpoint: self._search(query, filename, checkpoint))
+        return await off_loop(self._search, query, filename)
 
     async def _run_sql(self, sql: str, name: str, filename: str | None) -> ToolResult:
         output = await run_isolated(
@@ -85,29 +85,22 @@ class OpenDataset:
             aliases=[name, "data"],
             most_rows=ROWS if filename else limits.MODEL_ROWS,
         )
+        return await off_loop(_present_sql, output, filename)
 
-        def show(checkpoint: Checkpoint) -> ToolResult:
-            result = deserialize(output)
-            if not result.tables[0].count:
-                return present([], checkpoint, remarks=result.notes, empty=True)
-            return present(whole(result.tables), checkpoint, remarks=result.notes, filename=filename)
-
-        return await off_loop(show)
-
-    def _search(self, query: str, filename: str | None, checkpoint: Checkpoint) -> ToolResult:
+    def _search(self, query: str, filename: str | None) -> ToolResult:
         tables = self.contents.tables
         if not any(character.isalnum() for character in query):
-            return present(whole(tables), checkpoint, filename=filename)
-        found = {query: self._find(query, checkpoint)}
+            return present(whole(tables), filename=filename)
+        found = {query: self._find(query)}
         items = [item.strip() for item in _ITEM_BREAK.split(query) if item.strip()]
         if len(items) > limits.ITEMS_PER_QUERY:
             raise ToolError(f"Look up at most {limits.ITEMS_PER_QUERY} items at a time.")
         if len(items) > 1 and not any(not match.missing for match in found[query]):
-            found = {item: self._find(item, checkpoint) for item in items}
+            found = {item: self._find(item) for item in items}
 
         matched = any(found.values())
         if filename and not all(matches and matches[0].quality != "poor" for matches in found.values()):
-            return present(whole(tables), checkpoint, filename=filename)
+            return present(whole(tables), filename=filename)
         selections = [
             _select(item, match, several_tables=len(tables) > 1, quiet=bool(filename) and len(found) == 1)
             for item, matches in found.items()
@@ -117,19 +110,25 @@ class OpenDataset:
         if remarks and sum(table.count for table in tables) <= limits.DISPLAY_ROWS:
             # A model can see that a couch is a sofa.
             selections += [Selection(t, range(t.count), f"All rows of {t.name}:") for t in tables]
-        result = present(selections, checkpoint, remarks=remarks, filename=filename, empty=not matched)
+        result = present(selections, remarks=remarks, filename=filename, empty=not matched)
         if matched and len(found) > 1 and not filename:
             return replace(result, text=f"{result.text}\n\n{_ABOUT_TOTALS}")
         return result
 
-    def _find(self, query: str, checkpoint: Checkpoint) -> list[Match]:
+    def _find(self, query: str) -> list[Match]:
         """The match in each table that has as much of the query as any."""
         with self._indexing:
             for table in self.contents.tables[len(self._indexes) :]:
-                self._indexes.append(Index(table, checkpoint))
-        matches = [match for index in self._indexes if (match := index.find(query, checkpoint))]
+                self._indexes.append(Index(table))
+        matches = [match for index in self._indexes if (match := index.find(query))]
         matches.sort(key=lambda match: match.score, reverse=True)
         return [match for match in matches if match.score[0] == matches[0].score[0]]
+
+
+def _present_sql(output: bytes, filename: str | None) -> ToolResult:
+    result = deserialize(output)
+    selections = whole([table for table in result.tables if table.count])
+    return present(selections, remarks=result.notes, filename=filename, empty=not selections)
 
 
 def _select(item: str, match: Match, *, several_tables: bool, quiet: bool) -> Selection:

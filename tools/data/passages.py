@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from bot.tool import ToolError, ToolResult
 from tools.data.limits import MODEL_CHARACTERS
-from tools.data.threads import Checkpoint
+from tools.data.threads import checkpoint
 from tools.data.words import stem, telling, words
 from tools.files.names import fold
 
@@ -37,7 +37,7 @@ def read_part(text: str, part: int) -> ToolResult:
     return ToolResult(f"Part {part} of {len(parts)}:\n{parts[part - 1]}")
 
 
-def search_text(text: str, query: str, checkpoint: Checkpoint) -> ToolResult:
+def search_text(text: str, query: str) -> ToolResult:
     wanted = telling(words(query))
     spellings = {word: {word, stem(word)} for word in wanted}
     passages: list[tuple[str, str, set[str], bool]] = []

@@ -10,7 +10,7 @@ from itertools import chain, islice
 from bot.messages import File
 from bot.tool import ToolResult
 from tools.data import limits
-from tools.data.threads import Checkpoint
+from tools.data.threads import checkpoint
 from tools.files.contents import Row, Table
 from tools.files.markdown import as_text, escape, heading, table_lines
 from tools.files.names import in_sql
@@ -40,12 +40,7 @@ def whole(tables: Sequence[Table]) -> list[Selection]:
 
 
 def present(
-    selections: Sequence[Selection],
-    checkpoint: Checkpoint,
-    *,
-    remarks: Sequence[str] = (),
-    filename: str | None = None,
-    empty: bool = False,
+    selections: Sequence[Selection], *, filename: str | None, remarks: Sequence[str] = (), empty: bool = False
 ) -> ToolResult:
     """With a `filename`, rows that are too many for a message come as a file."""
     text, _ = _blocks(selections, limits.MODEL_ROWS, limits.MODEL_CHARACTERS, for_model=True)
@@ -53,7 +48,7 @@ def present(
     file = None
     if filename and not complete:
         display, _ = _blocks(selections, _ROWS_BESIDE_FILE, limits.DISPLAY_CHARACTERS // 2)
-        content, remark = _as_csv(selections, checkpoint)
+        content, remark = _as_csv(selections)
         file = File(filename, content.encode(errors="replace"), "text/csv")
         display.append(remark)
     return ToolResult(
@@ -88,7 +83,7 @@ def _blocks(
     return blocks, complete
 
 
-def _as_csv(selections: Sequence[Selection], checkpoint: Checkpoint) -> tuple[str, str]:
+def _as_csv(selections: Sequence[Selection]) -> tuple[str, str]:
     lines = ["\ufeff"]  # without this mark, Excel garbles accents
     room, written = limits.FILE_BYTES - 3, 0
     for selection in selections:

@@ -8,7 +8,7 @@ from itertools import takewhile
 from struct import Struct
 from typing import Literal
 
-from tools.data.threads import Checkpoint
+from tools.data.threads import checkpoint
 from tools.data.words import stem, telling, words
 from tools.files.contents import Table
 
@@ -31,7 +31,7 @@ class Match:
 
 
 class Index:
-    def __init__(self, table: Table, checkpoint: Checkpoint) -> None:
+    def __init__(self, table: Table) -> None:
         self._table = table
         labels = [table.label, *(column.label for column in table.columns)]
         self._headings = {stem(word) for label in labels for word in words(label)}
@@ -50,7 +50,7 @@ class Index:
         self._alphabetic = [word for word in self._postings if word.isalpha()]
         self.size = sum(_BYTES_PER_WORD + len(postings) for postings in self._postings.values())
 
-    def find(self, query: str, checkpoint: Checkpoint) -> Match | None:
+    def find(self, query: str) -> Match | None:
         every = self._join_compounds(words(query)[:_MOST_WORDS])
         # "price of a desk" names a column, which no row need repeat.
         wanted = [w for w in telling(every) if stem(w) in self._postings or stem(w) not in self._headings]

@@ -56,8 +56,7 @@ def data_tool(
     async def run(lookup: Lookup) -> ToolResult:
         async with _loading.setdefault(cache_key, asyncio.Lock()):
             if (dataset := _cache.get(cache_key)) is None:
-                blob = await load()
-                dataset = _cache[cache_key] = await off_loop(lambda _: OpenDataset(blob))
+                dataset = _cache[cache_key] = await off_loop(OpenDataset, await load())
         try:
             return await dataset.ask(name, lookup.query, lookup.sql, lookup.path, direct=return_direct)
         finally:

@@ -16,7 +16,7 @@ from tests.tools.files.samples import xlsx
 from tools.data import limits
 from tools.data import tool as data_module
 from tools.data.results import csv_line
-from tools.data.threads import off_loop
+from tools.data.threads import checkpoint, off_loop
 from tools.data.tool import data_tool
 from tools.files.reading import read_dataset
 
@@ -228,7 +228,7 @@ async def test_the_cache_loads_once_and_drops_the_oldest(monkeypatch):
 async def test_work_in_a_thread_stops_on_cancel():
     started, stopped = threading.Event(), threading.Event()
 
-    def work(checkpoint):
+    def work():
         started.set()
         try:
             for _ in range(3000):

@@ -125,7 +125,7 @@ def _misspelt(environment: Mapping[str, str]) -> Iterator[str]:
 
 
 def _misnamed(saved: Mapping[str, str], environment: Mapping[str, str]) -> Iterator[str]:
-    """Lines of `.env` such as DISCORD_BOT_TOKEN. One may be for an operator's tool, so it must be close."""
+    """Lines of `.env` such as OPENAI_KEY. One may be for an operator's tool, so it must be close."""
     unset = [name for name in VARIABLES if name not in environment]
     for name, value in saved.items():
         if value and name not in VARIABLES and not name.upper().startswith("THREADHAND_"):

@@ -109,9 +109,14 @@ def _check_option(option, depth):
 
 
 def check_against_spec(specs, method, path, body):
-    validator = _validator(specs, method.lower(), path)
-    if validator and (error := next(validator.iter_errors(body), None)):
+    if error := _first_error(specs, method.lower(), path, json.dumps(body)):
         raise form_error(error.json_path, f"Breaks the OpenAPI spec: {error.message[:300]}")
+
+
+@functools.lru_cache(maxsize=256)  # every start registers the same commands, which are slow to check
+def _first_error(specs, method, path, body):
+    validator = _validator(specs, method, path)
+    return validator and next(validator.iter_errors(json.loads(body)), None)
 
 
 @functools.cache

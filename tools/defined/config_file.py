@@ -1,6 +1,7 @@
 """The operator's TOML file: variables, data, agents, chains and MCP servers."""
 
 import asyncio
+import logging
 import secrets
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -19,6 +20,8 @@ from tools.defined.composite import composite_tool
 from tools.defined.schema import AgentSpec, ChainSpec, DataSpec, Spec, Strict
 from tools.files.reading import read_dataset
 from tools.mcp import McpServer
+
+logger = logging.getLogger(__name__)
 
 
 class ConfigFile(Strict):
@@ -76,6 +79,10 @@ async def _data(path: Path, name: str, spec: DataSpec) -> Tool:
         dataset = await read_dataset(file.name, content, **spec.options)
     except (OSError, ToolError) as error:
         raise _fault(path, f"[data.{name}]: {error}") from None
+    if not spec.encoding and dataset.encoding.startswith(("cp", "gb")):  # nobody sees a preview of this file
+        logger.warning(
+            "[data.%s] is not UTF-8, and was read as %s. Set its `encoding`.", name, dataset.encoding
+        )
 
     async def load() -> bytes:
         return dataset.blob

@@ -29,6 +29,7 @@ class Dataset(NamedTuple):
     blob: bytes  # to store; see tools.files.contents
     preview: str  # Markdown for the admin
     shape: str  # table and column names, for the tool's description
+    encoding: str
 
 
 async def read_dataset(filename: str, data: bytes, **options: str | None) -> Dataset:
@@ -37,7 +38,7 @@ async def read_dataset(filename: str, data: bytes, **options: str | None) -> Dat
 
     def finish() -> Dataset:
         contents = _without_secrets(parsed)
-        return Dataset(pack(contents), preview.for_admin(contents), shape(contents))
+        return Dataset(pack(contents), preview.for_admin(contents), shape(contents), contents.encoding)
 
     return await asyncio.to_thread(finish)
 

@@ -58,6 +58,8 @@ async def test_example_commands_give_the_replies_shown(page, backends):
 async def test_shell_examples_print_what_is_shown(page, backends, model, tmp_path):
     """Every `ask` runs. What it prints is compared if it gave a command, since a model's words vary."""
     (tmp_path / "examples").symlink_to(ROOT / "examples")
+    (tmp_path / "my_tools").mkdir()
+    (tmp_path / "my_tools" / "example.py").write_text("".join(blocks(page, "python")[:1]))
     model.respond = lambda _: "An answer."
     for line, shown in examples(page, "console", "$ "):
         if " ask " not in line:

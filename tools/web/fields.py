@@ -25,13 +25,9 @@ class Options(BaseModel):
     model_config = ConfigDict(defer_build=True, frozen=True, extra="forbid", str_strip_whitespace=True)
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
 Query = Annotated[
     str,
     Field(min_length=1, max_length=QUERY_CHARACTERS, validation_alias=AliasChoices("query", "q", "search")),
-    AfterValidator(_one_line),
+    AfterValidator(lambda text: " ".join(text.split())),
 ]
 ResultCount = Annotated[int, Field(ge=1, le=MOST_RESULTS)]

@@ -4,16 +4,16 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, Field, SecretStr
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from bot.config import Settings
 from bot.messages import Source
-from bot.tool import DetailedResult, Tool, ToolContext, ToolResult
+from bot.tool import Tool, ToolContext, ToolResult, tool
 from tools.web.client import WebClient
 from tools.web.fields import MOST_RESULTS, Arguments, Options, Query, ResultCount
 from tools.web.results import Hit, listing, no_results, one_line, without_markup
-from tools.web.service import Data, Reply, Service
+from tools.web.service import Data, Service
 
 DESCRIPTION_CHARACTERS = 140
 LISTEN_NOTES_CREDIT = Source(title="Powered by Listen Notes", url="https://www.listennotes.com/")
@@ -75,25 +75,8 @@ class _AppleItem(Data):
         return Hit(self.track_name, self.track_view_url, _blurb(self.description), details)
 
 
-class _AppleReply(Reply):
+class _AppleReply(Data):
     results: list[_AppleItem]
-
-
-class _Apple:
-    def __init__(self, client: WebClient, url: str) -> None:
-        self._url = url
-        advice = {400: "check this tool's country option"}
-        self._service = Service(client, "Apple Podcasts", cache_seconds=600, limit_status=403, advice=advice)
-
-    async def search(self, query: str, kind: Kind, count: int, country: str) -> ToolResult:
-        entity = "podcast" if kind == "shows" else "podcastEpisode"
-        reply = await self._service.get(
-            _AppleReply,
-            self._url,
-            {"term": query, "media": "podcast", "entity": entity, "country": country, "limit": count},
-        )
-        hits = [item.show() if kind == "shows" else item.episode() for item in reply.results[:count]]
-        return listing(hits) if hits else no_results(query, f"among {kind} on Apple Podcasts")
 
 
 class _ListenNotesItem(Data):
@@ -115,48 +98,45 @@ class _ListenNotesItem(Data):
         return Hit(title, self.listennotes_url, _blurb(self.description_original), details)
 
 
-class _ListenNotesReply(Reply):
+class _ListenNotesReply(Data):
     results: list[_ListenNotesItem]
 
 
-class _ListenNotes:
-    """Its terms ask for a credit, and forbid caching or storing what it returns."""
+def podcasts_tool(settings: Settings, client: WebClient) -> Tool:
+    advice = {400: "check this tool's country option"}
+    apple = Service(client, "Apple Podcasts", cache_seconds=600, limit_status=403, advice=advice)
+    # Its terms ask for a credit, and forbid caching or storing what it returns.
+    headers = {"X-ListenAPI-Key": key.get_secret_value()} if (key := settings.listen_api_key) else {}
+    listen_notes = Service(client, "Listen Notes", headers=headers, advice={401: "check LISTEN_API_KEY"})
 
-    def __init__(self, client: WebClient, url: str, key: SecretStr) -> None:
-        self._url = url
-        self._key = key
-        self._service = Service(client, "Listen Notes", cache_seconds=0, advice={401: "check LISTEN_API_KEY"})
+    async def ask_apple(query: str, kind: Kind, count: int, country: str) -> ToolResult:
+        entity = "podcast" if kind == "shows" else "podcastEpisode"
+        search = {"term": query, "media": "podcast", "entity": entity, "country": country}
+        reply = await apple.get(_AppleReply, settings.itunes_url, **search, limit=count)
+        hits = [item.show() if kind == "shows" else item.episode() for item in reply.results[:count]]
+        return listing(hits) if hits else no_results(query, f"among {kind} on Apple Podcasts")
 
-    async def search(self, query: str, kind: Kind, count: int) -> ToolResult:
-        reply = await self._service.get(
-            _ListenNotesReply,
-            self._url,
-            {"q": query, "type": "podcast" if kind == "shows" else "episode", "page_size": count},
-            {"X-ListenAPI-Key": self._key.get_secret_value()},
-        )
+    async def ask_listen_notes(query: str, kind: Kind, count: int) -> ToolResult:
+        search = {"q": query, "type": "podcast" if kind == "shows" else "episode"}
+        reply = await listen_notes.get(_ListenNotesReply, settings.listennotes_url, **search, page_size=count)
         if not reply.results:
             return no_results(query, f"among {kind} on Listen Notes")
         found = listing([item.hit() for item in reply.results[:count]])
         text = f"{found.text}\n\n{LISTEN_NOTES_CREDIT.title}"
         # The credit leads, so that it survives wherever a long list of sources is cut.
-        return DetailedResult(text, (LISTEN_NOTES_CREDIT, *found.sources), storable=False)
+        return ToolResult(text, (LISTEN_NOTES_CREDIT, *found.sources), storable=False)
 
-
-def podcasts_tool(settings: Settings, client: WebClient) -> Tool:
-    apple = _Apple(client, settings.itunes_url)
-    key = settings.listen_api_key
-    listen_notes = _ListenNotes(client, settings.listennotes_url, key) if key else None
-
-    async def run(arguments: PodcastArguments, context: ToolContext) -> ToolResult:
-        options: PodcastOptions = context.options or PodcastOptions()
+    @tool(options=PodcastOptions)
+    async def podcasts(arguments: PodcastArguments, context: ToolContext) -> ToolResult:
+        """Find podcast shows or episodes."""
         kind = arguments.kind or ("episodes" if "episode" in arguments.query.lower() else "shows")
         query = _PREAMBLE.sub("", arguments.query)
-        count = min(arguments.count or options.results, MOST_RESULTS)
-        if listen_notes:
-            return await listen_notes.search(query, kind, count)
-        return await apple.search(query, kind, count, options.country)
+        count = min(arguments.count or context.options.results, MOST_RESULTS)
+        if key:
+            return await ask_listen_notes(query, kind, count)
+        return await ask_apple(query, kind, count, context.options.country)
 
-    return Tool("podcasts", "Find podcast shows or episodes.", PodcastArguments, run, options=PodcastOptions)
+    return podcasts
 
 
 def _blurb(description: str) -> str:

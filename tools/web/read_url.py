@@ -3,19 +3,18 @@
 import asyncio
 import json
 import re
-from dataclasses import dataclass
-from typing import Annotated
+from contextlib import suppress
+from typing import Annotated, NamedTuple
 
+from cachetools import TTLCache
 from pydantic import AfterValidator, AliasChoices, Field
 
-from bot.tool import DetailedResult, Tool, ToolContext, ToolError, ToolResult
+from bot.tool import Tool, ToolError, ToolResult, tool
 from tools.files.isolation import run_isolated
 from tools.files.reading import read_pdf
-from tools.web.cache import Cache
 from tools.web.client import WebClient
 from tools.web.decoding import decode
 from tools.web.fields import Arguments
-from tools.web.response import FetchFailed, Response
 from tools.web.results import TITLE_CHARACTERS, URL_CHARACTERS, Hit, one_line, sources_of, web_link
 
 PART_CHARACTERS = 4000
@@ -45,43 +44,40 @@ class ReadArguments(Arguments):
     offset: int = Field(0, ge=0, description="Where to read on")
 
 
-@dataclass(frozen=True)
-class _Document:
+class _Document(NamedTuple):
     url: str
     title: str
     text: str
 
 
 def read_url_tool(client: WebClient) -> Tool:
-    documents: Cache[_Document] = Cache(CACHE_CHARACTERS)
+    documents: TTLCache[str, _Document] = TTLCache(
+        CACHE_CHARACTERS, CACHE_SECONDS, getsizeof=lambda document: max(len(document.text), PART_CHARACTERS)
+    )
 
-    async def run(arguments: ReadArguments, context: ToolContext) -> ToolResult:
+    @tool(timeout=TOOL_SECONDS, on_by_default=False)
+    async def read_url(arguments: ReadArguments) -> ToolResult:
+        """Read a web page or PDF."""
         # The start is always fetched afresh. Reading on uses that copy, so that the offsets hold.
         document = documents.get(arguments.url) if arguments.offset else None
         if document is None:
             try:
-                transport = await client.transport()
-                document = await _read(await transport.browse(arguments.url))
-            except (FetchFailed, ToolError) as reason:
+                document = await _read(client, arguments.url)
+            except ToolError as reason:
                 raise ToolError(f"Reading the page failed: {str(reason).rstrip('.')}.") from None
-            size = max(len(document.text), PART_CHARACTERS)
-            documents.put(arguments.url, document, seconds=CACHE_SECONDS, size=size)
+            documents.pop(arguments.url, None)
+            with suppress(ValueError):  # larger than the whole cache
+                documents[arguments.url] = document
         return _part(document, arguments.offset)
 
-    return Tool(
-        "read_url",
-        "Read a web page or PDF.",
-        ReadArguments,
-        run,
-        timeout=TOOL_SECONDS,
-        on_by_default=False,
-    )
+    return read_url
 
 
-async def _read(response: Response) -> _Document:
+async def _read(client: WebClient, link: str) -> _Document:
+    response, body = await client.browse(link)
     if not 200 <= response.status < 300:
-        raise FetchFailed(f"it answered HTTP {response.status}")
-    body, kind = response.body, response.media_type
+        raise ToolError(f"it answered HTTP {response.status}")
+    kind = response.content_type
     title = text = ""
     if body.startswith(b"%PDF-") or (body and kind == "application/pdf"):
         text = await read_pdf(body)
@@ -94,23 +90,21 @@ async def _read(response: Response) -> _Document:
     elif _TEXT_TYPE.fullmatch(kind) or (kind == _UNKNOWN_TYPE and b"\0" not in body[:4096]):
         text = await asyncio.to_thread(decode, body, response.charset)
     else:
-        raise FetchFailed(f"it is {one_line(kind, 80)}, and only HTML, text and PDF can be read")
-    return _Document(response.url, one_line(title[:1000], TITLE_CHARACTERS), text.strip())
+        raise ToolError(f"it is {one_line(kind, 80)}, and only HTML, text and PDF can be read")
+    return _Document(str(response.url), one_line(title[:1000], TITLE_CHARACTERS), text.strip())
 
 
 def _part(document: _Document, offset: int) -> ToolResult:
     text, length = document.text, len(document.text)
     if not text:
-        return DetailedResult(
-            "No results: the page has no text. It may need JavaScript or a login.", empty=True
-        )
+        return ToolResult("No results: the page has no text. It may need JavaScript or a login.", empty=True)
     if offset >= length:
         raise ToolError(f"Reading on failed: the page ends at offset {length}.")
     end = _end_of_part(text, offset)
     lines = [document.title, web_link(document.url), text[offset:end].strip()]
     if end < length:
         lines.append(f"[Characters {offset} to {end} of {length}. To read on, call again with offset={end}.]")
-    return DetailedResult("\n".join(filter(None, lines)), sources_of([Hit(document.title, document.url)]))
+    return ToolResult("\n".join(filter(None, lines)), sources_of([Hit(document.title, document.url)]))
 
 
 def _end_of_part(text: str, start: int) -> int:

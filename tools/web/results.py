@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from urllib.parse import quote, urlsplit
 
 from bot.messages import Source
-from bot.tool import DetailedResult
+from bot.tool import ToolResult
 
 TITLE_CHARACTERS = 150
 URL_CHARACTERS = 2000
@@ -24,11 +24,6 @@ class Hit:
     summary: str = ""
     details: Sequence[str] = ()  # short facts, such as a date; blank ones are left out
 
-    @property
-    def source(self) -> Source | None:
-        url = web_link(self.url)
-        return Source(title=one_line(self.title, TITLE_CHARACTERS) or url, url=url) if url else None
-
     def __str__(self) -> str:
         heading = one_line(self.title, TITLE_CHARACTERS)
         if details := ", ".join(one_line(detail, 80) for detail in self.details if detail):
@@ -36,20 +31,20 @@ class Hit:
         return "\n".join(filter(None, (heading, self.summary, web_link(self.url))))
 
 
-def listing(hits: Sequence[Hit]) -> DetailedResult:
-    return DetailedResult("\n\n".join(map(str, hits)), sources_of(hits))
+def listing(hits: Sequence[Hit]) -> ToolResult:
+    return ToolResult("\n\n".join(map(str, hits)), sources_of(hits))
 
 
 def sources_of(hits: Iterable[Hit]) -> tuple[Source, ...]:
     by_url: dict[str, Source] = {}
     for hit in hits:
-        if source := hit.source:
-            by_url.setdefault(source.url, source)
+        if url := web_link(hit.url):
+            by_url.setdefault(url, Source(title=one_line(hit.title, TITLE_CHARACTERS) or url, url=url))
     return tuple(by_url.values())
 
 
-def no_results(query: str, where: str, advice: str = "Try fewer or different words.") -> DetailedResult:
-    return DetailedResult(f'No results for "{query}" {where}. {advice}', empty=True)
+def no_results(query: str, where: str, advice: str = "Try fewer or different words.") -> ToolResult:
+    return ToolResult(f'No results for "{query}" {where}. {advice}', empty=True)
 
 
 def web_link(url: str) -> str:

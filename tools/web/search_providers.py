@@ -1,39 +1,43 @@
 """SerpAPI, Brave and SearXNG, each read into the same few records."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, Protocol
+import re
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from typing import Any
 
-from pydantic import Field, SecretStr
+from pydantic import AliasChoices, AliasPath, Field, SecretStr
 
 from bot.config import Settings
+from bot.tool import ToolError
 from tools.web.client import WebClient
 from tools.web.results import Hit, one_line, without_markup
-from tools.web.service import Data, Reply, Service
+from tools.web.service import Data, Service
 
 SNIPPET_CHARACTERS = 250
 ANSWER_CHARACTERS = 500
 CACHE_SECONDS = 300
+_BRAVE_WORDS = 50
 
 
-@dataclass(frozen=True)
-class Findings:
-    answer: Hit | None  # the engine's own answer box
-    pages: list[Hit]
+class Findings(Data):
+    """A provider's reply."""
+
+    def pages(self) -> list[Hit]:
+        raise NotImplementedError
+
+    def answer(self) -> Hit | None:
+        """The engine's own answer box."""
+        return None
 
 
-class Provider(Protocol):
-    async def search(self, query: str, count: int) -> Findings: ...
+Search = Callable[[str, int], Awaitable[Findings]]  # takes the query, and how many pages are wanted
 
 
-def choose_provider(settings: Settings, client: WebClient) -> Provider | None:
+def choose_provider(settings: Settings, client: WebClient) -> Search | None:
     if settings.serpapi_api_key:
-        return _SerpApi(client, settings.serpapi_url, settings.serpapi_api_key)
+        return _serpapi(client, settings.serpapi_url, settings.serpapi_api_key)
     if settings.brave_api_key:
-        return _Brave(client, settings.brave_url, settings.brave_api_key)
-    if settings.searxng_url:
-        return _Searxng(client, settings.searxng_url)
-    return None
+        return _brave(client, settings.brave_url, settings.brave_api_key)
+    return _searxng(client, settings.searxng_url) if settings.searxng_url else None
 
 
 def _page(title: str, url: str, snippet: str, date: str) -> Hit:
@@ -51,19 +55,18 @@ class _SerpApiResult(Data):
     date: str = ""
 
 
-class _SerpApiMetadata(Data):
-    status: str
-
-
-class _SerpApiReply(Reply):
-    search_metadata: _SerpApiMetadata
+class _SerpApiReply(Findings):
+    status: str = Field(validation_alias=AliasPath("search_metadata", "status"))
     answer_box: dict[str, Any] | list[dict[str, Any]] = Field(default_factory=dict)
     knowledge_graph: dict[str, Any] = Field(default_factory=dict)
     organic_results: tuple[_SerpApiResult, ...] = ()
 
-    def failure(self) -> str | None:
-        # `error` cannot tell: a search that found nothing has one too.
-        return None if self.search_metadata.status == "Success" else "it could not complete the search"
+    def check(self) -> None:
+        if self.status != "Success":  # `error` cannot tell: a search that found nothing has one too
+            raise ToolError("it could not complete the search")
+
+    def pages(self) -> list[Hit]:
+        return [_page(hit.title, hit.link, hit.snippet, hit.date) for hit in self.organic_results]
 
     def answer(self) -> Hit | None:
         boxes = self.answer_box if isinstance(self.answer_box, list) else [self.answer_box]
@@ -96,19 +99,13 @@ def _plain(values: list[Any]) -> list[str]:
     return [text for text in texts if not text.startswith(("http://", "https://", "data:"))]
 
 
-class _SerpApi:
-    def __init__(self, client: WebClient, url: str, key: SecretStr) -> None:
-        self._url = url
-        self._key = key
-        advice = {401: "check SERPAPI_API_KEY", 403: "check the SerpAPI account"}
-        # It runs the search on Google while we wait.
-        self._service = Service(client, "SerpAPI", cache_seconds=CACHE_SECONDS, timeout=25, advice=advice)
-
-    async def search(self, query: str, count: int) -> Findings:
-        parameters = {"engine": "google", "q": query, "api_key": self._key.get_secret_value()}
-        reply = await self._service.get(_SerpApiReply, self._url, parameters)
-        pages = [_page(hit.title, hit.link, hit.snippet, hit.date) for hit in reply.organic_results[:count]]
-        return Findings(reply.answer(), pages)
+def _serpapi(client: WebClient, url: str, key: SecretStr) -> Search:
+    advice = {401: "check SERPAPI_API_KEY", 403: "check the SerpAPI account"}
+    # It runs the search on Google while we wait.
+    service = Service(client, "SerpAPI", cache_seconds=CACHE_SECONDS, timeout=25, advice=advice)
+    return lambda query, count: service.get(
+        _SerpApiReply, url, engine="google", q=query, api_key=key.get_secret_value()
+    )
 
 
 class _BraveResult(Data):
@@ -118,42 +115,30 @@ class _BraveResult(Data):
     page_age: str = ""
 
 
-class _BraveResults(Data):
-    results: tuple[_BraveResult, ...] = ()
-
-
-class _BraveReply(Reply):
+class _BraveReply(Findings):
     type: str
-    web: _BraveResults | None = None
-    news: _BraveResults | None = None
+    web: list[_BraveResult] | None = Field(None, validation_alias=AliasPath("web", "results"))
+    news: list[_BraveResult] | None = Field(None, validation_alias=AliasPath("news", "results"))
 
-    def failure(self) -> str | None:
-        return None if self.type == "search" else "it could not complete the search"
+    def check(self) -> None:
+        if self.type != "search":
+            raise ToolError("it could not complete the search")
 
-
-class _Brave:
-    _MOST_WORDS = 50
-
-    def __init__(self, client: WebClient, url: str, key: SecretStr) -> None:
-        self._url = url
-        self._key = key
-        advice = dict.fromkeys((401, 402, 403, 422), "check BRAVE_API_KEY and its plan")
-        # Not cached, since the right to keep results depends on the operator's plan.
-        self._service = Service(client, "Brave Search", cache_seconds=0, advice=advice)
-
-    async def search(self, query: str, count: int) -> Findings:
-        reply = await self._service.get(
-            _BraveReply,
-            self._url,
-            {"q": " ".join(query.split()[: self._MOST_WORDS]), "count": count, "text_decorations": 0},
-            {"X-Subscription-Token": self._key.get_secret_value(), "Accept": "application/json"},
-        )
-        results = [hit for group in (reply.web, reply.news) if group for hit in group.results]
-        pages = [
+    def pages(self) -> list[Hit]:
+        return [
             _page(without_markup(hit.title), hit.url, without_markup(hit.description), hit.page_age[:10])
-            for hit in results[:count]
+            for hit in (self.web or []) + (self.news or [])
         ]
-        return Findings(None, pages)
+
+
+def _brave(client: WebClient, url: str, key: SecretStr) -> Search:
+    headers = {"X-Subscription-Token": key.get_secret_value(), "Accept": "application/json"}
+    advice = dict.fromkeys((401, 402, 403, 422), "check BRAVE_API_KEY and its plan")
+    # Not cached, since the right to keep results depends on the operator's plan.
+    service = Service(client, "Brave Search", headers=headers, advice=advice)
+    return lambda query, count: service.get(
+        _BraveReply, url, q=" ".join(query.split()[:_BRAVE_WORDS]), count=count, text_decorations=0
+    )
 
 
 class _SearxngResult(Data):
@@ -164,43 +149,37 @@ class _SearxngResult(Data):
 
 
 class _SearxngAnswer(Data):
-    answer: str = ""
-    url: str = ""
+    """An answer or an infobox."""
+
+    infobox: str = "Answer box"
+    url: str = Field(default="", validation_alias=AliasChoices("id", "url"))
+    answer: str = Field(default="", validation_alias=AliasChoices("answer", "content"))
 
 
-class _SearxngInfobox(Data):
-    infobox: str = ""
-    id: str = ""
-    content: str = ""
-
-
-class _SearxngReply(Reply):
+class _SearxngReply(Findings):
     results: list[_SearxngResult]
     answers: tuple[_SearxngAnswer | str, ...] = ()  # older versions send plain text
-    infoboxes: tuple[_SearxngInfobox, ...] = ()
+    infoboxes: tuple[_SearxngAnswer, ...] = ()
     unresponsive_engines: tuple[Any, ...] = ()
 
-    def failure(self) -> str | None:
+    def check(self) -> None:
         if self.unresponsive_engines and not self.results and not self.answer():
-            return "nothing came back, and some of its search engines did not respond"
-        return None
+            raise ToolError("nothing came back, and some of its search engines did not respond")
+
+    def pages(self) -> list[Hit]:
+        return [_page(hit.title, hit.url, hit.content, hit.published[:10]) for hit in self.results]
 
     def answer(self) -> Hit | None:
-        given = (_SearxngAnswer(answer=one) if isinstance(one, str) else one for one in self.answers)
-        answers = [_answer("Answer box", one.url, one.answer) for one in given]
-        answers += [_answer(box.infobox, box.id, box.content) for box in self.infoboxes]
-        return next(filter(None, answers), None)
+        given = [_SearxngAnswer(answer=one) if isinstance(one, str) else one for one in self.answers]
+        hits = (_answer(one.infobox, one.url, one.answer) for one in (*given, *self.infoboxes))
+        return next(filter(None, hits), None)
 
 
-class _Searxng:
-    def __init__(self, client: WebClient, url: str) -> None:
-        self._url = url.rstrip("/").removesuffix("/search") + "/search"
-        advice = {403: "add json to search.formats in SearXNG's settings.yml", 404: "check SEARXNG_URL"}
-        self._service = Service(client, "SearXNG", cache_seconds=CACHE_SECONDS, advice=advice)
-
-    async def search(self, query: str, count: int) -> Findings:
-        # To SearXNG a word such as "!!g" means "redirect me to another site".
-        words = " ".join(word.lstrip("!") if word.startswith("!!") else word for word in query.split())
-        reply = await self._service.get(_SearxngReply, self._url, {"q": words, "format": "json"})
-        pages = [_page(hit.title, hit.url, hit.content, hit.published[:10]) for hit in reply.results[:count]]
-        return Findings(reply.answer(), pages)
+def _searxng(client: WebClient, base: str) -> Search:
+    url = base.rstrip("/").removesuffix("/search") + "/search"
+    advice = {403: "add json to search.formats in SearXNG's settings.yml", 404: "check SEARXNG_URL"}
+    service = Service(client, "SearXNG", cache_seconds=CACHE_SECONDS, advice=advice)
+    # To SearXNG a word such as "!!g" means "redirect me to another site".
+    return lambda query, count: service.get(
+        _SearxngReply, url, q=re.sub(r"(?<!\S)!!+", "", query), format="json"
+    )

@@ -2,20 +2,19 @@
 
 import logging
 from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, TypeVar
 
+from cachetools import TTLCache
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from bot.tool import ToolError
-from tools.web.cache import Cache
 from tools.web.client import WebClient
 from tools.web.pauses import Pauses
-from tools.web.response import FetchFailed
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 CACHE_BYTES = 4 * 1024 * 1024
-REQUEST_SECONDS = 12.0
 
 
 class Data(BaseModel):
@@ -30,76 +29,52 @@ class Data(BaseModel):
             return {name: value for name, value in data.items() if value is not None}
         return data
 
-
-class Reply(Data):
-    def failure(self) -> str | None:
-        """What went wrong, for the services that report errors under HTTP 200."""
-        return None
+    def check(self) -> None:
+        """Raises ToolError for a whole reply that reports a failure under HTTP 200."""
 
 
-AnyReply = TypeVar("AnyReply", bound=Reply)
+Reply = TypeVar("Reply", bound=Data)
 
 
+@dataclass(repr=False)  # the headers hold keys
 class Service:
-    def __init__(
-        self,
-        client: WebClient,
-        name: str,
-        *,
-        cache_seconds: float,
-        timeout: float | None = None,
-        limit_status: int = 429,
-        advice: Mapping[int, str] | None = None,
-    ) -> None:
-        """`advice` says, by HTTP status, what the operator should mend."""
-        self._client = client
-        self._name = name
-        self._cache_seconds = cache_seconds
-        self._timeout = timeout or REQUEST_SECONDS
-        self._limit_status = limit_status
-        self._advice = advice or {}
-        self._cache: Cache[Reply] = Cache(CACHE_BYTES)
-        self._pauses = Pauses()
+    client: WebClient
+    name: str
+    _: KW_ONLY
+    cache_seconds: float = 0
+    timeout: float = 12
+    limit_status: int = 429
+    headers: Mapping[str, str] = field(default_factory=dict)
+    advice: Mapping[int, str] = field(default_factory=dict)  # by HTTP status, what the operator should mend
 
-    async def get(
-        self,
-        shape: type[AnyReply],
-        url: str,
-        parameters: Mapping[str, str | int],
-        headers: Mapping[str, str] | None = None,
-    ) -> AnyReply:
+    def __post_init__(self) -> None:
+        self._pauses = Pauses()
+        # The floor stands for the key, which outweighs a tiny reply.
+        self._bodies: TTLCache[object, bytes] = TTLCache(
+            CACHE_BYTES, self.cache_seconds, getsizeof=lambda body: max(len(body), 4096)
+        )
+
+    async def get(self, shape: type[Reply], url: str, /, **parameters: str | int) -> Reply:
         key = (url, *parameters.items())
-        if isinstance(cached := self._cache.get(key), shape):
-            return cached
+        if cached := self._bodies.get(key):
+            return shape.model_validate_json(cached)
         try:
-            body = await self._fetch(url, parameters, headers or {})
-            reply = _parse(shape, body)
-        except FetchFailed as reason:
-            logger.warning("%s failed: %s", self._name, reason)
-            raise ToolError(f"The {self._name} lookup failed: {reason}.") from None
-        # The floor stands for the key and the objects, which outweigh a tiny reply.
-        self._cache.put(key, reply, seconds=self._cache_seconds, size=max(len(body), 4096))
+            body = await self._fetch(url, parameters)
+            reply = shape.model_validate_json(body)
+            reply.check()
+        except (ToolError, ValidationError) as error:
+            reason = error if isinstance(error, ToolError) else "its reply was not in the expected form"
+            log.warning("%s failed: %s", self.name, reason)
+            raise ToolError(f"The {self.name} lookup failed: {reason}.") from None
+        if self.cache_seconds:
+            self._bodies[key] = body
         return reply
 
-    async def _fetch(
-        self, url: str, parameters: Mapping[str, str | int], headers: Mapping[str, str]
-    ) -> bytes:
-        transport = await self._client.transport()
-        self._pauses.check(self._name)
-        response = await transport.call(url, parameters, headers, self._timeout)
-        self._pauses.note(self._name, response, self._limit_status)
-        if response.status != 200:
-            advice = self._advice.get(response.status)
-            hint = f"; the operator should {advice}" if advice else ""
-            raise FetchFailed(f"it answered HTTP {response.status}{hint}")
-        return response.body
-
-
-def _parse(shape: type[AnyReply], body: bytes) -> AnyReply:
-    try:
-        reply = shape.model_validate_json(body)
-    except ValidationError:
-        raise FetchFailed("its reply was not in the expected form") from None
-    if failure := reply.failure():
-        raise FetchFailed(failure)
-    return reply
+    async def _fetch(self, url: str, parameters: Mapping[str, str | int]) -> bytes:
+        self._pauses.check(self.name)
+        reply, body = await self.client.call(url, parameters, self.headers, self.timeout)
+        self._pauses.note(self.name, reply.status, reply.headers, self.limit_status)
+        if reply.status != 200:
+            hint = f"; the operator should {self.advice[reply.status]}" if reply.status in self.advice else ""
+            raise ToolError(f"it answered HTTP {reply.status}{hint}")
+        return body

@@ -1,17 +1,19 @@
 """The `weather` tool: conditions now and the coming days, from Open-Meteo."""
 
+from collections.abc import Sequence
 from datetime import date
+from itertools import islice, zip_longest
 from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BeforeValidator, Field
 
 from bot.config import Settings
 from bot.messages import Source
-from bot.tool import DetailedResult, Tool, ToolContext, ToolResult
+from bot.tool import Tool, ToolContext, ToolResult, tool
 from tools.web.client import WebClient
 from tools.web.fields import Arguments, Options
 from tools.web.results import no_results, one_line
-from tools.web.service import Data, Reply, Service
+from tools.web.service import Data, Service
 
 MOST_DAYS_AHEAD = 15
 CREDIT = Source(title="Weather data by Open-Meteo.com", url="https://open-meteo.com/")
@@ -26,7 +28,7 @@ _COUNTRY_CODES = {
     "uae": "ae",
 }
 # WMO weather codes
-_CONDITIONS = {
+_CONDITIONS: dict[object, str] = {
     0: "clear",
     1: "mostly clear",
     2: "partly cloudy",
@@ -98,7 +100,7 @@ class _Place(Data):
         return one_line(", ".join(dict.fromkeys(filter(None, (self.name, self.admin1, self.country)))), 150)
 
 
-class _Places(Reply):
+class _Places(Data):
     results: tuple[_Place, ...] = ()  # absent when nothing matches
 
 
@@ -118,7 +120,7 @@ class _Daily(Data):
     precipitation_probability_max: tuple[float | None, ...] = ()
 
 
-class _Forecast(Reply):
+class _Forecast(Data):
     current: _Current
     daily: _Daily
 
@@ -131,11 +133,14 @@ class _OpenMeteo:
         advice = dict.fromkeys((400, 401, 403), "check OPEN_METEO_API_KEY") if key else {}
         self._service = Service(client, "Open-Meteo", cache_seconds=300, advice=advice)
 
-    async def places(self, name: str) -> tuple[_Place, ...]:
-        reply = await self._service.get(
-            _Places, self._geocoding_url, {"name": name, "count": 20, **self._key}
-        )
-        return reply.results
+    async def locate(self, text: str) -> tuple[_Place | None, tuple[_Place, ...]]:
+        """The place that is meant, or else places of that name elsewhere."""
+        # The service takes only "Town, Exact Area". People also write "London, UK" and "Paris Texas".
+        for town, areas in [(text, []), *_readings(text)]:
+            found = await self._service.get(_Places, self._geocoding_url, name=town, count=20, **self._key)
+            if places := found.results:
+                return next((place for place in places if all(map(place.lies_in, areas))), None), places
+        return None, ()
 
     async def forecast(self, place: _Place, days_ahead: int, imperial: bool) -> _Forecast:
         parameters: dict[str, str | int] = {
@@ -148,7 +153,7 @@ class _OpenMeteo:
             "temperature_unit": "fahrenheit" if imperial else "celsius",
             "wind_speed_unit": "mph" if imperial else "kmh",
         }
-        return await self._service.get(_Forecast, self._forecast_url, {**parameters, **self._key})
+        return await self._service.get(_Forecast, self._forecast_url, **parameters, **self._key)
 
 
 def addresses(settings: Settings) -> tuple[str, str]:
@@ -163,38 +168,21 @@ def addresses(settings: Settings) -> tuple[str, str]:
 def weather_tool(settings: Settings, client: WebClient) -> Tool:
     open_meteo = _OpenMeteo(settings, client)
 
-    async def run(arguments: WeatherArguments, context: ToolContext) -> ToolResult:
-        options: WeatherOptions = context.options or WeatherOptions()
-        place, namesakes = await _locate(open_meteo, arguments.place)
+    @tool(options=WeatherOptions, on_by_default=False)
+    async def weather(arguments: WeatherArguments, context: ToolContext) -> ToolResult:
+        """Weather now and the daily forecast."""
+        place, namesakes = await open_meteo.locate(arguments.place)
         if place is None:
             advice = "Give just the name of a town, or 'Town, Country'."
             if namesakes:
                 advice = f"Did you mean one of these? {'; '.join(map(str, namesakes[:5]))}"
             return no_results(arguments.place, "among Open-Meteo's places", advice)
-        imperial = options.units == "imperial"
+        imperial = context.options.units == "imperial"
         forecast = await open_meteo.forecast(place, min(max(arguments.days, 1), MOST_DAYS_AHEAD), imperial)
         lines = [f"Weather in {place}", *_describe(forecast, imperial), f"{CREDIT.title}: {CREDIT.url}"]
-        return DetailedResult("\n".join(lines), (CREDIT,))
+        return ToolResult("\n".join(lines), (CREDIT,))
 
-    return Tool(
-        "weather",
-        "Weather now and the daily forecast.",
-        WeatherArguments,
-        run,
-        options=WeatherOptions,
-        on_by_default=False,
-    )
-
-
-async def _locate(open_meteo: _OpenMeteo, text: str) -> tuple[_Place | None, tuple[_Place, ...]]:
-    """The place that is meant, or else places of that name elsewhere."""
-    if places := await open_meteo.places(text):
-        return places[0], ()
-    # The service takes only "Town, Exact Area". People also write "London, UK" and "Paris Texas".
-    for town, areas in _readings(text):
-        if places := await open_meteo.places(town):
-            return next((place for place in places if all(map(place.lies_in, areas))), None), places
-    return None, ()
+    return weather
 
 
 def _readings(text: str) -> list[tuple[str, list[str]]]:
@@ -211,38 +199,32 @@ def _describe(forecast: _Forecast, imperial: bool) -> list[str]:
     lines = [
         _line(
             "Now",
-            _condition(now.weather_code),
+            _CONDITIONS.get(now.weather_code),
             _figure("", now.temperature_2m, degrees),
             _figure("feels like ", now.apparent_temperature, degrees),
             _figure("wind ", now.wind_speed_10m, f" {speed}"),
             _figure("humidity ", now.relative_humidity_2m, "%"),
         )
     ]
-    for ahead, day in enumerate(daily.time):
+    columns: list[Sequence[Any]] = [daily.weather_code, daily.temperature_2m_min, daily.temperature_2m_max]
+    rows = zip_longest(daily.time, *columns, daily.precipitation_probability_max)
+    for ahead, (day, code, low, high, chance) in enumerate(islice(rows, len(daily.time))):
         label = {0: "Today, ", 1: "Tomorrow, "}.get(ahead, "")
         lines.append(
             _line(
                 f"{label}{day:%a} {day.day} {day:%b}",
-                _condition(_at(daily.weather_code, ahead)),
-                _figure("low ", _at(daily.temperature_2m_min, ahead), degrees),
-                _figure("high ", _at(daily.temperature_2m_max, ahead), degrees),
-                _figure("", _at(daily.precipitation_probability_max, ahead), "% chance of precipitation"),
+                _CONDITIONS.get(code),
+                _figure("low ", low, degrees),
+                _figure("high ", high, degrees),
+                _figure("", chance, "% chance of precipitation"),
             )
         )
     return lines
-
-
-def _at(values: tuple[float | None, ...], position: int) -> float | None:
-    return values[position] if position < len(values) else None
-
-
-def _condition(code: float | None) -> str:
-    return "" if code is None else _CONDITIONS.get(int(code), "")
 
 
 def _figure(label: str, value: float | None, unit: str) -> str:
     return "" if value is None else f"{label}{value:z.0f}{unit}"
 
 
-def _line(label: str, *parts: str) -> str:
+def _line(label: str, *parts: str | None) -> str:
     return f"{label}: {', '.join(filter(None, parts)) or 'no data'}"

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from bot.config import Settings
-from bot.tool import DetailedResult, Tool, ToolContext, ToolError, ToolResult
+from bot.tool import Tool, ToolContext, ToolError, ToolResult, tool
 from tools.web.client import WebClient
 from tools.web.fields import Arguments, Options, Query, ResultCount
 from tools.web.results import listing, no_results, sources_of
@@ -21,26 +21,20 @@ class SearchOptions(Options):
 
 
 def web_search_tool(settings: Settings, client: WebClient) -> Tool:
-    provider = choose_provider(settings, client)
+    search = choose_provider(settings, client)
 
-    async def run(arguments: SearchArguments, context: ToolContext) -> ToolResult:
-        if provider is None:
+    @tool(options=SearchOptions, unavailable="" if search else NO_PROVIDER)
+    async def web_search(arguments: SearchArguments, context: ToolContext) -> ToolResult:
+        """Search the web for news and current facts."""
+        if search is None:
             raise ToolError(f"The web search failed: the operator should {NO_PROVIDER}.")
-        options: SearchOptions = context.options or SearchOptions()
-        found = await provider.search(arguments.query, options.results)
-        hits = [found.answer, *found.pages] if found.answer else found.pages
-        if not hits:
+        found = await search(arguments.query, context.options.results)
+        answer, pages = found.answer(), found.pages()[: context.options.results]
+        if not answer and not pages:
             return no_results(arguments.query, "on the web")
         # A page that the answer box quotes is cited under its own title.
-        titled = {source.url: source for source in sources_of(found.pages)}
-        result = listing(hits)
-        return DetailedResult(result.text, tuple(titled.get(source.url, source) for source in result.sources))
+        titled = {source.url: source for source in sources_of(pages)}
+        result = listing([answer, *pages] if answer else pages)
+        return ToolResult(result.text, tuple(titled.get(source.url, source) for source in result.sources))
 
-    return Tool(
-        "web_search",
-        "Search the web for news and current facts.",
-        SearchArguments,
-        run,
-        options=SearchOptions,
-        unavailable="" if provider else NO_PROVIDER,
-    )
+    return web_search

@@ -2,18 +2,19 @@
 
 import difflib
 import re
+from dataclasses import dataclass
 from typing import Annotated, Self
 from urllib.parse import unquote
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, AliasChoices, AliasPath, Field, model_validator
 
 from bot.config import Settings
-from bot.tool import Tool, ToolContext, ToolResult
+from bot.tool import Tool, ToolContext, ToolError, ToolResult, tool
 from tools.web.client import WebClient
 from tools.web.fields import Arguments, Options, Query, ResultCount
 from tools.web.languages import language_code
 from tools.web.results import Hit, clip, listing, no_results, one_line
-from tools.web.service import Data, Reply, Service
+from tools.web.service import Data, Service
 
 BEST_SUMMARY_CHARACTERS = 1000
 OTHER_SUMMARY_CHARACTERS = 300
@@ -61,38 +62,24 @@ class _Page(Data):
         return Hit(self.title, self.fullurl, text)
 
 
-class _SearchInfo(Data):
-    suggestion: str = ""
+class _Reply(Data):
+    # A search that finds nothing has no `query`. A reply with none of these three is not Wikipedia's.
+    recognised: object = Field(validation_alias=AliasChoices("batchcomplete", "query", "error"))
+    pages: tuple[_Page, ...] = Field((), validation_alias=AliasPath("query", "pages"))
+    suggestion: str = Field("", validation_alias=AliasPath("query", "searchinfo", "suggestion"))
+    error: dict[str, object] | None = None
+
+    def check(self) -> None:
+        if self.error is not None:
+            raise ToolError(f"it reported the error '{one_line(str(self.error.get('code', '')), 60)}'")
 
 
-class _Found(Data):
-    pages: tuple[_Page, ...] = ()
-    searchinfo: _SearchInfo | None = None
-
-
-class _Error(Data):
-    code: str = ""
-
-
-class _Reply(Reply):
-    batchcomplete: object = None
-    query: _Found | None = None  # absent when a search finds nothing
-    error: _Error | None = None
-
-    def failure(self) -> str | None:
-        if self.error:
-            return f"it reported the error '{one_line(self.error.code, 60)}'"
-        if self.query is None and self.batchcomplete is None:
-            return "its reply was not in the expected form"
-        return None
-
-
+@dataclass(frozen=True)
 class _Edition:
     """The Wikipedia of one language."""
 
-    def __init__(self, service: Service, url: str) -> None:
-        self._service = service
-        self._url = url
+    service: Service
+    url: str
 
     async def search(self, query: str, count: int) -> list[_Page]:
         found = await self._query(
@@ -114,30 +101,23 @@ class _Edition:
 
     async def spelling(self, query: str) -> str:
         found = await self._query(list="search", srsearch=query, srinfo="suggestion", srlimit=1)
-        return found.searchinfo.suggestion if found.searchinfo else ""
+        return found.suggestion
 
-    async def _query(self, **parameters: str | int) -> _Found:
+    async def _query(self, **parameters: str | int) -> _Reply:
         common = {"action": "query", "format": "json", "formatversion": "2"}
-        reply = await self._service.get(_Reply, self._url, {**common, **parameters})
-        return reply.query or _Found()
+        return await self.service.get(_Reply, self.url, **common, **parameters)
 
 
 def wikipedia_tool(settings: Settings, client: WebClient) -> Tool:
     service = Service(client, "Wikipedia", cache_seconds=600, advice={403: "set THREADHAND_CONTACT"})
 
-    async def run(arguments: WikipediaArguments, context: ToolContext) -> ToolResult:
-        options: WikipediaOptions = context.options or WikipediaOptions()
-        language = arguments.language or options.language
-        edition = _Edition(service, settings.wikipedia_url.replace("{language}", language))
-        return await _look_up(edition, arguments, options.results)
+    @tool(options=WikipediaOptions)
+    async def wikipedia(arguments: WikipediaArguments, context: ToolContext) -> ToolResult:
+        """Look up facts on people, places and things."""
+        url = settings.wikipedia_url.replace("{language}", arguments.language or context.options.language)
+        return await _look_up(_Edition(service, url), arguments, context.options.results)
 
-    return Tool(
-        "wikipedia",
-        "Look up facts on people, places and things.",
-        WikipediaArguments,
-        run,
-        options=WikipediaOptions,
-    )
+    return wikipedia
 
 
 async def _look_up(edition: _Edition, arguments: WikipediaArguments, count: int) -> ToolResult:

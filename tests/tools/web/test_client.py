@@ -4,6 +4,7 @@ import gzip
 import json
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 
 from bot.config import Settings
 from bot.tool import ToolError
-from tools.web import service, web_tools
+from tools.web import search_providers, service, web_tools
 from tools.web.client import user_agent
 
 
@@ -57,7 +58,7 @@ def test_any_contact_makes_a_safe_header(contact):
 
 async def test_a_silent_service_times_out_while_others_answer(open_tool, web, monkeypatch):
     podcasts = open_tool("podcasts")
-    monkeypatch.setattr(service, "REQUEST_SECONDS", 0.2)
+    monkeypatch.setattr(search_providers, "Service", partial(service.Service, timeout=0.2))
     web.hang("searxng")
     stuck = asyncio.create_task(open_tool("web_search", web.env(search="searxng"))("kites"))
     assert (await podcasts("French")).sources
@@ -80,3 +81,20 @@ async def test_a_reply_is_limited_after_decompression(open_tool, web):
     web.reply("itunes", gzip.compress(b" " * 3_000_000), headers={"Content-Encoding": "gzip"})
     with pytest.raises(ToolError, match="larger than 2 MB"):
         await open_tool("podcasts")("French")
+
+
+async def test_the_cache_is_bounded_and_drops_the_least_recently_used(open_tool, web, monkeypatch):
+    monkeypatch.setattr(service, "CACHE_BYTES", 2 * 4096)
+    podcasts = open_tool("podcasts")
+    for query in ("Mars", "French", "Mars", "money", "Mars", "French"):
+        await podcasts(query)
+    assert [request.query["term"] for request in web.requests] == ["Mars", "French", "money", "French"]
+
+
+async def test_a_cached_reply_expires(open_tool, web, monkeypatch):
+    now = 0
+    monkeypatch.setattr(service, "TTLCache", partial(service.TTLCache, timer=lambda: now))
+    podcasts = open_tool("podcasts")
+    for now, requests in ((0, 1), (599, 1), (600, 2)):
+        await podcasts("Mars")
+        assert len(web.requests) == requests, now

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from bot.tool import ToolError
 from tools.web.pauses import LONGEST_PAUSE, Pauses
-from tools.web.response import FetchFailed, Response
 
 
 def note(pauses, status, retry_after):
-    with pytest.raises(FetchFailed, match="try again"):
-        pauses.note("service", Response(url="", status=status, retry_after=retry_after))
+    with pytest.raises(ToolError, match="try again"):
+        pauses.note("service", status, {"Retry-After": retry_after})
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ def test_a_pause_lasts_as_long_as_was_asked(status, retry_after, seconds):
     note(pauses, status, retry_after)
     now = seconds * 0.9
     pauses.check("another service")
-    with pytest.raises(FetchFailed):
+    with pytest.raises(ToolError):
         pauses.check("service")
     now = seconds
     pauses.check("service")
@@ -36,7 +36,7 @@ def test_a_later_reply_does_not_shorten_a_pause():
     pauses = Pauses(lambda: 0)
     note(pauses, 429, "100")
     note(pauses, 429, "1")
-    with pytest.raises(FetchFailed, match="100 s"):
+    with pytest.raises(ToolError, match="100 s"):
         pauses.check("service")
 
 

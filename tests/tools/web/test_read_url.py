@@ -119,6 +119,15 @@ async def test_a_long_page_is_read_in_parts_from_one_download(read, web):
         await read(url, offset=10**6)
 
 
+async def test_a_page_too_long_to_cache_is_read_and_leaves_no_older_copy(open_tool, web, monkeypatch):
+    monkeypatch.setattr("tools.web.read_url.CACHE_CHARACTERS", 5000)
+    read = open_tool("read_url", web.env(pages=True))
+    await read(web.add_page("log", "old " * 1100, TEXT))
+    url = web.add_page("log", "new " * 2000, TEXT)
+    await read(url)
+    assert "new new" in (await read(url, offset=4000)).text
+
+
 async def test_reading_from_the_start_is_always_fresh(read, web):
     await read(web.add_page("status", "down", TEXT))
     assert (await read(web.add_page("status", "up", TEXT))).text.endswith("\nup")

@@ -1,7 +1,7 @@
 """Reads a calendar day, written in full or relative to another."""
 
 import re
-from calendar import monthrange
+from calendar import month_name, monthrange
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -9,20 +9,7 @@ from bot.tool import ToolError
 from tools.date.spans import add_months
 from tools.date.workdays import Calendar, find_holiday
 
-MONTHS = (
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-)
+MONTHS = tuple(month_name[1:])
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _MONTH = "(?P<month>" + "|".join(f"{name[:3]}(?:{name[3:]})?".lower() for name in MONTHS) + "|sept)"
 _WEEKDAY = (

@@ -16,7 +16,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from bot.messages import Source
-from bot.tool import TOOL_NAME, DetailedResult, Tool, ToolContext, ToolError, ToolResult
+from bot.tool import TOOL_NAME, Tool, ToolContext, ToolError, ToolResult
 from tools.mcp.config import McpServer
 
 MOST_TOOLS = 100
@@ -67,7 +67,7 @@ def as_result(result: types.CallToolResult) -> ToolResult:
         for block in result.content
         if isinstance(block, types.ResourceLink) and str(block.uri).startswith(("http://", "https://"))
     ]
-    return ToolResult(text, sources) if text else DetailedResult("The tool returned nothing.", empty=True)
+    return ToolResult(text, sources) if text else ToolResult("The tool returned nothing.", empty=True)
 
 
 def _as_text(block: types.ContentBlock) -> str:

@@ -14,6 +14,7 @@ from mcp import Client, MCPError, types
 from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError, SessionNotFoundError
 
 from bot.common.redaction import redact
+from bot.common.retry import Retry
 from bot.tool import Tool, ToolError, ToolResult
 from tools.mcp.config import McpServer
 from tools.mcp.convert import as_result, as_tools
@@ -24,8 +25,7 @@ log = logging.getLogger(__name__)
 CONNECT_SECONDS = 120.0  # npx and uvx download a server on first use
 CHECK_SECONDS = 30.0
 RECONNECT_WAIT = 5.0  # how long a call waits for a server that is coming back
-_SHORTEST_PAUSE = 0.25
-_LONGEST_PAUSE = 60.0
+_RECONNECT = Retry(first=0.25, longest=60)
 _MOST_PAGES = 50
 _UNKNOWN = "The call may or may not have taken effect."
 
@@ -99,15 +99,14 @@ class Link:
         return f"gave an answer that cannot be used ({type(error).__name__}). {_UNKNOWN}"
 
     async def _stay_connected(self) -> None:
-        pause = _SHORTEST_PAUSE
+        failures = 0
         with self._lifetime:
             while True:
                 began = time.monotonic()
                 await self._hold_one_session()
-                if time.monotonic() - began > _LONGEST_PAUSE:
-                    pause = _SHORTEST_PAUSE
-                await asyncio.sleep(pause)
-                pause = min(pause * 2, _LONGEST_PAUSE)
+                was_stable = time.monotonic() - began > _RECONNECT.longest
+                failures = 1 if was_stable else failures + 1
+                await asyncio.sleep(_RECONNECT.pause(failures))
 
     async def _hold_one_session(self) -> None:
         remarks: Remarks = deque(maxlen=1)

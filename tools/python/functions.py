@@ -4,12 +4,10 @@ import json
 from collections.abc import Mapping, Sequence
 from datetime import date, time, timedelta
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from bot.agent.scope import Scope
 from bot.tool import Tool, ToolError
-
-if TYPE_CHECKING:
-    from bot.agent.scope import Scope
 
 MAX_CALLS = 50
 MAX_ARGUMENT_CHARACTERS = 50_000
@@ -23,7 +21,7 @@ class CallFailed(Exception):
 
 
 class ToolFunctions:
-    def __init__(self, scope: "Scope") -> None:
+    def __init__(self, scope: Scope) -> None:
         self._scope = scope
         self._calls = 0
 

@@ -1,6 +1,6 @@
 """The `weather` tool: conditions now and the coming days, from Open-Meteo."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from datetime import date
 from itertools import islice, zip_longest
 from typing import Annotated, Any, Literal
@@ -206,8 +206,8 @@ def _describe(forecast: _Forecast, imperial: bool) -> list[str]:
             _figure("humidity ", now.relative_humidity_2m, "%"),
         )
     ]
-    columns: list[Sequence[Any]] = [daily.weather_code, daily.temperature_2m_min, daily.temperature_2m_max]
-    rows = zip_longest(daily.time, *columns, daily.precipitation_probability_max)
+    columns = daily.weather_code, daily.temperature_2m_min, daily.temperature_2m_max
+    rows: Iterator[Any] = zip_longest(daily.time, *columns, daily.precipitation_probability_max)
     for ahead, (day, code, low, high, chance) in enumerate(islice(rows, len(daily.time))):
         label = {0: "Today, ", 1: "Tomorrow, "}.get(ahead, "")
         lines.append(

@@ -17,17 +17,18 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Retry:
-    """The pause doubles from `first` to `longest`. An error's own `retry_after` is waited out instead."""
+    """The pause grows from `first` to `longest`. An error's own `retry_after` is waited out instead."""
 
     first: float = 0.25
     longest: float = 20
     tries: float = math.inf
     seconds: float = math.inf  # no try starts later than this after the first failure
+    factor: float = 2.0
 
     def pause(self, failures: int, retry_after: float | None = None) -> float:
         # Jitter keeps callers that failed together from coming back together.
         jitter = random.uniform(1, 1.25)
-        return (retry_after or min(self.first * 2.0 ** min(failures - 1, 30), self.longest)) * jitter
+        return (retry_after or min(self.first * self.factor ** min(failures - 1, 30), self.longest)) * jitter
 
     async def call(
         self, attempt: Callable[[], Awaitable[Result]], passing: Callable[[Exception], bool], what: str = ""

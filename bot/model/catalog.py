@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 from pydantic import SecretStr
 
 from bot.config import BUILTIN_MODEL, Settings
-from bot.model.client import Endpoint
+from bot.model.client import Api, Endpoint
 from bot.model.protocol import Model
 
 if TYPE_CHECKING:
     from bot.model.builtin.server import BuiltinServer
 
-# It reads a long prompt for minutes before its first word.
+# The built-in model reads a long prompt for minutes before its first word.
 _BUILTIN_STALL_SECONDS = 900
 
 
@@ -28,10 +28,10 @@ class Catalog:
         self._settings = settings
         self._stack = stack
         self._warm = warm
-        self._main = self._endpoint(settings.openai_base_url, settings.openai_api_key, own_api=True)
-        self._spare = self._main
+        self._main = self._endpoint(settings.openai_base_url, settings.openai_api_key, settings.model_api)
+        self._fallback = self._main
         if settings.fallback_base_url or settings.fallback_api_key:
-            self._spare = self._endpoint(settings.fallback_base_url, settings.fallback_api_key, own_api=False)
+            self._fallback = self._endpoint(settings.fallback_base_url, settings.fallback_api_key)
         self._builtin: Model | None = None
         self._starting = asyncio.Lock()
 
@@ -50,7 +50,7 @@ class Catalog:
         name = self._settings.fallback_model
         if name == BUILTIN_MODEL:
             return await self._builtin_model()
-        return await self._spare.model(name) if name else None
+        return await self._fallback.model(name) if name else None
 
     async def unpriced(self, name: str) -> list[str]:
         """Of this model and the fallback, those whose price is unknown. The built-in one is free."""
@@ -74,9 +74,8 @@ class Catalog:
                 )
             return self._builtin
 
-    def _endpoint(self, url: str | None, key: SecretStr | None, *, own_api: bool) -> Endpoint:
-        settings = self._settings
-        api = settings.model_api if own_api else None
-        endpoint = Endpoint(url, key.get_secret_value() if key else None, api, settings.model_stall_seconds)
+    def _endpoint(self, url: str | None, key: SecretStr | None, api: Api | None = None) -> Endpoint:
+        secret = key.get_secret_value() if key else None
+        endpoint = Endpoint(url, secret, api, self._settings.model_stall_seconds)
         self._stack.push_async_callback(endpoint.close)
         return endpoint

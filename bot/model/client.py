@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 OPENAI_URL = "https://api.openai.com/v1"
 _OPENAI_HOSTS = (".api.openai.com", ".openai.azure.com", ".cognitiveservices.azure.com", ".ai.azure.com")
 
+Api = Literal["chat", "responses"]
 Prices = tuple[float, float]  # dollars per million tokens, in and out
 
 
@@ -27,14 +28,14 @@ class Endpoint:
         self,
         base_url: str | None,
         api_key: str | None,
-        api: Literal["chat", "responses"] | None = None,
+        api: Api | None = None,
         stall_seconds: float = 120,
     ) -> None:
         api_key = (api_key or "").strip()
         if not (api_key.isascii() and api_key.isprintable()):
             raise SettingsError("The model's API key holds a character that no key has. Paste it again.")
-        self.base_url = base_url or OPENAI_URL
-        self._is_openai = f".{urlsplit(self.base_url).hostname}".endswith(_OPENAI_HOSTS)
+        self._base_url = base_url or OPENAI_URL
+        self._is_openai = f".{urlsplit(self._base_url).hostname}".endswith(_OPENAI_HOSTS)
         self.api = api or ("responses" if self._is_openai else "chat")
         self._api_key = api_key
         self._stall_seconds = stall_seconds
@@ -62,8 +63,8 @@ class Endpoint:
         from bot.model.openai_client import OpenAIClient
         from bot.model.remote import RemoteModel
 
-        self._client = self._client or OpenAIClient(self.base_url, self._api_key, self.api)
-        listed = look_up(self.base_url, name)
+        self._client = self._client or OpenAIClient(self._base_url, self._api_key, self.api)
+        listed = look_up(self._base_url, name)
         return RemoteModel(
             name,
             context_tokens=context_tokens or listed.context_tokens,
@@ -71,7 +72,7 @@ class Endpoint:
             client=self._client,
             api=ResponsesApi if self.api == "responses" else ChatApi,
             # Stored with transcripts, so hashed: an address can hold a password.
-            origin=hashlib.blake2s(f"{self.base_url} {self.api} {name}".encode(), digest_size=8).hexdigest(),
+            origin=hashlib.blake2s(f"{self._base_url} {self.api} {name}".encode(), digest_size=8).hexdigest(),
             dialect=Dialect(limit_name="max_completion_tokens" if self._is_openai else "max_tokens"),
             stall_seconds=self._stall_seconds,
         )

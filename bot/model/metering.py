@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from bot.messages import Usage
-from bot.model.protocol import ModelError, ModelReply, ModelRequest, TextSink
+from bot.model.protocol import ModelError, ModelReply, ModelRequest, ModelWrapper, TextSink
 from bot.model.tokens import estimate_request, estimate_tokens
-from bot.model.wrapper import ModelWrapper
 
 _REASONING_TOKENS_A_SECOND = 100  # a stopped call reports no usage, and reasoning is billed unseen
 

@@ -81,3 +81,21 @@ class Model(Protocol):
 
     async def complete(self, request: ModelRequest, sink: TextSink) -> ModelReply:
         """Raises ModelError. Cancelling closes the stream."""
+
+
+@dataclass
+class ModelWrapper:
+    """The base of a Model that adds one concern to another Model."""
+
+    model: Model
+
+    @property
+    def name(self) -> str:
+        return self.model.name
+
+    @property
+    def context_tokens(self) -> int:
+        return self.model.context_tokens
+
+    def cost(self, input_tokens: int, output_tokens: int) -> float | None:
+        return self.model.cost(input_tokens, output_tokens)

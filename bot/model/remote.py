@@ -18,7 +18,7 @@ from bot.model.protocol import ModelError, ModelReply, ModelRequest, TextSink
 from bot.model.responses import ResponsesApi
 from bot.model.tokens import estimate_request
 
-_MOST_CORRECTIONS = 6
+_MAX_CORRECTIONS = 6
 # After the reply's end come only the token counts, and the close that frees the connection for reuse.
 _TRAILER_SECONDS = 2.0
 _THINKS_UNTAGGED = re.compile(r"\br1\b|qwq|thinking", re.IGNORECASE)
@@ -47,7 +47,7 @@ class RemoteModel:
     async def complete(self, request: ModelRequest, sink: TextSink) -> ModelReply:
         reply = PartialReply(sink, starts_thinking=self._starts_thinking)
         try:
-            await self._negotiate(request, reply)
+            await self._send_adapting(request, reply)
             message = reply.finish(request, self.origin)
         except ModelError as error:
             refused = isinstance(error, ProviderError) and not (reply.counts or reply.estimate_output())
@@ -58,12 +58,12 @@ class RemoteModel:
             self._starts_thinking = reply.thinking.started_thinking
         return ModelReply(message, self._usage(request, reply), reply.hit_output_limit)
 
-    async def _negotiate(self, request: ModelRequest, reply: PartialReply) -> None:
-        """Sends the request, and again in other words while the server objects to a parameter."""
+    async def _send_adapting(self, request: ModelRequest, reply: PartialReply) -> None:
+        """Sends the request. If the server refuses a parameter, changes that and sends it again."""
         standard = self.api.body(request, self.origin) | {"model": self.name, "stream": True}
         sent_images = any(message.images for message in request.messages)
         dialect = self.dialect
-        for corrections in range(_MOST_CORRECTIONS + 1):
+        for corrections in range(_MAX_CORRECTIONS + 1):
             body = dialect.apply(standard)
             try:
                 await self._exchange(request, body, reply)
@@ -76,7 +76,7 @@ class RemoteModel:
                 if corrections:  # only what worked is remembered, so a misread error does no lasting harm
                     self.dialect = dialect
                 return
-        raise error
+        raise error  # outside the handler, so that the unredacted body is not chained to it
 
     async def _exchange(self, request: ModelRequest, body: dict[str, Any], reply: PartialReply) -> None:
         try:
@@ -99,7 +99,7 @@ class RemoteModel:
     ) -> None:
         decoder, reader = EventDecoder(), self.api(reply)
         clock = asyncio.get_running_loop().time
-        slack = self.stall_seconds / 20  # spares moving a timer for every token
+        slack = self.stall_seconds / 20  # so that the timer is not moved for every token
         renew_at = 0.0
         async for chunk in chunks:
             # Keep-alive comments hold no event, so they do not count as progress.

@@ -4,12 +4,18 @@ import logging
 from dataclasses import dataclass
 
 from bot.common.retry import Retry
-from bot.model.protocol import Model, ModelError, ModelReply, ModelRequest, TextSink
-from bot.model.wrapper import ModelWrapper
+from bot.model.protocol import Model, ModelError, ModelReply, ModelRequest, ModelWrapper, TextSink
 
 log = logging.getLogger(__name__)
 
-_RETRY = Retry(first=0.5, tries=4, seconds=60)
+
+class _Backoff(Retry):
+    def pause(self, failures: int, retry_after: float | None = None) -> float:
+        # Providers ask for as little as 20 ms, which alone would use up every try at once.
+        return (retry_after or 0) + super().pause(failures)
+
+
+_RETRY = _Backoff(first=0.25, factor=4, tries=4, seconds=60)
 
 
 @dataclass
@@ -45,7 +51,7 @@ class FallbackModel(ModelWrapper):
         try:
             return await self.model.complete(request, sink)
         except ModelError as error:
-            if error.fault in ("overflow", "no_images"):  # the caller can mend these
+            if error.fault in ("overflow", "no_images"):  # the caller retries these with a smaller request
                 raise
             log.warning("%s failed, so %s takes over: %s", self.name, self.fallback.name, error.for_log(log))
         sink.reset()

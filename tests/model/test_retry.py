@@ -74,7 +74,8 @@ async def test_overflow_is_left_to_the_caller(rig):
     assert asked(rig) == ["fake-model"]
 
 
-async def test_retry_after_is_obeyed(rig, monkeypatch):
+@pytest.fixture
+def pauses(monkeypatch):
     pauses, sleep = [], asyncio.sleep
 
     async def note(seconds):
@@ -82,8 +83,20 @@ async def test_retry_after_is_obeyed(rig, monkeypatch):
         await sleep(0)
 
     monkeypatch.setattr(asyncio, "sleep", note)
+    return pauses
+
+
+async def test_retry_after_is_obeyed(rig, pauses):
+    rig.model = RetryingModel(rig.primary.model)
     await rig.ask(HttpError(429, retry_after=7), "42")
     assert 7 <= max(pauses) <= 7 * 1.25
+
+
+@pytest.mark.parametrize("failure", [HttpError(503), HttpError(429, retry_after=0.02)])
+async def test_the_retries_outlast_an_outage_of_five_seconds(rig, pauses, failure):
+    rig.model = RetryingModel(rig.primary.model)
+    assert (await rig.ask(failure, failure, failure, "42")).message.content == "42"
+    assert 5 < sum(pauses) < 7
 
 
 async def test_other_exceptions_pass_through(rig):

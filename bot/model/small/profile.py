@@ -33,7 +33,7 @@ class SmallProfile(Profile):
     )
 
     def offer(self, tool: ToolSchema) -> ToolSchema:
-        """Unless it must give `today` first, it counts from the real clock whatever the question supposes."""
+        """Requires `today` first. Otherwise the model ignores a date that the question calls today."""
         properties = tool.parameters.get("properties", {})
         if tool.name != "date" or "today" not in properties:
             return tool
@@ -42,7 +42,7 @@ class SmallProfile(Profile):
         return replace(tool, parameters=tool.parameters | changes)
 
     def hint(self, output: str) -> str:
-        """It garbles a long number when it groups the digits itself."""
+        """Groups the digits of a long number, since the model garbles them when it does so itself."""
         number = _LONG_NUMBER.fullmatch(output)
         return f"\nAs an amount: {int(number[1]):,}{number[2] or ''}" if number else ""
 
@@ -55,7 +55,7 @@ class SmallProfile(Profile):
 
 
 async def _insist_on_a_call(answer: str, context: ReplyContext) -> ModelReply | None:
-    """Asks again if it did a sum in its head, or told the asker to use a tool."""
+    """Asks again if the model did a sum in its head, or told the asker to use a tool."""
     tried = {call.name for message in context.transcript for call in message.tool_calls}
     if "python" in context.tools and not (tried or context.has_files) and needs_working_out(context.question):
         reminder, wanted = "Reply with a tool call.", _COMPUTING_TOOLS
@@ -69,6 +69,6 @@ async def _insist_on_a_call(answer: str, context: ReplyContext) -> ModelReply | 
 
 
 def without_speaker(speaker: str, answer: str) -> str:
-    """It copies the "name: " that opens a question. Beside another colon, that may open a list instead."""
+    """Drops a "name: " copied from the question, unless more labels follow, as in a list of people."""
     rest = answer.removeprefix(speaker)
     return answer if ": " in rest else rest

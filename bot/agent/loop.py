@@ -92,7 +92,7 @@ def _reply_context(
 async def _complete(
     scope: Scope, prompt: Prompt, messages: Sequence[Message], tools: Sequence[ToolSchema], sink: TextSink
 ) -> ModelReply:
-    """One model call, made again with less in it where the model cannot take it."""
+    """One model call. If the model refuses its length or its images, it is retried with less."""
     model = await scope.turn.model()
     output = min(scope.turn.max_output_tokens, model.context_tokens // 4)
     room = model.context_tokens - output - estimate_request((), tools)
@@ -143,12 +143,8 @@ async def _settle_calls(scope: Scope, transcript: Transcript) -> None:
         return await scope.call(call.name, arguments, key)
 
     together = [index for index in range(len(calls)) if not alone[index]]
-    steps = dict(zip(together, await _all([settle(index) for index in together]), strict=True))
-    for index in range(len(calls)):
-        if index not in steps:
-            steps[index] = await settle(index)
-
-    ordered = [steps[index] for index in range(len(calls))]
+    steps = dict(zip(together, await _run_together([settle(index) for index in together]), strict=True))
+    ordered = [steps.get(index) or await settle(index) for index in range(len(calls))]
     if all(step.direct and step.ok for step in ordered):
         transcript.answer = direct_answer(ordered)
         return
@@ -170,8 +166,8 @@ def direct_answer(steps: Sequence[Step]) -> Answer:
     return Answer(text=text, files=tuple(file for step in steps for file in step.files))
 
 
-async def _all(calls: Sequence[Awaitable[Step]]) -> list[Step]:
-    """Runs the calls together. One that needs approval lets the others finish first."""
+async def _run_together(calls: Sequence[Awaitable[Step]]) -> list[Step]:
+    """A call that needs approval lets the others finish first."""
     if len(calls) == 1:
         return [await calls[0]]
     results = await asyncio.gather(*calls, return_exceptions=True)

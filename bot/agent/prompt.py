@@ -105,12 +105,12 @@ class Prompt:
         share = room.part(min(room.left * 2 // 3, _FILE_TOKENS))
         described = []
         for file in reversed(self.attachments):
-            preview = file.preview if share.take(file.preview) else "(read it with the attachment tool)"
+            preview = file.preview if share.take(file.preview) else "(not shown; read it with a tool)"
             described.append(as_data(f"{one_line(file.name, 100)}\n{preview}".strip()))
         return "\n".join(["Files in this thread:", *reversed(described)])
 
     def _dialogue(self, room: "_Allowance") -> tuple[list[Message], set[str]]:
-        """Whole exchanges, newest first until the room is used. A root by somebody else always gets a try."""
+        """Whole exchanges, newest first until the room is used. Somebody else's thread opener comes first."""
         entries = list(self.dialogue)
         root = entries.pop(0) if entries and isinstance(entries[0], Remark) else None
         opening = _spoken_within(root, room.part(room.left // 3 if entries else room.left)) if root else []
@@ -152,7 +152,7 @@ class _Allowance:
         return _Allowance(min(tokens, self.left), self)
 
     def take(self, *texts: str) -> bool:
-        """Spends the texts' tokens if they fit. The whole allowance spends them regardless."""
+        """Whether the texts fit. A part is charged only if they do; the whole always is."""
         cost = sum(estimate_tokens(text) + 8 for text in texts)
         fits = cost <= self.left
         if fits or self._whole is None:

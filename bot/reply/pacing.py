@@ -29,8 +29,8 @@ class Pacing:
         burst = per_minute // 5 if first else per_minute // 7  # the difference is kept for new replies
         return await self.throttle(self._name("edits"), per_minute * _SHARE / 60, max(burst, 1))
 
-    async def join_line(self, *, editing: bool) -> float:
-        """For an answer that the platform has rate-limited. Without a line, they would all retry at once."""
+    async def queue_retry(self, *, editing: bool) -> float:
+        """For an answer that the platform has rate-limited. Without a queue, they would all retry at once."""
         if (per_minute := self.style.drafts_per_minute) is None:
             return 0
         line = self._name("edit-line" if editing else f"post-line:{self.where.channel}")

@@ -21,6 +21,7 @@ _LANGUAGE = re.compile(r"[\w+#.-]{1,32}(?!\S)")
 _LAST_WORD_END = re.compile(r".*[\s。、，！？]", re.DOTALL)
 _UNFINISHED_LINK = re.compile(r"\[[^\[\]]*+(?:\](?:\([^()\[]*+)?)?\Z")
 _JOINER = "\u200d"
+_COMBINING = ("Mn", "Mc", "Sk")  # accents, vowel signs and skin tones belong to the character before
 
 
 class _Break(IntEnum):
@@ -228,11 +229,7 @@ def _natural_end(text: str, most: int) -> int:
             return head.rindex("`")
         return len(head)
     for end in range(most, least, -1):
-        if _JOINER not in text[end - 1 : end + 1] and unicodedata.category(text[end]) not in (
-            "Mn",
-            "Mc",
-            "Sk",
-        ):
+        if _JOINER not in text[end - 1 : end + 1] and unicodedata.category(text[end]) not in _COMBINING:
             return end
     return most
 

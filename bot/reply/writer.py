@@ -70,8 +70,8 @@ class Writer:
         self._showing: dict[int, tuple[object, ...]] = {}  # by slot number; unknown after a takeover
         self._changed = asyncio.Event()
         self._closed = asyncio.Event()
-        self._busy_sign: asyncio.Task[None] | None = None
-        self._showing_busy = bool(saved)
+        self._indicator: asyncio.Task[None] | None = None
+        self._indicator_shown = bool(saved)
 
     def notify(self) -> None:
         self._changed.set()
@@ -94,9 +94,9 @@ class Writer:
     async def deliver(self, view: View) -> bool:
         """Shows the view, however many tries that takes. False if it cannot be shown here at all."""
         delivered = await self._show_until_sent(view)
-        if self._busy_sign:
-            await self._busy_sign
-        if self._showing_busy:
+        if self._indicator:
+            await self._indicator
+        if self._indicator_shown:
             await self._surface.show_working(self._to, False)
         return delivered
 
@@ -112,7 +112,7 @@ class Writer:
                     return False
                 log.info("delivery will be tried again: %s", error)
                 if error.retry_after:
-                    place = await self._pacing.join_line(editing=bool(self._sent.message_ids))
+                    place = await self._pacing.queue_retry(editing=bool(self._sent.message_ids))
                     await asyncio.sleep(error.retry_after + place)
                 elif error.fault == "retry":
                     await asyncio.sleep(_BACKOFF.pause(next(failures)))
@@ -129,9 +129,9 @@ class Writer:
         while await self._changed.wait() and not self._closed.is_set():
             self._changed.clear()
             newest, interval = view(), self._pacing.between_drafts()
-            if not self._busy_sign:
-                self._showing_busy = True
-                self._busy_sign = asyncio.create_task(self._surface.show_working(self._to, True))
+            if not self._indicator:
+                self._indicator_shown = True
+                self._indicator = asyncio.create_task(self._surface.show_working(self._to, True))
             wait = next_draft - time.monotonic()
             if wait > 0 and not shown_text and not newest.text:
                 # Progress on steps waits for the interval, but the answer's first words go out at once.
@@ -153,8 +153,7 @@ class Writer:
     @staticmethod
     async def _until(event: asyncio.Event, seconds: float) -> None:
         with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await event.wait()
+            await asyncio.wait_for(event.wait(), seconds)
 
     def _recover(self, error: SurfaceError) -> bool:
         if error.fault == "too_long" and self._limit > _SMALLEST_LIMIT:

@@ -40,7 +40,7 @@ class PromptBuilder:
 
     async def build(self, began_ms: int) -> tuple[Prompt, Recollection]:
         incoming, state = self.incoming, self.state
-        if not state.transcripts:  # else the files were dealt with before the turn was interrupted
+        if not state.transcripts:  # a resumed turn has stored its files already
             state.notices = await self._store_files(began_ms) if incoming.files else []
         memory, remarks = await asyncio.gather(self._recall(incoming.text), self._read_thread())
         state.recalled_ms = state.recalled_ms or memory.at_ms

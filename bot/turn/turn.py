@@ -60,7 +60,7 @@ class Turn:
     commit: Callable[[Outcome, MemoryWrite], Awaitable[None]]  # stores the turn's result
     checkpoint: Callable[[str], Awaitable[None]] | None = None  # stores its state, for resuming
     show_progress: Callable[[], None] = lambda: None
-    is_question: bool = True  # else only its steps are remembered, and no prompt holds them
+    is_question: bool = True  # False for `/run`, whose steps are kept for `steps` but enter no prompt
     _summary_due: bool = field(default=False, init=False)
 
     @cached_property

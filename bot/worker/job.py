@@ -37,12 +37,12 @@ class Job:
     services: Services
     surface: Surface
     claim: Claim
-    last_tries: asyncio.Lock
+    last_tries: asyncio.Lock  # shared by the process's jobs; see `_try`
     running: Callable[[], int]  # how many jobs this process has
     decide: Decide | None = None
     stop: asyncio.Event = field(default_factory=asyncio.Event)  # ends the work; a reply is still delivered
-    letting_go: bool = False  # once set, a lease that is gone was given up, not lost
-    leaves_work_due: bool = False
+    releasing: bool = False  # once set, a lease that is gone was given up, not lost
+    more_due: bool = False  # set as it ends: its thread has a message ready to claim
     task: asyncio.Task[Outcome | None] = field(init=False)  # the pool starts it
 
     def __post_init__(self) -> None:
@@ -117,13 +117,13 @@ class Job:
         seconds = self.services.settings.approval_seconds
         await self._inbox.ask(self.claim, approval.id, seconds)  # before the buttons can be pressed
         await writer.deliver(approval_view(approval, seconds))
-        self.letting_go = True
-        self.leaves_work_due = await self._inbox.release(self.claim, parked=True)
+        self.releasing = True
+        self.more_due = await self._inbox.release(self.claim, parked=True)
         log.info("turn parked", extra={"tool": approval.tool})
 
     async def _finish(self, outcome: Outcome | None, *, delivered: bool) -> Outcome | None:
-        self.letting_go = True
-        self.leaves_work_due = await self._inbox.finish(self.claim)
+        self.releasing = True
+        self.more_due = await self._inbox.finish(self.claim)
         platform = self.surface.platform
         status = outcome.status if outcome and delivered else "undelivered"
         seconds = max(time.time() - self.claim.accepted_ms / 1000, 0)

@@ -23,9 +23,9 @@ log = logging.getLogger(__name__)
 _SWEEP_SECONDS = 1.0  # finds what other replicas left; this one's own messages are claimed at once
 _HEARTBEAT_SECONDS = 0.5  # also how soon a Stop pressed on another replica is noticed
 _GRACE_SECONDS = 3.0  # after an outage, so that workers can renew the leases that ran out during it
-_CROWD = 50  # past so many running turns, new ones are claimed singly, when the event loop has time
-_CALM_PASS_SECONDS = 0.004
-_CALM_WAIT_SECONDS = 1.0
+_BUSY_JOBS = 50  # past this, turns are claimed one at a time, when the event loop is idle
+_IDLE_PASS_SECONDS = 0.004  # an event loop that comes round this fast counts as idle
+_IDLE_WAIT_SECONDS = 1.0
 _CANCEL_SECONDS = 1.0  # a tool may ignore its cancellation
 
 
@@ -36,7 +36,7 @@ class Pool:
         self._for_jobs = replace(services, store=Store(services.store.database, patient=True))
         self._surfaces: dict[str, Surface] = {}  # by partition
         self._jobs: dict[str, Job] = {}  # by the turn's ref
-        self._due: dict[str, None] = {}  # partitions to look at, in turn
+        self._due: dict[str, None] = {}  # partitions to claim from, as an ordered set
         self._backlogged: dict[str, None] = {}  # partitions with work that has to wait
         self._woken = asyncio.Event()
         self._last_tries = asyncio.Lock()
@@ -48,10 +48,10 @@ class Pool:
     def serve(self, surface: Surface) -> None:
         for partition in keys.partitions(surface.platform):
             self._surfaces[partition] = surface
-            self._look_at(partition)
+            self._mark_due(partition)
 
     def wake(self, where: Conversation) -> None:
-        self._look_at(keys.partition(where))
+        self._mark_due(keys.partition(where))
 
     def stop(self, ref: str) -> bool:
         """Stops the turn, if it is running in this process."""
@@ -93,10 +93,10 @@ class Pool:
             await self._inbox.release(claim, parked=False)
 
     @property
-    def _crowded(self) -> bool:
-        return len(self._jobs) > _CROWD
+    def _busy(self) -> bool:
+        return len(self._jobs) > _BUSY_JOBS
 
-    def _look_at(self, partition: str) -> None:
+    def _mark_due(self, partition: str) -> None:
         if partition in self._surfaces:
             self._due[partition] = None
             self._woken.set()
@@ -105,19 +105,19 @@ class Pool:
         while True:
             await asyncio.sleep(_SWEEP_SECONDS)
             for partition in self._surfaces:
-                self._look_at(partition)
+                self._mark_due(partition)
 
     async def _claim_forever(self) -> None:
         while not self._draining:
             await self._woken.wait()
-            if self._crowded:
-                await _until_calm()
+            if self._busy:
+                await _until_loop_is_idle()
             self._woken.clear()
             free = self._settings.concurrency - len(self._jobs)
             if free <= 0 or not self._keeping_up():
                 continue  # the partitions keep their places in line
-            # Side by side, so that one unreachable node of a cluster holds up no more than it must,
-            # but only so many that together they cannot take more than is free.
+            # Claimed concurrently, so that an unreachable cluster node does not delay the others,
+            # and from so few partitions that their batches fit in the free slots.
             partitions = list(self._due)[: max(free // CLAIM_BATCH, 1)]
             for partition in partitions:
                 del self._due[partition]
@@ -131,7 +131,7 @@ class Pool:
         lease, take_over = self._settings.lease_seconds, time.monotonic() - self._outage_at > _GRACE_SECONDS
         jobs = (job for job in self._jobs.values() if job.partition == partition)
         held = Counter(keys.channel(job.claim.incoming.conversation) for job in jobs)
-        batch = 1 if self._crowded else CLAIM_BATCH
+        batch = 1 if self._busy else CLAIM_BATCH
         try:
             claims, more = await self._inbox.claim(
                 partition, lease, free, held, take_over=take_over, batch=batch
@@ -145,7 +145,7 @@ class Pool:
             else:
                 self._start(claim, self._surfaces[partition])
         if more and claims:
-            self._look_at(partition)
+            self._mark_due(partition)
         elif more:
             self._backlogged[partition] = None
 
@@ -164,10 +164,10 @@ class Pool:
         def ended(_: object) -> None:
             if self._jobs.get(ref) is job:
                 del self._jobs[ref]
-            self._due |= self._backlogged  # ahead of this partition, which has just had a turn
+            self._due |= self._backlogged  # queued first, since this job's partition was just served
             self._backlogged.clear()
-            if job.leaves_work_due:
-                self._look_at(job.partition)
+            if job.more_due:
+                self._mark_due(job.partition)
             self._woken.set()
 
         job.task.add_done_callback(ended)
@@ -183,7 +183,7 @@ class Pool:
         return None
 
     def _cancel_lost(self, job: Job) -> None:
-        if not (job.letting_go or job.task.cancelling()) and job.task.cancel():
+        if not (job.releasing or job.task.cancelling()) and job.task.cancel():
             self._refund_attempt(job.claim)
 
     def _refund_attempt(self, claim: Claim) -> None:
@@ -218,10 +218,10 @@ class Pool:
                 job.stop.set()
 
 
-async def _until_calm() -> None:
+async def _until_loop_is_idle() -> None:
     """Waits until the event loop has time: platforms need quick acknowledgements, and claims can wait."""
-    give_up = time.monotonic() + _CALM_WAIT_SECONDS
+    give_up = time.monotonic() + _IDLE_WAIT_SECONDS
     while (began := time.monotonic()) < give_up:
         await asyncio.sleep(0)
-        if time.monotonic() - began < _CALM_PASS_SECONDS:
+        if time.monotonic() - began < _IDLE_PASS_SECONDS:
             return

@@ -38,9 +38,6 @@ class ToolResult:
     empty: bool = False  # a lookup that found nothing
 
 
-DetailedResult = ToolResult
-
-
 @dataclass(frozen=True)
 class ToolContext:
     """Who is asking, and where. A tool receives it by taking a parameter of this type."""

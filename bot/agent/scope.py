@@ -21,7 +21,7 @@ from bot.common.redaction import clean, redact_bytes
 from bot.common.wording import duration, one_line
 from bot.messages import Attachment, Source
 from bot.model.protocol import ModelError
-from bot.tool import DetailedResult, Tool, ToolContext, ToolError, ToolResult
+from bot.tool import Tool, ToolContext, ToolError, ToolResult
 
 log = logging.getLogger(__name__)
 
@@ -192,12 +192,11 @@ def _record(step: Step, result: ToolResult) -> None:
         for source in result.sources
         if source.url.startswith(("https://", "http://"))
     )
-    if isinstance(result, DetailedResult):
-        step.status = "empty" if result.empty else "done"
-        step.storable = result.storable
-        step.direct = step.direct if result.direct is None else result.direct
-        step.files = tuple(replace(file, content=redact_bytes(file.content)) for file in result.files)
-        step.display = result.display and clean(result.display)
+    step.status = "empty" if result.empty else "done"
+    step.storable = result.storable
+    step.direct = step.direct if result.direct is None else result.direct
+    step.files = tuple(replace(file, content=redact_bytes(file.content)) for file in result.files)
+    step.display = result.display and clean(result.display)
     if len(result.text) > TOOL_OUTPUT_CHARACTERS:
         step.uncut = cut(clean(result.text), _UNCUT_CHARACTERS)
     if step.direct and step.display is None:

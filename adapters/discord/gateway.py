@@ -41,6 +41,7 @@ _FATAL_CLOSES = {
 class Shard(Client):
     def __init__(self, settings: DiscordSettings, shard_id: int, core: Core) -> None:
         super().__init__(settings, shard_id)
+        internals.shorten_reconnect_pauses()
         internals.skip_unreadable_events(self)
         self._core = core
         self._down_since: float | None = time.monotonic()

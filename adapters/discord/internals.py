@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import discord
+from discord.backoff import ExponentialBackoff
 from discord.gateway import DiscordWebSocket
 from discord.http import Route, handle_message_parameters
 from yarl import URL
@@ -19,6 +20,14 @@ def set_addresses(settings: DiscordSettings) -> None:
     """The library has no option for them. They are class attributes, so they hold for the whole process."""
     Route.BASE = settings.discord_api_url.rstrip("/")
     DiscordWebSocket.DEFAULT_GATEWAY = URL(settings.discord_gateway_url)
+
+
+def shorten_reconnect_pauses() -> None:
+    """The library's pauses grow to 17 minutes, even across outages, so a session would expire unresumed.
+
+    It has no option for them. With this base they grow to 16 s, and start again after 32 s of calm.
+    """
+    vars(discord.client)["ExponentialBackoff"] = partial(ExponentialBackoff, base=1 / 64)  # type: ignore[arg-type]
 
 
 def skip_unreadable_events(client: discord.Client) -> None:

@@ -53,6 +53,18 @@ async def test_a_session_outlives_failed_attempts_and_replays_what_was_missed(fa
     assert (fake.gateway.identifies, fake.gateway.resumes, core.login_requests) == (1, 1, 1)
 
 
+async def test_repeated_outages_do_not_wear_a_session_out(fake, core, adapter):
+    for outage in range(1, 7):
+        fake.gateway.accepts_connections = False
+        refused = fake.gateway.refused_connections
+        fake.gateway.cut()
+        await eventually(lambda refused=refused: fake.gateway.refused_connections > refused)
+        missed = await fake.say(f"during outage {outage}")
+        fake.gateway.accepts_connections = True
+        assert (await core.incoming(missed)).text == f"during outage {outage}"
+    assert (fake.gateway.identifies, fake.gateway.resumes) == (1, 6)
+
+
 @pytest.mark.parametrize("cause", ["request", "close code"])
 async def test_other_breaks_resume_too(fake, core, ask, cause):
     if cause == "request":

@@ -248,9 +248,13 @@ async def test_a_frozen_node_is_an_outage_for_its_own_keys_only(cluster, monkeyp
         try:
             with monkeypatch.context() as patch:
                 patch.setattr(database, "TIMEOUT", 0.3)
-                with pytest.raises(StoreUnavailable, match="did not answer"):
-                    await db.call("GET", "{a}")
-                assert await eventually(lambda: db.call("SET", "{b}", 1))
+                stuck = asyncio.gather(*(db.call("GET", "{a}") for _ in range(100)), return_exceptions=True)
+                while not stuck.done():
+                    assert await db.call("SET", "{b}", 1)
+                for error in stuck.result():
+                    assert isinstance(error, StoreUnavailable)
+                    assert "did not answer" in str(error)
+                assert await db.call("SET", "{b}", 1)
         finally:
             frozen.process.send_signal(signal.SIGCONT)
         assert await eventually(lambda: db.call("SET", "{a}", 1))

@@ -1,6 +1,7 @@
 """Calls to Redis through redis-py, each with a deadline, and with every kind of outage as one error."""
 
 import asyncio
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import cache
@@ -46,19 +47,21 @@ class Database:
         self._client = client
         self._embedded = embedded
         self._script = cache(client.register_script)
-        self._connections = asyncio.Semaphore(CONNECTIONS)  # RedisCluster has no pool that makes callers wait
-        self._timeouts = 0
+        # Both by cluster node, so that a silent one holds up no other. RedisCluster has no blocking pool.
+        self._connections: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(CONNECTIONS))
+        self._timeouts: Counter[str] = Counter()
 
     async def run(self, script: str, key: str, args: Sequence[Argument] = ()) -> Any:
         """The script may touch any key with the same hash tag as `key`."""
         # While a slot moves, each node has only some of its keys. Neither will run a command with two keys
         # of which one is missing, so a second key that never exists holds the script back until the end.
         keys = [key, f"{key}:never-written"] if "{" in key else [key]
-        return await self._send(lambda: self._script(script)(keys, args), args)
+        return await self._send(lambda: self._script(script)(keys, args), key, args)
 
     async def call(self, *command: Argument, **options: Any) -> Any:
         """One command that does not block, with its reply as redis-py parses it."""
-        return await self._send(lambda: self._client.execute_command(*command, **options), command)
+        key = str(command[1]) if len(command) > 1 else ""
+        return await self._send(lambda: self._client.execute_command(*command, **options), key, command)
 
     async def eviction_policy(self) -> str | None:
         """None where the server will not say. On a cluster, that of a node which evicts, if any does."""
@@ -90,30 +93,40 @@ class Database:
         if state["aof_last_bgrewrite_status"] != "ok":
             raise StoreUnavailable("Redis could not rewrite its files. The disk may be full")
 
-    async def _send(self, send: Callable[[], Awaitable[Any]], payload: Sequence[Argument]) -> Any:
-        # A long queue is no outage, so waiting has no limit. One timeout fails all who are waiting.
-        timeouts = self._timeouts
-        async with self._connections:
+    async def _send(self, send: Callable[[], Awaitable[Any]], key: str, payload: Sequence[Argument]) -> Any:
+        # A long queue is no outage, so waiting has no limit. One timeout fails all who wait for that node.
+        node = self._node_name(key)
+        timeouts = self._timeouts[node]
+        async with self._connections[node]:
             try:
-                if timeouts == self._timeouts:
+                if timeouts == self._timeouts[node]:
                     return await _in_time(send(), payload)
             except (TimeoutError, exceptions.TimeoutError):
-                if timeouts == self._timeouts:
-                    self._timeouts += 1
-                    await self._reconnect()
+                if timeouts == self._timeouts[node]:
+                    self._timeouts[node] += 1
+                    await self._reconnect(node)
             except Exception as error:
                 if isinstance(error, exceptions.ReadOnlyError):
-                    await self._reconnect()
+                    await self._reconnect(node)
                 if outage := self._as_outage(error):
                     raise outage from error
                 raise
         raise StoreUnavailable(f"{self.description} did not answer within {TIMEOUT:g} s")
 
-    async def _reconnect(self) -> None:
+    def _node_name(self, key: str) -> str:
+        """Empty without a cluster, and while its layout is unknown."""
+        with suppress(exceptions.SlotNotCoveredError):
+            if isinstance(self._client, RedisCluster) and (node := self._client.get_node_from_key(key)):
+                return node.name
+        return ""
+
+    async def _reconnect(self, failed_node: str) -> None:
         """A silent or demoted server may have been replaced, and new connections look the master up again."""
-        with suppress(exceptions.RedisError):
+        with suppress(exceptions.RedisError, exceptions.RedisClusterException, TimeoutError):
             if isinstance(self._client, RedisCluster):
-                await self._client.aclose()
+                nodes = [(node.host, int(node.port)) for node in self._client.get_nodes()]
+                async with asyncio.timeout(TIMEOUT):  # the failed node is asked last
+                    await self._client.nodes_manager.initialize(nodes, failed_node)
             else:
                 await self._client.connection_pool.disconnect(inuse_connections=False)
 

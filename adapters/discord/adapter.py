@@ -33,8 +33,7 @@ class DiscordAdapter:
         self.client = self._shards[0]  # sends every reply, so that one rate limiter sees them all
         self._tasks = BackgroundTasks()
         self._servers = Servers(self._shards, core.serves)
-        self._downloads = Downloads(settings)
-        self._surface = DiscordSurface(self.client, self._servers, self._downloads)
+        self._surface = DiscordSurface(self.client, self._servers, Downloads(settings))
         self._intake = Intake(self._servers, self._surface, core, self._tasks)
         for shard in self._shards:
             self._handle_events(shard)
@@ -61,7 +60,6 @@ class DiscordAdapter:
     async def close(self) -> None:
         self._intake.stop_holding()
         await self._tasks.finish(_CLOSE_SECONDS)
-        await self._downloads.close()
         for shard in self._shards:
             self._tasks.start(shard.close())
         await self._tasks.finish(_CLOSE_SECONDS)

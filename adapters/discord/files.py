@@ -8,7 +8,7 @@ from bot.common.errors import Refused
 from bot.platform import SurfaceError
 
 _FILE_HOSTS = ("https://cdn.discordapp.com", "https://media.discordapp.net")
-_DOWNLOAD_SECONDS = 60
+_TIMEOUT = aiohttp.ClientTimeout(total=60)
 
 
 class Downloads:
@@ -16,7 +16,6 @@ class Downloads:
         overridden = settings.discord_api_url != DiscordSettings.model_fields["discord_api_url"].default
         hosts = (*_FILE_HOSTS, settings.discord_api_url) if overridden else _FILE_HOSTS
         self._origins = {_origin(URL(host)) for host in hosts}
-        self._session: aiohttp.ClientSession | None = None
 
     def allows(self, link: str) -> bool:
         try:
@@ -28,11 +27,8 @@ class Downloads:
         """None if the link has expired or the file is gone."""
         if not self.allows(link):
             raise Refused("it is not on Discord's file host")
-        self._session = self._session or aiohttp.ClientSession(
-            timeout=aiohttp.ClientTimeout(total=_DOWNLOAD_SECONDS), cookie_jar=aiohttp.DummyCookieJar()
-        )
         try:
-            async with self._session.get(link, allow_redirects=False) as response:
+            async with aiohttp.request("GET", link, timeout=_TIMEOUT, allow_redirects=False) as response:
                 if response.status == 429 or response.status >= 500:
                     raise SurfaceError("retry", f"Discord's file host answered {response.status}")
                 if response.status != 200:
@@ -44,10 +40,6 @@ class Downloads:
                 return bytes(content)
         except (aiohttp.ClientError, TimeoutError) as error:
             raise SurfaceError("retry", f"the download failed ({type(error).__name__})") from None
-
-    async def close(self) -> None:
-        if self._session:
-            await self._session.close()
 
 
 def check_size(size: int, max_bytes: int) -> None:

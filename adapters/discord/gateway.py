@@ -7,6 +7,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Sequence
+from functools import partial
 
 import discord
 
@@ -87,16 +88,10 @@ class Shard(Client):
             await asyncio.sleep(RESUME_SECONDS / 10)
 
     async def _wait_for_login(self) -> None:
-        while True:
-            try:
-                wait = await self._core.throttle(
-                    "discord-login", per_second=LOGINS_A_DAY / 86_400, burst=LOGIN_BURST
-                )
-            except StoreUnavailable:
-                await asyncio.sleep(1)
-                continue
-            if not wait:
-                return
+        ask = partial(
+            self._core.throttle, "discord-login", per_second=LOGINS_A_DAY / 86_400, burst=LOGIN_BURST
+        )
+        while wait := await Retry(first=1, longest=1).call(ask, lambda e: isinstance(e, StoreUnavailable)):
             log.warning("The bot has logged in to Discord too often; waiting %.0f s", wait)
             await asyncio.sleep(wait)
 

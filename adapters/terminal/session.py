@@ -15,7 +15,7 @@ from urllib.parse import quote
 from adapters.terminal.keyboard import Keyboard
 from adapters.terminal.screen import PlainScreen
 from adapters.terminal.surface import TerminalSurface
-from bot.agent.turn import Approval, Decision
+from bot.agent.context import Approval, Decision
 from bot.channel.rules import TERMINAL
 from bot.commands.table import CommandCall
 from bot.common.errors import Refused, StoreUnavailable

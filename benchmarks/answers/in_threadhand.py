@@ -11,7 +11,7 @@ from unittest.mock import patch
 from adapters.terminal.screen import SilentScreen
 from adapters.terminal.surface import TerminalSurface
 from benchmarks.answers.case import MODEL_CALLS, OUTPUT_TOKENS, WAIT_SECONDS, Attempt, Case, Contender, Server
-from bot.agent.turn import Approval, Decision
+from bot.agent.context import Approval, Decision
 from bot.channel.rules import TERMINAL
 from bot.commands.table import CommandCall
 from bot.core import Core

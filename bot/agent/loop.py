@@ -8,11 +8,11 @@ from collections.abc import Awaitable, Sequence
 from dataclasses import replace
 
 from bot.agent.arguments import parse_arguments
+from bot.agent.context import ApprovalNeeded, Policy, TurnFailed
 from bot.agent.fitting import fit
 from bot.agent.prompt import LAST_PASS, Prompt, as_data, said
 from bot.agent.scope import Scope
 from bot.agent.state import Answer, Step, Transcript
-from bot.agent.turn import ApprovalNeeded, Policy, TurnFailed
 from bot.common.limits import CALLS_PER_STEP
 from bot.messages import Message, ToolCall, ToolSchema
 from bot.model.profile import ReplyContext

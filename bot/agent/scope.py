@@ -12,9 +12,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from bot.agent.arguments import validate_arguments
+from bot.agent.context import Approval, ApprovalNeeded, Grant, LoopContext, Policy, TurnInterrupted
 from bot.agent.prompt import cut
 from bot.agent.state import Step
-from bot.agent.turn import Approval, ApprovalNeeded, Grant, LoopContext, Policy, TurnInterrupted
 from bot.common.errors import Refused, StoreUnavailable
 from bot.common.limits import AGENT_DEPTH, TOOL_OUTPUT_CHARACTERS
 from bot.common.redaction import clean, redact_bytes

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ValidationError
 
-from bot.agent.turn import Grant, Policy
+from bot.agent.context import Grant, Policy
 from bot.channel.toolkit import Definition, Toolkit
 from bot.common.templates import fill
 from bot.config import BUILTIN_MODEL, Settings

@@ -4,9 +4,9 @@ import asyncio
 from contextlib import AsyncExitStack
 from typing import Any, NoReturn
 
+from bot.agent.context import Grant, LoopContext, Policy
 from bot.agent.scope import Scope
 from bot.agent.state import TurnState
-from bot.agent.turn import Grant, LoopContext, Policy
 from bot.cli.platforms import enabled_platforms
 from bot.cli.wiring import open_store
 from bot.common.errors import SettingsError, StoreUnavailable

@@ -5,8 +5,8 @@ import json
 from contextlib import suppress
 from typing import Any
 
+from bot.agent.context import Approval, ApprovalNeeded, Decision
 from bot.agent.state import TurnState
-from bot.agent.turn import Approval, ApprovalNeeded, Decision
 from bot.commands.context import CommandContext
 from bot.commands.table import argument, command
 from bot.common.errors import Refused, StoreUnavailable

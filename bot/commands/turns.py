@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from typing import Literal
 
-from bot.agent.turn import Decision
+from bot.agent.context import Decision
 from bot.commands.context import CommandContext
 from bot.commands.run import PendingRun, carry_out
 from bot.commands.table import argument, command

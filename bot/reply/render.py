@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from bot.agent.context import Approval
 from bot.agent.state import Step, TurnState
-from bot.agent.turn import Approval
 from bot.common.limits import ANSWER_CHARACTERS
 from bot.common.redaction import redact
 from bot.common.wording import duration, one_line

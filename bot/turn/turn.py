@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from bot.agent.context import Approval, ApprovalNeeded, Decision, LoopContext, Policy, TurnFailed
 from bot.agent.loop import converse, direct_answer
 from bot.agent.scope import Scope
 from bot.agent.state import Answer, TurnState
-from bot.agent.turn import Approval, ApprovalNeeded, Decision, LoopContext, Policy, TurnFailed
 from bot.channel.rules import Rules
 from bot.common.errors import Refused, SettingsError
 from bot.common.tasks import being_cancelled, first_of

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
+from bot.agent.context import Approval, ApprovalNeeded
 from bot.agent.state import Answer, TurnState
-from bot.agent.turn import Approval, ApprovalNeeded
 from bot.messages import Outcome
 from bot.platform import Surface
 from bot.reply.pacing import Pacing

@@ -8,9 +8,9 @@ from datetime import date, timedelta
 import pytest
 from dateutil.relativedelta import relativedelta
 
+from bot.agent.context import Grant, LoopContext, Policy
 from bot.agent.scope import Scope
 from bot.agent.state import TurnState
-from bot.agent.turn import Grant, LoopContext, Policy
 from bot.messages import Conversation, Incoming, Person
 from bot.tool import ToolError, tool
 from tools.calculator import calculator

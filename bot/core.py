@@ -10,15 +10,15 @@ from collections.abc import Awaitable, Callable, Sequence
 from bot.channel.rules import TERMINAL
 from bot.commands.context import CommandContext
 from bot.commands.dispatch import CORE_COMMANDS, dispatch
+from bot.commands.parse import find_command
 from bot.commands.suggest import suggest
 from bot.commands.table import Command, CommandCall
-from bot.common.errors import StoreUnavailable
+from bot.common.errors import Refused, StoreUnavailable
 from bot.common.limits import QUESTION_CHARACTERS
 from bot.common.redaction import clean
-from bot.common.retry import Retry
 from bot.common.tasks import first_of
 from bot.messages import Incoming, Outcome
-from bot.platform import CommandReply, Page, Surface, SurfaceError, is_passing
+from bot.platform import DELIVERY, CommandReply, Page, Surface, SurfaceError, is_passing
 from bot.turn.services import Services
 from bot.turn.turn import Decide
 from bot.worker.pool import Pool
@@ -30,7 +30,6 @@ _TYPED_COMMAND = re.compile(r"/[a-zA-Z]+(\s|$)")
 _NOT_SERVED = "This Threadhand does not serve this workspace."
 _INBOX_FULL = "I have too many messages waiting here, so I did not take this one. Please send it again later."
 _FORMAT_CHECK_SECONDS = 10
-_NOTICES = Retry(first=0.3, longest=1.2, tries=5)
 
 
 def is_command(text: str) -> bool:
@@ -68,18 +67,23 @@ class Core:
     async def receive(self, incoming: Incoming, *, addressed: bool) -> None:
         """Returns once Redis holds the message, or there is nothing to hold. Raises StoreUnavailable.
 
-        A message that is not `addressed` to the bot is taken only in a thread that the bot is part of.
+        A message that is not `addressed` to the bot is taken only in a thread that the bot follows, and is
+        never told of a refusal.
         """
         if not self.serves(incoming.conversation.governing_workspace):
             return
-        background, incoming = self.services.background, _cleaned(incoming)
+        background = self.services.background
+        incoming = _cleaned(incoming).model_copy(update={"addressed": addressed})
         if is_command(incoming.text):
-            if await self._is_ours(incoming, addressed=addressed):
+            if await self._is_ours(incoming):
                 background.start(self._answer_typed_command(incoming))
         elif len(incoming.text) > QUESTION_CHARACTERS:
-            if await self._is_ours(incoming, addressed=addressed):
+            if addressed and await self._is_ours(incoming):
                 background.start(self._refuse(incoming, _too_long(incoming)))
-        elif not await self._accept(incoming, addressed=addressed):
+        elif not addressed:
+            if (await self.services.rules(incoming.conversation)).follow:
+                await self._accept(incoming)
+        elif not await self._accept(incoming):
             background.start(self._refuse(incoming, _INBOX_FULL))
 
     async def attend(self, incoming: Incoming, decide: Decide) -> Outcome:
@@ -87,7 +91,7 @@ class Core:
         incoming, surface = _cleaned(incoming), self.surfaces[incoming.conversation.platform]
         if len(incoming.text) > QUESTION_CHARACTERS:
             outcome = Outcome(status="refused", answer=_too_long(incoming))
-        elif not await self._accept(incoming, addressed=True):
+        elif not await self._accept(incoming):
             outcome = Outcome(status="refused", answer=_INBOX_FULL)
         elif answered := await self.pool.attend(incoming, surface, decide):
             return answered
@@ -122,15 +126,23 @@ class Core:
         surface = self.surfaces.get(call.conversation.platform)
         return CommandContext(call, self.services, self.pool, self.commands, surface)
 
-    async def _is_ours(self, incoming: Incoming, *, addressed: bool) -> bool:
+    async def _is_ours(self, incoming: Incoming) -> bool:
         """For a message that bypasses the inbox: it is meant for the bot, and no other replica has it."""
-        meant = addressed or await self.services.store.inbox.has_joined(incoming.conversation)
-        return meant and await self.first_delivery(incoming.ref)
+        if not incoming.addressed:
+            try:
+                find_command(incoming.text, self.commands)
+            except Refused:  # such as "/shrug"
+                return False
+            if not await self.services.store.inbox.has_joined(incoming.conversation):
+                return False
+        return await self.first_delivery(incoming.ref)
 
-    async def _accept(self, incoming: Incoming, *, addressed: bool) -> bool:
+    async def _accept(self, incoming: Incoming) -> bool:
         """False if the inbox is full."""
         inbox = self.services.store.inbox
-        result = await inbox.accept(incoming, addressed=addressed, channel_limit=self.settings.inbox_limit)
+        result = await inbox.accept(
+            incoming, addressed=incoming.addressed, channel_limit=self.settings.inbox_limit
+        )
         if result == "accepted":
             self.pool.wake(incoming.conversation)
         return result != "full"
@@ -159,7 +171,7 @@ async def _send(send: Callable[[bool], Awaitable[None]]) -> None:
     """`send` is told whether an earlier try may have arrived."""
     tries = itertools.count()
     try:
-        await _NOTICES.call(lambda: send(next(tries) > 0), is_passing)
+        await DELIVERY.call(lambda: send(next(tries) > 0), is_passing)
     except SurfaceError as error:
         log.warning("could not send a notice: %s", error)
 

@@ -62,6 +62,7 @@ class Incoming(Record):
     author: Person
     text: str  # plain Markdown, without the mention of the bot
     files: tuple[FileRef, ...] = ()
+    addressed: bool = True  # False for what was only said near the bot, and may get no reply
 
     @property
     def address(self) -> Address:
@@ -190,7 +191,7 @@ class Message(Record):
     provider_fields: dict[str, Any] = {}  # opaque; goes back to the model that sent it
 
 
-Status = Literal["answered", "failed", "stopped", "refused"]
+Status = Literal["answered", "failed", "stopped", "refused", "declined"]
 StepStatus = Literal["running", "waiting", "done", "empty", "failed", "denied", "unknown"]
 
 
@@ -211,6 +212,11 @@ class Outcome(Record, WithFiles):
     sources: tuple[Source, ...] = ()
     usage: Usage = Usage()
     ref: str = ""
+
+    @property
+    def silent(self) -> bool:
+        """Whether the turn ends with nothing said."""
+        return self.status != "answered" and not self.answer
 
 
 def walk(steps: Sequence[TracedStep], depth: int = 0) -> Iterator[tuple[int, TracedStep]]:

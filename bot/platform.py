@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from pydantic import BaseModel
 
+from bot.common.retry import Retry
 from bot.messages import Address, Conversation, File, FileRef, Incoming, Outcome, Person, Remark, Source
 
 if TYPE_CHECKING:
     from aiohttp.web import RouteDef
+
+MENTION_ROOM = 30  # by Style.measure
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Page:
     footer: str = ""  # came from Style.footer
     buttons: tuple[Button, ...] = ()
     final: bool = False
+    notify: Person | None = None  # is mentioned above the text, in at most MENTION_ROOM; no one else ever is
+    refusal: bool = False  # not worth opening a thread for
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,9 @@ class SurfaceError(Exception):
 
 def is_passing(error: Exception) -> bool:
     return isinstance(error, SurfaceError) and error.fault == "retry"
+
+
+DELIVERY = Retry(first=0.2, longest=20, seconds=3600)  # a late reply is better than none
 
 
 class Surface(Protocol):

@@ -102,6 +102,11 @@ class Rules:
         return int(self._config("steps", DEFAULT_STEPS))
 
     @property
+    def follow(self) -> bool:
+        """Whether a thread's later messages are answered with no mention."""
+        return bool(self._config("follow", True))
+
+    @property
     def rate(self) -> tuple[int, int]:
         """So many questions (0: any number) from one person in so many seconds."""
         # Whoever has the terminal is the operator, and may well be running a script.

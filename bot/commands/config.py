@@ -9,14 +9,14 @@ from bot.commands.context import CommandContext
 from bot.commands.parse import quoted
 from bot.commands.spending import unpriced_warning
 from bot.commands.table import WORKSPACE, argument, command
-from bot.commands.values import read_rate, read_retention, read_steps, read_timezone
+from bot.commands.values import read_rate, read_retention, read_steps, read_switch, read_timezone
 from bot.common.errors import Refused
 from bot.common.templates import variables_in
 from bot.common.wording import any_case, count, duration, hint
 from bot.config import BUILTIN_MODEL
 from bot.reply.markdown import code_block
 
-Key = Literal["instructions", "model", "timezone", "retention", "steps", "rate"]
+Key = Literal["instructions", "model", "timezone", "retention", "steps", "rate", "follow"]
 
 _INSTRUCTION_CHARACTERS = 6000
 
@@ -28,7 +28,7 @@ async def set_config(
     value: str = argument("Its new value", rest=True, suggest="config values"),
     workspace: bool = WORKSPACE,
 ) -> str:
-    """Set the instructions, model, timezone, retention, steps or rate"""
+    """Set the instructions, the model or another of the settings"""
     stored_as, chosen = f"config:{key}", await _read(context, key, value)
     await context.change(f"set {key} to {_spell(key, chosen)}", {stored_as: chosen}, workspace=workspace)
     place = context.place(workspace, stored_as)
@@ -83,6 +83,8 @@ async def _read(context: CommandContext, name: Key, text: str) -> Any:
             return read_steps(text)
         case "rate":
             return read_rate(text)
+        case "follow":
+            return read_switch(text)
 
 
 def _read_model(context: CommandContext, text: str) -> str:
@@ -101,6 +103,8 @@ def _in_force(rules: Rules, name: Key) -> str:
 
 
 def _spell(name: Key, value: Any) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
     if name == "retention":
         return duration(value)
     if name == "rate":

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 
-from bot.commands import config, general, history, memory, run, spending, tools, turns, variables
+from bot.commands import config, general, history, memory, muting, run, spending, tools, turns, variables
 from bot.commands.context import CommandContext
 from bot.commands.parse import find_command, parse_arguments, validate
 from bot.commands.table import Command
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 CORE_COMMANDS: tuple[Command, ...] = tuple(
     value
-    for group in (general, run, turns, tools, config, variables, spending, history, memory)
+    for group in (general, run, turns, muting, tools, config, variables, spending, history, memory)
     for value in vars(group).values()
     if isinstance(value, Command)
 )

@@ -12,6 +12,7 @@ from bot.common.errors import Refused, StoreUnavailable
 _MOST = 25
 _EXAMPLES = {
     "retention": ("7 days", "30 days", "90 days", "1 year"),
+    "follow": ("on", "off"),
     "steps": ("5", "15", "30"),
     "rate": ("5 per minute", "20 per minute", "100 per hour", "off"),
 }

@@ -41,6 +41,13 @@ def read_rate(text: str) -> tuple[int, int]:
     return int(match[1]), seconds
 
 
+def read_switch(text: str) -> bool:
+    word = text.lower().rstrip(".")
+    if word not in ("on", "yes", "true", "off", "no", "false"):
+        raise Refused(f"{quoted(text)} is neither `on` nor `off`.")
+    return word in ("on", "yes", "true")
+
+
 def read_page(text: str) -> int:
     """Counted from 0."""
     if not re.fullmatch(r"[1-9][0-9]{0,3}", text):

@@ -50,6 +50,11 @@ class Claim(Entry):
         return int(self.saved["attempts"])
 
     @property
+    def follows_undelivered(self) -> bool:
+        """Whether it waited behind a reply that could not be sent."""
+        return "follows_undelivered" in self.saved
+
+    @property
     def decisions(self) -> dict[str, Any]:
         prefix = "decision:"
         return {
@@ -128,9 +133,9 @@ class Inbox:
         """Leaves the turn to whoever claims it next. Returns whether it is due now."""
         return bool(await self._fenced(claim, "release", int(parked)))
 
-    async def finish(self, claim: Claim) -> bool:
+    async def finish(self, claim: Claim, *, delivered: bool = True, silent: bool = False) -> bool:
         """Removes the message. Returns whether another waits behind it."""
-        return bool(await self._fenced(claim, "finish"))
+        return bool(await self._fenced(claim, "finish", claim.incoming.ref, int(delivered), int(silent)))
 
     async def refund_attempt(self, lost: Claim) -> None:
         """Says that this try ended in a takeover, not in a crash."""
@@ -150,6 +155,13 @@ class Inbox:
 
     async def has_joined(self, where: Conversation) -> bool:
         key = f"{keys.partition(where)}joined:{keys.conversation(where)}"
+        return bool(await self._run("read", key, "EXISTS"))
+
+    async def set_muted(self, where: Conversation, *, muted: bool) -> None:
+        await self._on(where, "mute", int(muted))
+
+    async def is_muted(self, where: Conversation) -> bool:
+        key = f"{keys.partition(where)}muted:{keys.conversation(where)}"
         return bool(await self._run("read", key, "EXISTS"))
 
     async def open_turns(self, where: Conversation) -> list[OpenTurn]:

@@ -1,3 +1,10 @@
 --include inbox
-if not holds(ARGV[1], ARGV[2]) then return false end
-return remove_head(ARGV[1])
+local name, ref, delivered, silent = ARGV[1], ARGV[3], ARGV[4] == '1', ARGV[5] == '1'
+if not holds(name, ARGV[2]) then return false end
+local more = remove_head(name)
+if silent then redis.call('SET', prefix .. 'seen:' .. ref, 'silent', 'XX', 'KEEPTTL') end
+if more == 1 and not delivered then
+  redis.call('HSET', turn_of(name), 'follows_undelivered', 1)
+  redis.call('EXPIRE', turn_of(name), WEEK)
+end
+return more

@@ -7,6 +7,7 @@
 local prefix = KEYS[1]
 local due = prefix .. 'due'
 local WEEK = 7 * 86400
+local FOLLOWED = 90 * 86400  -- how long an idle thread stays joined, or muted
 
 local function channel_of(name) return string.match(name, '^[^:]*:[^:]*') end
 local function queue_of(name) return prefix .. 'queue:' .. name end

@@ -67,7 +67,8 @@ async def switch(
     context: CommandContext, name: str = _NAME, mode: Literal["on", "off"] = argument("The new state")
 ) -> CommandReply:
     """Switch a tool from the list, and show the list again"""
-    await _set_mode(context, name, mode, workspace=False)
+    chosen = await _mode_before_off(context, context.tool(name)) if mode == "on" else mode
+    await _set_mode(context, name, chosen, workspace=False)
     page = list(context.rules.tools).index(context.tool(name).name) // _PER_PAGE
     return replace(_listing(context, page), replaces=True)
 
@@ -122,6 +123,21 @@ async def _set_mode(context: CommandContext, name: str, mode: Mode, workspace: b
     await context.change(f"switched {tool.name} {_MODE_WORDS[mode]}", {key: mode}, workspace=workspace)
     state = _MODE_WORDS["ask" if mode == "on" and tool.needs_approval else mode]
     return f"`{tool.name}` is now {state} {context.place(workspace, key)}."
+
+
+async def _mode_before_off(context: CommandContext, tool: Tool) -> Mode:
+    """So that Disable and then Enable does not drop the need for approval."""
+    key, changes = f"tool:{tool.name}", await context.store.settings.history(context.where)
+    for workspace in (False, True):
+        earlier = (
+            change.before[key] for change in changes if change.workspace == workspace and key in change.before
+        )
+        for setting in (context.own_settings(workspace).get(key), *earlier):
+            if setting is None:
+                break
+            if setting.value != "off":
+                return "ask" if setting.value == "ask" else "on"
+    return "on"
 
 
 def _listing(context: CommandContext, page: int) -> CommandReply:

@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from tests.contract.support import WITH_EXAMPLES, ask, typed
 from tests.fakes.model import Call, Calls, prompt_text, tool_names, tool_results
 from tests.fakes.platform import eventually
@@ -159,3 +161,18 @@ async def test_mistakes_get_the_nearest_match(chat, bot):
     assert (
         "`Europe/London`?" in (await chat.command("config set", key="timezone", value="Europe/Lodnon")).text
     )
+
+
+@pytest.mark.parametrize("everywhere", [False, True])
+async def test_disable_and_enable_by_button_keep_the_need_for_approval(chat, bot, everywhere):
+    async def off_and_on():
+        await chat.press(await chat.command("tools list"), "Disable date", user="ada")
+        await chat.press(await chat.command("tools list"), "Enable date", user="ada")
+        return (await chat.command("tools list")).text
+
+    await chat.command("tools ask", name="date", everywhere=everywhere)
+    assert "`date` (ask)" in await off_and_on()
+    await chat.command("tools enable", name="date", everywhere=everywhere)
+    if everywhere:
+        await chat.command("tools reset", name="date")
+    assert "`date` (on)" in await off_and_on()

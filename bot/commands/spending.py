@@ -73,7 +73,14 @@ async def usage(
         return f"Nothing was used {period}."
     names = {person: name for day in used for person, name in day.names.items()}
     people = _ranked(_summed(day.people for day in used), "tokens")
-    tools = _ranked(_summed(day.tools for day in used), "calls")
+    # Another channel's own tools go unnamed, since that channel may be private.
+    known = context.rules.tools
+    rows_by_tool = (
+        {name if name in known or not workspace else "(others)": row}
+        for day in used
+        for name, row in day.tools.items()
+    )
+    tools = _ranked(_summed(rows_by_tool), "calls")
     sections = [
         f"Usage {period}. Cost counts only models whose price is known.",
         _use_table("Day", [(str(day.day), day.total) for day in used if day.total]),

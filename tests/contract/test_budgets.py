@@ -144,3 +144,12 @@ async def test_stop_outside_a_thread_reaches_the_callers_answer_and_run(chat, st
         assert (await running).text == "Stopped."
         await eventually(lambda: model.aborted == 2)
         assert "age_finder" in (await chat.command("steps")).text
+
+
+async def test_the_workspaces_usage_names_no_tool_of_another_channel(chat, bot):
+    await chat.command("data add", name="layoffs", channel="board", files={"l.csv": b"name,n\nx,1\n"})
+    await chat.command("run", tool="layoffs", input="select * from layoffs", channel="board")
+    await chat.command("run", tool="calculator", input="1 + 1", channel="board")
+    text = (await chat.command("usage", everywhere=True)).text
+    assert ("layoffs" in text, "others" in text, "calculator" in text) == (False, True, True)
+    assert "layoffs" in (await chat.command("usage", channel="board", everywhere=True)).text

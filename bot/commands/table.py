@@ -22,14 +22,21 @@ class Arguments(BaseModel):
 
 
 def argument(
-    description: str, default: Any = ..., *, rest: bool = False, flag: bool = False, suggest: str = ""
+    description: str,
+    default: Any = ...,
+    *,
+    rest: bool = False,
+    flag: bool = False,
+    suggest: str = "",
+    ids: bool = False,
 ) -> Any:
     """The default of a handler's parameter, or a field of Arguments.
 
     `rest` takes as many words as the other fields leave. A `flag` is typed as `--name VALUE`.
     `suggest` names what autocomplete offers: see bot/commands/suggest.py.
+    A mention arrives as `@name`, or with `ids` as the platform wrote it.
     """
-    marks: dict[str, Any] = {"rest": rest, "flag": flag, "suggest": suggest}
+    marks: dict[str, Any] = {"rest": rest, "flag": flag, "suggest": suggest, "ids": ids}
     return Field(default, description=description, json_schema_extra={k: v for k, v in marks.items() if v})
 
 
@@ -67,15 +74,17 @@ class Command:
     admin: bool = False
     hidden: bool = False  # only buttons use it
     takes_file: bool = False
+    anyone_in_dm: bool = False  # an admin's command that anyone may use in their own DM
+    unrestricted: bool = False  # works also for those whom the bot does not answer
 
 
-def command(name: str, *, admin: bool = False, hidden: bool = False) -> Callable[[Handler], Command]:
+def command(name: str, **traits: bool) -> Callable[[Handler], Command]:
     """Makes a Command of `async def handler(context, x: str = argument(...))`. Its docstring is the help."""
 
     def decorate(handler: Handler) -> Command:
         _, *parameters = inspect.signature(handler).parameters.values()
         fields: dict[str, Any] = {each.name: (each.annotation, each.default) for each in parameters}
         arguments = create_model("Arguments", __base__=Arguments, **fields)
-        return Command(name, inspect.getdoc(handler) or "", arguments, handler, admin, hidden)
+        return Command(name, inspect.getdoc(handler) or "", arguments, handler, **traits)
 
     return decorate

@@ -2,32 +2,25 @@
 
 import asyncio
 import base64
-import itertools
 import logging
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
 from bot.agent.prompt import Prompt, clock, said, system_prompt
 from bot.agent.state import TurnState
 from bot.channel.rules import Rules
-from bot.common.errors import Refused
-from bot.common.limits import FILE_BYTES, FILES_PER_MESSAGE
 from bot.common.redaction import redact
-from bot.common.retry import Retry
 from bot.common.wording import count, one_line
-from bot.messages import Attachment, Exchange, FileRef, Incoming, Remark
+from bot.messages import Attachment, Exchange, Incoming, Remark
 from bot.platform import Surface, SurfaceError, is_passing
-from bot.reply.markdown import inline_code
-from bot.store.memory import MemoryWrite, Recollection
-from bot.tool import ToolError
+from bot.store.memory import Recollection
+from bot.turn.files import READS, store_files, unusable
 from bot.turn.services import Services
 
 log = logging.getLogger(__name__)
 
 _IMAGES_IN_PROMPT = 4
 _WINDOW_PER_IMAGE = 4096  # tokens, so that images never take more than about half of it
-_READS = Retry(first=0.2, tries=3, seconds=3)  # short, since somebody is waiting
 
 
 @dataclass(frozen=True)
@@ -41,7 +34,8 @@ class PromptBuilder:
     async def build(self, began_ms: int) -> tuple[Prompt, Recollection]:
         incoming, state = self.incoming, self.state
         if not state.transcripts:  # a resumed turn has stored its files already
-            state.notices = await self._store_files(began_ms) if incoming.files else []
+            retention = self.rules.retention
+            state.notices = await store_files(self.services, self.surface, incoming, began_ms, retention)
         memory, remarks = await asyncio.gather(self._recall(incoming.text), self._read_thread())
         state.recalled_ms = state.recalled_ms or memory.at_ms
         images, left_out = await self._images(memory.attachments)
@@ -69,32 +63,11 @@ class PromptBuilder:
 
     async def _read_thread(self) -> list[Remark]:
         try:
-            return await _READS.call(lambda: self.surface.read_thread(self.incoming), is_passing)
+            return await READS.call(lambda: self.surface.read_thread(self.incoming), is_passing)
         except SurfaceError as error:
             log.warning("could not read the thread: %s", error)
         self.state.notices.append("I couldn't read this thread, so I know only what was said to me in it.")
         return []
-
-    async def _store_files(self, began_ms: int) -> list[str]:
-        """Returns a notice for each file that cannot be used."""
-        incoming, notices = self.incoming, []
-        taken = {file.name for file in (await self._recall("")).attachments if file.message_id != incoming.id}
-        for number, file in enumerate(incoming.files):
-            try:
-                if number >= FILES_PER_MESSAGE:
-                    raise Refused(f"one message can bring at most {FILES_PER_MESSAGE} files")
-                content = await download(self.surface, incoming, file)
-                attachment, content = await self.services.toolkit.read_attachment(redact(file.name), content)
-            except (Refused, ToolError) as error:
-                notices.append(_unusable(file.name, str(error)))
-                continue
-            name = _unused_name(attachment.name, taken)
-            taken.add(name)
-            attachment = attachment.model_copy(update={"name": name, "message_id": incoming.id})
-            write = MemoryWrite(incoming, began_ms, self.rules.retention)
-            write.add_attachment(number, attachment, content)
-            await self.services.store.memory.keep(incoming.conversation, write)
-        return notices
 
     async def _images(self, attachments: Sequence[Attachment]) -> tuple[dict[str, str], list[str]]:
         """The thread's latest images, as many as the model has room for, and a line on each of the others."""
@@ -108,24 +81,13 @@ class PromptBuilder:
         for age, image in zip(reversed(range(len(files))), files, strict=True):
             if age >= room:
                 left_out.append(
-                    _unusable(image.name, f"this model has room for {count(room, 'image')} at once.")
+                    unusable(image.name, f"this model has room for {count(room, 'image')} at once.")
                 )
                 if image.message_id == self.incoming.id:
                     self.state.notices.append(left_out[-1])
             elif content := await memory.attachment_content(where, image.name, self.rules.retention):
                 images[image.name] = f"data:{image.media_type};base64,{base64.b64encode(content).decode()}"
         return images, left_out
-
-
-async def download(surface: Surface, incoming: Incoming, file: FileRef) -> bytes:
-    """Raises Refused, with the reason."""
-    if file.size > FILE_BYTES:
-        raise Refused(f"it is larger than the limit of {FILE_BYTES // 2**20} MB.")
-    try:
-        return await _READS.call(lambda: surface.download(incoming, file, FILE_BYTES), is_passing)
-    except SurfaceError as error:
-        log.warning("could not download a file: %s", error)
-        raise Refused("the download failed. Please attach it again.") from None
 
 
 def _dialogue(memory: Recollection, remarks: Sequence[Remark]) -> list[Exchange | Remark]:
@@ -137,14 +99,3 @@ def _dialogue(memory: Recollection, remarks: Sequence[Remark]) -> list[Exchange 
     ]
     entries: list[Exchange | Remark] = [*memory.thread, *others]
     return sorted(entries, key=lambda entry: entry.at)
-
-
-def _unused_name(name: str, taken: Container[str]) -> str:
-    """Every pasted screenshot is called image.png."""
-    path = PurePosixPath(name)
-    numbered = (f"{path.stem} ({number}){path.suffix}" for number in itertools.count(2))
-    return next(candidate for candidate in itertools.chain([name], numbered) if candidate not in taken)
-
-
-def _unusable(name: str, reason: str) -> str:
-    return f"I couldn't use {inline_code(one_line(name, 100))}: {reason}"

@@ -18,7 +18,7 @@ from bot.common.text import decode
 from bot.common.wording import any_case, hint, one_line
 from bot.reply.markdown import code_block, escape_markdown
 from bot.tool import ToolError
-from bot.turn.context import download
+from bot.turn.files import download
 from tools.defined.build import spec_of
 from tools.defined.checks import check, check_name
 from tools.defined.notation import as_toml, read_definition

@@ -10,6 +10,7 @@ from bot.commands.context import CommandContext
 from bot.commands.parse import find_command, parse_arguments, validate
 from bot.commands.table import Command
 from bot.common.errors import Refused, StoreUnavailable
+from bot.common.fair_queue import work_for
 from bot.common.limits import QUESTION_CHARACTERS
 from bot.common.redaction import clean
 from bot.common.wording import problems
@@ -35,6 +36,7 @@ async def dispatch(context: CommandContext) -> CommandReply:
     call = context.call
     ref = Incoming(id=call.id, conversation=call.conversation, author=call.author, text="").ref
     turn_ref.set(ref)
+    work_for(call.conversation.platform, call.conversation.channel, call.author.id)
     try:
         reply = await _run(context)
     except Refused as refusal:

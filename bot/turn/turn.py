@@ -13,6 +13,7 @@ from bot.agent.scope import Scope
 from bot.agent.state import Answer, TurnState
 from bot.channel.rules import Rules
 from bot.common.errors import Refused, SettingsError
+from bot.common.fair_queue import work_for
 from bot.common.tasks import being_cancelled, first_of
 from bot.common.wording import count, duration
 from bot.messages import Incoming, Outcome, Status, Usage
@@ -69,6 +70,8 @@ class Turn:
 
     async def run(self, work: Awaitable[Ending], stop: Awaitable[object]) -> Outcome:
         """Cancels `work` if `stop` ends first. Raises ApprovalNeeded where a person must decide."""
+        where = self.incoming.conversation
+        work_for(where.platform, where.channel, self.incoming.author.id)
         try:
             ending = await first_of(work, stop)
         except asyncio.CancelledError:

@@ -11,12 +11,12 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.cost import cpu, crowd, growth, idle, latency, limits, memory, prompt, startup
+from benchmarks.cost import cpu, crowd, growth, idle, latency, limits, memory, prompt, scripts, startup
 from benchmarks.cost.figures import HEADER
 
 PARTS = {
     module.__name__.rpartition(".")[2]: module
-    for module in (cpu, latency, crowd, limits, growth, idle, prompt, startup, memory)
+    for module in (cpu, latency, crowd, limits, growth, idle, scripts, prompt, startup, memory)
 }
 
 

@@ -4,7 +4,7 @@ from bot.channel.rules import TERMINAL
 from bot.commands.context import CommandContext
 from bot.commands.parse import usage
 from bot.commands.table import argument, command
-from bot.common.errors import Refused
+from bot.common.errors import Refused, StoreFull
 from bot.common.wording import count, duration, hint
 from bot.platform import CommandReply
 from bot.reply.markdown import escape_markdown
@@ -65,6 +65,8 @@ async def status(context: CommandContext) -> CommandReply:
         f"- Questions under way: {len(await context.store.inbox.open_turns(context.where))}",
         *(f"- Budget: {budget.describe()}" for budget in rules.budgets),
     ]
+    if await context.store.is_full(context.where):
+        lines[0] = f"**Not taking questions.** {StoreFull()}"
     if problems := context.services.toolkit.problems():
         lines.append(
             f"- ⚠️ {count(len(problems), 'problem')} with the operator's tools; see `threadhand doctor`"

@@ -9,8 +9,8 @@ from bot.agent.context import Approval, ApprovalNeeded, Decision
 from bot.agent.state import TurnState
 from bot.commands.context import CommandContext
 from bot.commands.table import argument, command
-from bot.common.errors import Refused, StoreUnavailable
-from bot.messages import Incoming, Record
+from bot.common.errors import Refused, StoreFull, StoreUnavailable
+from bot.messages import Incoming, Outcome, Record
 from bot.platform import CommandReply
 from bot.reply.markdown import escape_markdown
 from bot.reply.render import approval_view
@@ -53,6 +53,14 @@ async def run(
 async def carry_out(context: CommandContext, pending: PendingRun) -> CommandReply:
     """Nothing is saved while it runs, so a crash ends it and nothing can run twice."""
     memory, where = context.store.memory, context.where
+
+    async def commit(_: Outcome, write: MemoryWrite) -> None:
+        try:
+            await memory.keep(where, write)
+        except StoreFull:  # the tool has run, so its result is worth more than its trace
+            if pending.state.notes:
+                raise
+
     turn = Turn(
         context.services,
         pending.incoming,
@@ -60,7 +68,7 @@ async def carry_out(context: CommandContext, pending: PendingRun) -> CommandRepl
         pending.state,
         await memory.now_ms(where),
         pending.decisions,
-        commit=lambda _, write: memory.keep(where, write),
+        commit=commit,
         is_question=False,
     )
     stop = _until_stopped(context.store.runs, pending.incoming)

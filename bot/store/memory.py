@@ -168,7 +168,9 @@ class Memory:
         return bool(await self._on(incoming.conversation, "memory/erased", *arguments))
 
     async def retain(self, where: Conversation, retention: float) -> None:
-        await self._on(where, "memory/retain", round(retention * 1000))
+        last: bytes | None = b""
+        while last is not None:
+            last = await self._on(where, "memory/retain", round(retention * 1000), last)
 
     async def begin_summary(self, where: Conversation) -> SummaryWork | None:
         token = secrets.token_hex(8)

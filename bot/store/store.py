@@ -2,7 +2,8 @@
 
 import asyncio
 
-from bot.common.errors import SettingsError
+from bot.common.errors import SettingsError, StoreFull
+from bot.messages import Conversation
 from bot.store import keys
 from bot.store.channel_settings import ChannelSettings
 from bot.store.inbox import Inbox
@@ -29,9 +30,7 @@ class Store:
         self.runs = Runs(self._run)
 
     async def check_format(self) -> None:
-        found = await self.database.call(
-            "SET", keys.FORMAT, FORMAT_VERSION, "NX", "GET", "EX", _FORMAT_SECONDS, get=True
-        )
+        found = await self._run("mark", keys.FORMAT, FORMAT_VERSION, _FORMAT_SECONDS)
         if found is not None and found != str(FORMAT_VERSION).encode():
             raise SettingsError(
                 f"The data in {self.database.description} has format version {found.decode()}, "
@@ -49,8 +48,15 @@ class Store:
             isinstance(reply, Exception) for reply in await asyncio.gather(*writes, return_exceptions=True)
         )
 
+    async def is_full(self, where: Conversation) -> bool:
+        try:
+            await self.database.call("SET", f"{keys.partition(where)}alive", 1, "EX", 60)
+        except StoreFull:
+            return True
+        return False
+
     async def first_delivery(self, call_id: str) -> bool:
-        return bool(await self.database.call("SET", keys.delivery(call_id), 1, "NX", "EX", _DELIVERY_SECONDS))
+        return not await self._run("mark", keys.delivery(call_id), 1, _DELIVERY_SECONDS)
 
     async def throttle(self, name: str, per_second: float, burst: int, *, book: bool = False) -> float:
         """Takes a token and returns 0, or returns the seconds until one is free. `book` reserves that one."""

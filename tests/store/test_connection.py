@@ -5,7 +5,6 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from redis.exceptions import ResponseError
 
 from bot.common.errors import SettingsError, StoreUnavailable
 from bot.common.redaction import redact
@@ -56,8 +55,8 @@ async def test_replies_hold_bytes(db):
     assert await db.run("return {KEYS[1], ARGV[1], 2}", "k", [1]) == [b"k", b"1", 2]
 
 
-async def test_a_wrong_command_is_no_outage(db):
-    with pytest.raises(ResponseError, match="wrong number"):
+async def test_any_error_of_the_server_is_an_outage_that_names_it(db):
+    with pytest.raises(StoreUnavailable, match="wrong number"):
         await db.call("GET")
     assert await db.call("PING") is True
 
@@ -314,3 +313,12 @@ def test_any_url_is_read_or_refused(scheme, rest):
         assert url.addresses or url.login["unix_socket_path"]
     except SettingsError as error:
         assert "REDIS_URL" in str(error)
+
+
+async def test_a_server_that_refuses_undeclared_keys_is_named(server, monkeypatch):
+    """Dragonfly is not at hand, so Redis is made to answer the probe with Dragonfly's error."""
+    refusal = "return redis.error_reply('ERR script tried accessing undeclared key, key: x')"
+    monkeypatch.setattr("bot.store.redis.client._PROBE", refusal)
+    with pytest.raises(SettingsError, match="allow-undeclared-keys"):
+        async with connect(server.url):
+            pass

@@ -18,7 +18,7 @@ from redis.backoff import NoBackoff
 
 from bot.common.errors import SettingsError, StoreUnavailable
 from bot.config import Settings
-from bot.store.redis.database import Database, Misconfigured
+from bot.store.redis.database import Database, Misconfigured, Rejected
 from bot.store.redis.url import RedisUrl, parse_redis_url
 
 log = logging.getLogger(__name__)
@@ -33,6 +33,11 @@ _OPTIONS: dict[str, Any] = {
 }
 # Sentinels are asked one after another, so a silent one must not use up the call's deadline.
 _SENTINEL_OPTIONS = _OPTIONS | {"socket_timeout": 0.5, "socket_connect_timeout": 0.5}
+_PROBE = "redis.call('EXISTS', KEYS[1] .. ':undeclared') return redis.REDIS_VERSION"
+_UNDECLARED_KEYS = (
+    "lets scripts use only the keys that they declare, and ours use more. "
+    "Start Dragonfly with --default_lua_flags=allow-undeclared-keys"
+)
 
 
 @asynccontextmanager
@@ -95,9 +100,10 @@ async def _open_url(stack: AsyncExitStack, url: RedisUrl) -> Database:
 
     database = Database(client, _describe(name, url))
     try:
-        version = await database.run("return redis.REDIS_VERSION", "threadhand")
-    except exceptions.ResponseError as error:
-        raise Misconfigured(f"{database.description} refused the connection or a script: {error}") from error
+        version = await database.run(_PROBE, "th:{probe}")
+    except Rejected as error:
+        undeclared = "undeclared key" in str(error)
+        raise Misconfigured(f"{database.description} {_UNDECLARED_KEYS}" if undeclared else error) from error
     if version is None:  # the constant came with 7.0
         log.warning("%s seems older than Redis 7.0, so some commands may fail", database.description)
     return database
@@ -121,7 +127,7 @@ async def _is_cluster(url: RedisUrl, options: dict[str, Any]) -> bool:
     client = Redis(host=url.addresses[0][0], port=url.addresses[0][1], **options)
     try:
         return await Database(client, _describe("Redis", url)).call("CLUSTER", "SLOTS") is not None
-    except exceptions.ResponseError:
+    except Rejected:
         return False
     finally:
         await client.aclose()
@@ -136,7 +142,7 @@ async def _check_sentinels(sentinel: Sentinel, url: RedisUrl) -> None:
             if await database.call("SENTINEL", "GET-MASTER-ADDR-BY-NAME", url.service):
                 return
             problem = f"{database.description} knows no service of that name"
-        except exceptions.ResponseError:
+        except Rejected:
             problem = f"the server at {host}:{port} does not answer as a sentinel"
         except Misconfigured as error:
             problem = f"{error}. A sentinel's own password goes in ?sentinel_password="

@@ -1,18 +1,22 @@
 """Calls to Redis through redis-py, each with a deadline, and with every kind of outage as one error."""
 
 import asyncio
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any
 
+from cachetools import TTLCache
 from redis import exceptions
 from redis.asyncio import Redis, RedisCluster
 from redis.asyncio.sentinel import MasterNotFoundError
 
-from bot.common.errors import SettingsError, StoreUnavailable
+from bot.common.errors import SettingsError, StoreFull, StoreUnavailable
 from bot.common.retry import Retry
+
+log = logging.getLogger(__name__)
 
 Argument = str | bytes | int | float
 
@@ -22,17 +26,14 @@ _GRACE = 0.25  # the end of the timeout, counted apart so that a stalled event l
 _SLOWEST_UPLOAD = 2_000_000  # bytes a second
 _COMPACT_SECONDS = 60
 _POLL = Retry(first=0.02, longest=0.02)
+_LOG_SECONDS = 60
 
-_OUTAGES = (
-    exceptions.ConnectionError,
-    exceptions.TimeoutError,
-    exceptions.ReadOnlyError,
-    exceptions.OutOfMemoryError,
-    exceptions.ClusterError,
-    exceptions.RedisClusterException,
-    SettingsError,  # the embedded server could not be started again
-)
-_OUTAGE_TEXTS = ("BUSY ", "MISCONF ", "NOREPLICAS ", "UNBLOCKED ", "Script attempted to access a non local")
+# SettingsError: the embedded server could not be started again.
+_OUTAGES = (exceptions.RedisError, exceptions.RedisClusterException, SettingsError)
+
+
+class Rejected(StoreUnavailable):
+    """The server answered with an error, as a hosted one does when its quota is used up."""
 
 
 class Misconfigured(StoreUnavailable):
@@ -40,7 +41,7 @@ class Misconfigured(StoreUnavailable):
 
 
 class Database:
-    """Every outage raises StoreUnavailable. The command may or may not have run, and is not sent again."""
+    """Any error of Redis raises StoreUnavailable. The command may have run, and is not sent again."""
 
     def __init__(self, client: Redis | RedisCluster, description: str, *, embedded: bool = False) -> None:
         self.description = description
@@ -50,13 +51,20 @@ class Database:
         # Both by cluster node, so that a silent one holds up no other. RedisCluster has no blocking pool.
         self._connections: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(CONNECTIONS))
         self._timeouts: Counter[str] = Counter()
+        self._logged: TTLCache[str, bool] = TTLCache(100, _LOG_SECONDS)
 
     async def run(self, script: str, key: str, args: Sequence[Argument] = ()) -> Any:
         """The script may touch any key with the same hash tag as `key`."""
         # While a slot moves, each node has only some of its keys. Neither will run a command with two keys
         # of which one is missing, so a second key that never exists holds the script back until the end.
         keys = [key, f"{key}:never-written"] if "{" in key else [key]
-        return await self._send(lambda: self._script(script)(keys, args), key, args)
+        try:
+            return await self._send(lambda: self._script(script)(keys, args), key, args)
+        except (Rejected, StoreFull) as error:  # callers wait in silence, and this may need the operator
+            if str(error) not in self._logged:
+                self._logged[str(error)] = True
+                log.warning("%s", f"{self.description} is full" if isinstance(error, StoreFull) else error)
+            raise
 
     async def call(self, *command: Argument, **options: Any) -> Any:
         """One command that does not block, with its reply as redis-py parses it."""
@@ -70,7 +78,7 @@ class Database:
             targets = [{"target_nodes": node} for node in self._client.get_primaries()]
         try:  # INFO, since hosted services disable CONFIG
             policies = [(await self.call("INFO", "memory", **to)).get("maxmemory_policy") for to in targets]
-        except exceptions.ResponseError:
+        except Rejected:
             return None
         return next((policy for policy in policies if policy != "noeviction"), "noeviction")
 
@@ -88,8 +96,6 @@ class Database:
                     state = await self.call("INFO", "persistence")
         except TimeoutError:
             raise StoreUnavailable(f"Redis did not rewrite its files within {_COMPACT_SECONDS} s") from None
-        except exceptions.ResponseError as error:
-            raise StoreUnavailable(f"Redis could not rewrite its files: {error}") from error
         if state["aof_last_bgrewrite_status"] != "ok":
             raise StoreUnavailable("Redis could not rewrite its files. The disk may be full")
 
@@ -150,7 +156,11 @@ class Database:
         to_new_node = isinstance(error, AttributeError) and isinstance(self._client, RedisCluster)
         if to_new_node or type(error) is exceptions.ClusterError:
             return StoreUnavailable(f"{self.description} is moving a slot to another node")
-        if isinstance(error, _OUTAGES) or str(error).startswith(_OUTAGE_TEXTS):
+        if isinstance(error, exceptions.OutOfMemoryError):
+            return StoreFull()
+        if isinstance(error, exceptions.ResponseError):  # the arguments that it quotes are somebody's text
+            return Rejected(f"{self.description} refused a command: {str(error).partition(', with args')[0]}")
+        if isinstance(error, _OUTAGES):
             return StoreUnavailable(f"{self.description} is not available: {error}")
         return None
 

@@ -5,11 +5,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from bot.common.errors import StoreUnavailable
+from bot.common.errors import StoreFull, StoreUnavailable
 from bot.common.retry import Retry
 from bot.store.redis.database import Argument, Database
 
 _FOLDER = Path(__file__).parent.parent / "lua"
+# A full Redis refuses only these, which bring in new content. The rest must go on: they finish turns,
+# erase and change settings, which is how room is made.
+_NEED_ROOM = {"inbox/accept", "memory/keep"}
 
 
 class Runner:
@@ -23,7 +26,7 @@ class Runner:
     async def __call__(self, name: str, key: str, *arguments: Argument) -> Any:
         return await self._retry.call(
             lambda: self.database.run(_script(name), key, arguments),
-            lambda error: isinstance(error, StoreUnavailable),
+            lambda error: isinstance(error, StoreUnavailable) and not isinstance(error, StoreFull),
         )
 
 
@@ -34,7 +37,8 @@ def as_mapping(flat: list[bytes]) -> dict[str, str]:
 
 @cache
 def _script(name: str) -> str:
-    return _source("shared/clock") + _source(name)
+    flags = "" if name in _NEED_ROOM else "#!lua flags=allow-oom\n"
+    return flags + _source("shared/clock") + _source(name)
 
 
 def _source(name: str) -> str:

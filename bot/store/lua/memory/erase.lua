@@ -1,7 +1,7 @@
 -- Erases a batch of the items with a tag: `all`, or a person's. Returns how many.
 --include room
 local room, tag = KEYS[1], ARGV[1]
-local ids = newest(room, tag, 200)
+local ids = newest(room, tag, BATCH)
 for _, id in ipairs(ids) do drop(room, id) end
 redis.call('HSET', room .. 'erased', tag, now)
 if #ids > 0 or tag == 'all' then

@@ -1,7 +1,8 @@
--- Applies a new retention to what a room already holds.
+-- Applies a new retention to a batch of a room's items: those after the id ARGV[2]. Returns the last id.
 --include room
 local room, retention = KEYS[1], tonumber(ARGV[1])
-for _, id in ipairs(newest(room, 'all', -1)) do
+local ids = ids_in(redis.call('ZRANGE', room .. 'index', '(all ' .. ARGV[2], '(all!', 'BYLEX', 'LIMIT', 0, BATCH))
+for _, id in ipairs(ids) do
   if time_of(id) + retention <= now then
     drop(room, id)
   elseif not string.find(id, '-run$') then
@@ -12,3 +13,4 @@ redis.call('PEXPIRE', room .. 'index', retention)
 redis.call('PEXPIRE', room .. 'tags', retention)
 local since = redis.call('HGET', room .. 'summary', 'since')
 if since then redis.call('PEXPIREAT', room .. 'summary', time_of(since) + retention) end
+return ids[#ids]

@@ -5,6 +5,7 @@
 --   summary   the rolling summary
 --   erased    when the room (`all`), a person, or either (`any`) was last erased
 local MOST = {exchange = 10000, note = 500, file = 50, ran = 100}
+local BATCH = 50  -- items dropped by one script, which holds up all of Redis while it runs
 
 local function time_of(id) return tonumber(string.sub(id, 1, 13)) end
 
@@ -44,7 +45,7 @@ end
 
 local function prune(room, retention)
   local expired = string.format('(all %013d', math.max(now - retention, 0))
-  for _, id in ipairs(ids_in(redis.call('ZRANGE', room .. 'index', '(all ', expired, 'BYLEX', 'LIMIT', 0, 200))) do
+  for _, id in ipairs(ids_in(redis.call('ZRANGE', room .. 'index', '(all ', expired, 'BYLEX', 'LIMIT', 0, BATCH))) do
     drop(room, id)
   end
 end

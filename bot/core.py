@@ -13,7 +13,7 @@ from bot.commands.dispatch import CORE_COMMANDS, dispatch
 from bot.commands.parse import find_command
 from bot.commands.suggest import suggest
 from bot.commands.table import Command, CommandCall
-from bot.common.errors import Refused, StoreUnavailable
+from bot.common.errors import Refused, StoreFull, StoreUnavailable
 from bot.common.limits import QUESTION_CHARACTERS
 from bot.common.redaction import clean
 from bot.common.tasks import first_of
@@ -83,16 +83,16 @@ class Core:
         elif not addressed:
             if (await self.services.rules(incoming.conversation)).follow:
                 await self._accept(incoming)
-        elif not await self._accept(incoming):
-            background.start(self._refuse(incoming, _INBOX_FULL))
+        elif refusal := await self._accept(incoming):
+            background.start(self._refuse(incoming, refusal))
 
     async def attend(self, incoming: Incoming, decide: Decide) -> Outcome:
         """Takes a question through the inbox and answers it in this process."""
         incoming, surface = _cleaned(incoming), self.surfaces[incoming.conversation.platform]
         if len(incoming.text) > QUESTION_CHARACTERS:
             outcome = Outcome(status="refused", answer=_too_long(incoming))
-        elif not await self._accept(incoming):
-            outcome = Outcome(status="refused", answer=_INBOX_FULL)
+        elif refusal := await self._accept(incoming):
+            outcome = Outcome(status="refused", answer=refusal)
         elif answered := await self.pool.attend(incoming, surface, decide):
             return answered
         else:
@@ -137,15 +137,18 @@ class Core:
                 return False
         return await self.first_delivery(incoming.ref)
 
-    async def _accept(self, incoming: Incoming) -> bool:
-        """False if the inbox is full."""
+    async def _accept(self, incoming: Incoming) -> str:
+        """Returns what to tell the asker, if there is no room for the message."""
         inbox = self.services.store.inbox
-        result = await inbox.accept(
-            incoming, addressed=incoming.addressed, channel_limit=self.settings.inbox_limit
-        )
+        try:
+            result = await inbox.accept(
+                incoming, addressed=incoming.addressed, channel_limit=self.settings.inbox_limit
+            )
+        except StoreFull as full:
+            return str(full) if incoming.addressed and await self.first_delivery(incoming.ref) else ""
         if result == "accepted":
             self.pool.wake(incoming.conversation)
-        return result != "full"
+        return _INBOX_FULL if result == "full" else ""
 
     async def _answer_typed_command(self, incoming: Incoming) -> None:
         surface = self.surfaces[incoming.conversation.platform]

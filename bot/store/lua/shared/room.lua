@@ -5,7 +5,7 @@
 --   summary   the rolling summary
 --   erased    when the room (`all`), a person, or either (`any`) was last erased
 local MOST = {exchange = 10000, note = 500, file = 50, ran = 100}
-local BATCH = 50  -- items dropped by one script, which holds up all of Redis while it runs
+local BATCH = 20  -- items dropped by one script, which holds up all of Redis while it runs
 
 local function time_of(id) return tonumber(string.sub(id, 1, 13)) end
 

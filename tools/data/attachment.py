@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import AliasChoices, BeforeValidator, Field
 
 from bot.agent.scope import ScopedContext
+from bot.common.fair_queue import FILES
 from bot.messages import Attachment
 from bot.tool import ToolError, ToolResult, tool
 from tools.data import limits
@@ -34,15 +35,19 @@ class Reading(Arguments):
 @tool(needs_attachments=True)
 async def attachment(arguments: Reading, context: ScopedContext) -> ToolResult:
     """Searches or reads a file attached in this thread."""
-    query, sql, path = arguments.query, arguments.sql, arguments.path
-    files, name = context.scope.attachments, arguments.name
+    files, name, path = context.scope.attachments, arguments.name, arguments.path
     if path in (file.name for file in files):  # models take "path" for the file's
         name, path = path, ""
     file = _choose(files, name)
     if file.kind == "image":
         raise ToolError(f"{file.name} is an image. This tool reads only text and tables.")
-    blob = await context.scope.load_attachment(file.name)
-    dataset = await off_loop(OpenDataset, blob)
+    async with FILES.slot():
+        dataset = await off_loop(OpenDataset, await context.scope.load_attachment(file.name))
+        return await _read(file, dataset, arguments, path)
+
+
+async def _read(file: Attachment, dataset: OpenDataset, arguments: Reading, path: str) -> ToolResult:
+    query, sql = arguments.query, arguments.sql
     tables, text = dataset.contents.tables, dataset.contents.text
     if tables and (query or sql or path):
         return await dataset.ask(file.name, query, sql, path)

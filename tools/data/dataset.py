@@ -7,6 +7,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from bot.common.fair_queue import QUERIES
 from bot.tool import ToolError, ToolResult
 from tools.data import limits
 from tools.data.results import Selection, present, whole
@@ -65,10 +66,11 @@ class OpenDataset:
         if not sql and _SELECT.match(query):
             sql = query
         if sql:
-            return await self._run_sql(sql, name, filename)
+            async with QUERIES.slot():  # held until the result, which may be large, is cut down
+                return await self._run_sql(sql, name, filename)
         if path and self.contents.document:
             found = await run_isolated(
-                "tools.data.json_path:run", self._blob, seconds=limits.SQL_SECONDS, path=path
+                "tools.data.json_path:run", self._blob, seconds=limits.SQL_SECONDS, queue=QUERIES, path=path
             )
             text = found.decode()
             return ToolResult(text, display=f"```\n{text}\n```")  # one line, so it cannot close the fence
@@ -81,6 +83,7 @@ class OpenDataset:
             "tools.data.sql:run",
             self._blob,
             seconds=limits.SQL_SECONDS,
+            queue=QUERIES,
             sql=sql,
             aliases=[name, "data"],
             most_rows=ROWS if filename else limits.MODEL_ROWS,

@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Iterator
 
+from bot.common.threads import checkpoint
 from bot.tool import ToolError, ToolResult
 from tools.data.limits import MODEL_CHARACTERS
-from tools.data.threads import checkpoint
 from tools.data.words import stem, telling, words
 from tools.files.names import fold
 

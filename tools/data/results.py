@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
+from bot.common.threads import checkpoint
 from bot.messages import File
 from bot.tool import ToolResult
 from tools.data import limits
-from tools.data.threads import checkpoint
 from tools.files.contents import Row, Table
 from tools.files.markdown import as_text, escape, heading, table_lines
 from tools.files.names import in_sql

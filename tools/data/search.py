@@ -8,7 +8,7 @@ from itertools import takewhile
 from struct import Struct
 from typing import Literal
 
-from tools.data.threads import checkpoint
+from bot.common.threads import checkpoint
 from tools.data.words import stem, telling, words
 from tools.files.contents import Table
 

@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 from cachetools import LRUCache
 from pydantic import Field
 
+from bot.common.fair_queue import THREADS
 from bot.common.schema import compact_schema
 from bot.tool import Tool, ToolResult, tool
 from tools.data import limits
@@ -54,12 +55,18 @@ def data_tool(
         name=name, description=f"{about}\nTables: {shape}", return_direct=return_direct, parameters=parameters
     )
     async def run(lookup: Lookup) -> ToolResult:
-        async with _loading.setdefault(cache_key, asyncio.Lock()):
-            if (dataset := _cache.get(cache_key)) is None:
-                dataset = _cache[cache_key] = await off_loop(OpenDataset, await load())
+        dataset = _cache.get(cache_key) or await _open(cache_key, load)
         try:
             return await dataset.ask(name, lookup.query, lookup.sql, lookup.path, direct=return_direct)
         finally:
             _cache[cache_key] = dataset  # weighs it again, since the first search adds an index
 
     return run
+
+
+async def _open(cache_key: str, load: Callable[[], Awaitable[bytes]]) -> OpenDataset:
+    # The slot comes first, or others would wait at the lock for somebody who waits behind their own flood.
+    async with THREADS.slot(), _loading.setdefault(cache_key, asyncio.Lock()):
+        if (dataset := _cache.get(cache_key)) is None:
+            dataset = _cache[cache_key] = await off_loop(OpenDataset, await load())
+        return dataset

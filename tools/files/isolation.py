@@ -5,14 +5,12 @@ import json
 import logging
 import os
 import sys
-from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
+from bot.common.fair_queue import READERS, FairQueue
 from bot.common.redaction import redact
 from bot.tool import ToolError
-from tools.files import limits
 from tools.files.child import REFUSED
 
 logger = logging.getLogger(__name__)
@@ -28,13 +26,14 @@ main()
 """
 # All that an interpreter may need in order to start. The rest of the environment holds secrets.
 _INHERITED = ("LD_LIBRARY_PATH", "SYSTEMROOT")
-_slots: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[str, asyncio.Semaphore]] = WeakKeyDictionary()
 
 
-async def run_isolated(function: str, data: bytes, *, seconds: int, **options: object) -> bytes:
+async def run_isolated(
+    function: str, data: bytes, *, seconds: int, queue: FairQueue = READERS, **options: object
+) -> bytes:
     """Returns `function(data, **options)`, where `function` is "module:name". Cancelling kills the child."""
     request = json.dumps({"function": function, "seconds": seconds, "options": options})
-    async with _slot(function):
+    async with queue.slot():
         process = await asyncio.create_subprocess_exec(
             sys.executable,
             "-I",  # keeps the working folder and PYTHONPATH off the import path
@@ -64,9 +63,3 @@ async def run_isolated(function: str, data: bytes, *, seconds: int, **options: o
         logger.warning("%s ended with status %s", function, process.returncode)
         raise ToolError("It could not be read: it is damaged, or needs more memory than is allowed.")
     return output
-
-
-def _slot(function: str) -> asyncio.Semaphore:
-    """Each kind of work has its own slots, so that a query never waits behind an upload."""
-    fresh: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(limits.PROCESSES_PER_JOB))
-    return _slots.setdefault(asyncio.get_running_loop(), fresh)[function]

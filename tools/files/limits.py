@@ -11,9 +11,14 @@ UNPACKED_BYTES = 250 * MEGABYTE  # an XLSX file is a zip archive
 CONTENT_BYTES = 100 * MEGABYTE  # all values, written out
 JSON_DEPTH = 64
 PDF_PAGES = 2_000
-IMAGE_BYTES = 10 * MEGABYTE
+IMAGE_PIXELS = 50_000_000
+JPEG_PIXELS = 250_000_000  # more, since it is never decoded at full size
 PREVIEW_CHARACTERS = 3_000  # an attachment up to this long goes into the prompt whole
+
+# Providers scale an image down to about this before their model sees it.
+STORED_SIDE = 2048
+STORED_PIXELS = 1_600_000
+STORED_IMAGE_BYTES = MEGABYTE  # a larger one becomes a JPEG
 
 READ_SECONDS = 60
 PROCESS_MEMORY_BYTES = 1536 * MEGABYTE
-PROCESSES_PER_JOB = 2

@@ -1,13 +1,14 @@
 """Reads a file in a child process, masks the secrets in it, and makes it ready to store."""
 
-import asyncio
 import json
 import re
 from contextlib import suppress
 from typing import NamedTuple
 
+from bot.common.fair_queue import READERS
 from bot.common.limits import FILE_BYTES
 from bot.common.redaction import redact
+from bot.common.threads import in_thread
 from bot.messages import Attachment
 from bot.tool import ToolError
 from tools.files import limits, preview
@@ -40,16 +41,14 @@ async def read_dataset(filename: str, data: bytes, **options: str | None) -> Dat
         contents = _without_secrets(parsed)
         return Dataset(pack(contents), preview.for_admin(contents), shape(contents), contents.encoding)
 
-    return await asyncio.to_thread(finish)
+    return await in_thread(finish)
 
 
 async def read_attachment(filename: str, data: bytes) -> tuple[Attachment, bytes]:
     """The file as understood, and the blob to store. Raises ToolError with the reason."""
-    for media_type, signature in _IMAGES.items():
-        if signature.match(data):
-            if len(data) > limits.IMAGE_BYTES:
-                raise ToolError(f"The image is over the limit of {limits.IMAGE_BYTES // limits.MEGABYTE} MB.")
-            return Attachment(name=filename, kind="image", media_type=media_type), data
+    if _image_type(data):
+        image = await run_isolated("tools.files.images:shrink", data, seconds=limits.READ_SECONDS)
+        return Attachment(name=filename, kind="image", media_type=_image_type(image)), image
     if data and _IMAGE_SUFFIX.search(filename):
         raise ToolError("The file is not a PNG, JPEG, GIF or WebP image. Save it as one of those.")
     parsed = await _parse("attachment", data, filename=filename)
@@ -60,7 +59,7 @@ async def read_attachment(filename: str, data: bytes) -> tuple[Attachment, bytes
         found = Attachment(name=filename, kind="data" if contents.tables else "text", preview=shown)
         return found, pack(contents)
 
-    return await asyncio.to_thread(finish)
+    return await in_thread(finish)
 
 
 async def read_pdf(data: bytes) -> str:
@@ -68,12 +67,17 @@ async def read_pdf(data: bytes) -> str:
     return (await _parse("pdf", data)).decode()
 
 
+def _image_type(data: bytes) -> str:
+    return next((media_type for media_type, signature in _IMAGES.items() if signature.match(data)), "")
+
+
 async def _parse(function: str, data: bytes, **options: object) -> bytes:
     if not data:
         raise ToolError("The file is empty.")
     if len(data) > FILE_BYTES:
         raise ToolError(f"The file is over the limit of {FILE_BYTES // limits.MEGABYTE} MB.")
-    return await run_isolated(f"tools.files.parse:{function}", data, seconds=limits.READ_SECONDS, **options)
+    function = f"tools.files.parse:{function}"
+    return await run_isolated(function, data, seconds=limits.READ_SECONDS, queue=READERS, **options)
 
 
 def _without_secrets(parsed: bytes) -> Contents:

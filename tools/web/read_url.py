@@ -1,6 +1,5 @@
 """The `read_url` tool: the text of a web page, text file or PDF, a part at a time."""
 
-import asyncio
 import json
 import re
 from contextlib import suppress
@@ -9,6 +8,8 @@ from typing import Annotated, NamedTuple
 from cachetools import TTLCache
 from pydantic import AfterValidator, AliasChoices, Field
 
+from bot.common.fair_queue import FILES
+from bot.common.threads import in_thread
 from bot.tool import Tool, ToolError, ToolResult, tool
 from tools.files.isolation import run_isolated
 from tools.files.reading import read_pdf
@@ -62,7 +63,8 @@ def read_url_tool(client: WebClient) -> Tool:
         document = documents.get(arguments.url) if arguments.offset else None
         if document is None:
             try:
-                document = await _read(client, arguments.url)
+                async with FILES.slot():
+                    document = await _read(client, arguments.url)
             except ToolError as reason:
                 raise ToolError(f"Reading the page failed: {str(reason).rstrip('.')}.") from None
             documents.pop(arguments.url, None)
@@ -86,9 +88,9 @@ async def _read(client: WebClient, link: str) -> _Document:
     ):
         function = "tools.web.html_text:extract"
         output = await run_isolated(function, body, seconds=PARSE_SECONDS, charset=response.charset)
-        title, text = await asyncio.to_thread(json.loads, output)
+        title, text = await in_thread(json.loads, output)
     elif _TEXT_TYPE.fullmatch(kind) or (kind == _UNKNOWN_TYPE and b"\0" not in body[:4096]):
-        text = await asyncio.to_thread(decode, body, response.charset)
+        text = await in_thread(decode, body, response.charset)
     else:
         raise ToolError(f"it is {one_line(kind, 80)}, and only HTML, text and PDF can be read")
     return _Document(str(response.url), one_line(title[:1000], TITLE_CHARACTERS), text.strip())

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from bot.tool import ToolError
 from tests.tools.files.samples import pdf
+from tests.tools.files.test_images import noise, saved
 from tools.data.attachment import attachment
 from tools.data.passages import split
 from tools.files.reading import read_attachment
@@ -50,7 +51,7 @@ async def test_a_passage_of_a_pdf_names_its_page():
 
 
 async def test_a_table_is_searched_paged_and_queried():
-    ask = await thread_with({"prices.csv": TABLE, "photo.gif": b"GIF89a"})
+    ask = await thread_with({"prices.csv": TABLE, "photo.gif": saved(noise(1, 1), "GIF")})
     assert "| thing77 | 77 |" in await ask(query="thing77")
     assert (await ask(part=3)).startswith("Part 3 of 3: rows 101 to 120")
     assert "| 7260 |" in await ask(path="prices.csv", sql="SELECT sum(price) FROM prices")

@@ -11,12 +11,13 @@ from cachetools import LRUCache
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bot.common.threads import checkpoint
 from bot.tool import ToolError
 from tests.tools.files.samples import xlsx
 from tools.data import limits
 from tools.data import tool as data_module
 from tools.data.results import csv_line
-from tools.data.threads import checkpoint, off_loop
+from tools.data.threads import off_loop
 from tools.data.tool import data_tool
 from tools.files.reading import read_dataset
 

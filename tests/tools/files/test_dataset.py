@@ -69,15 +69,10 @@ async def test_attachment_previews(name, data, kind, shown):
     assert len(attachment.preview) < limits.PREVIEW_CHARACTERS
 
 
-async def test_an_image_is_known_by_its_bytes():
-    attachment, blob = await read_attachment("photo.jpg", PNG)
-    assert (attachment.kind, attachment.media_type, blob) == ("image", "image/png", PNG)
-
-
 @pytest.mark.parametrize(
     ("name", "data", "reason"),
     [
-        ("big.png", PNG + bytes(limits.IMAGE_BYTES), "10 MB"),
+        ("broken.png", PNG, "damaged"),
         ("photo.heic", b"ftypheic", "not a PNG, JPEG"),
         ("program", b"\x7fELF" + bytes(200), "not text"),
         ("sales.csv", b"<!DOCTYPE html>", "web page"),

@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
+from bot.common.fair_queue import QUERIES
 from bot.tool import ToolError
 from tests.fakes.platform import eventually
-from tools.files import limits
 from tools.files.isolation import run_isolated
 from tools.files.reading import read_dataset
 
@@ -16,7 +16,7 @@ ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELEC
 async def query():
     blob = (await read_dataset("a.csv", b"n\n1\n")).blob
     return lambda sql, seconds: run_isolated(
-        "tools.data.sql:run", blob, seconds=seconds, sql=sql, aliases=[], most_rows=1
+        "tools.data.sql:run", blob, seconds=seconds, queue=QUERIES, sql=sql, aliases=[], most_rows=1
     )
 
 
@@ -40,13 +40,13 @@ async def test_a_child_is_killed_at_its_time_limit(query, children):
 
 async def test_only_a_few_children_run_and_cancelling_kills_them(query, children):
     tasks = [asyncio.create_task(query(ENDLESS, 30)) for _ in range(5)]
-    await eventually(lambda: len(children) >= limits.PROCESSES_PER_JOB)
+    await eventually(lambda: len(children) >= QUERIES.each)
     await read_dataset("b.csv", b"n\n2\n")  # another kind of job, begun later, has started and ended
     for task in tasks:
         task.cancel()
     await asyncio.wait(tasks)
     *queries, _reader = children
-    assert len(queries) == limits.PROCESSES_PER_JOB
+    assert len(queries) == QUERIES.each
     assert all(child.returncode for child in queries)
 
 

@@ -50,6 +50,7 @@ class Prompt:
     system: str
     question: str
     clock: str = ""
+    preface: str = ""  # how to take the question
     dialogue: Sequence[Exchange | Remark] = ()  # this thread, oldest first
     notes: Sequence[Note] = ()  # oldest first
     summary: str = ""
@@ -83,7 +84,7 @@ class Prompt:
         return self._openings[room]
 
     def _build(self, room: "_Allowance") -> list[Message]:
-        room.take(self.system + self.question + self.clock)
+        room.take(self.system + self.preface + self.question + self.clock)
         files = self._files(room)
         # The thread comes first, but leaves the channel's background a share.
         share = min(_BACKGROUND_TOKENS, max(room.left // 3, 0))
@@ -92,7 +93,7 @@ class Prompt:
             room.part(min(room.left - (share if wanted else 0), _DIALOGUE_TOKENS))
         )
         background = self._background(room.part(_BACKGROUND_TOKENS), shown)
-        parts = [self.clock, background, files, *self.unusable_files, self.question]
+        parts = [self.clock, background, files, *self.unusable_files, self.preface, self.question]
         last = Message(
             role="user", content="\n\n".join(filter(None, parts)), images=tuple(self.images.values())
         )

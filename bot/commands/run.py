@@ -106,7 +106,7 @@ async def _ask(
     )
     write.add_waiting_run(approval.id, pending.model_dump_json())
     await context.store.memory.keep(context.where, write)
-    view = approval_view(approval, seconds)
+    view = approval_view(approval, pending.incoming.author, seconds)
     # In the open, since buttons pressed in a DM would not find this channel's memory.
     return CommandReply(view.text, buttons=view.buttons, private=False)
 

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from bot.agent.context import Approval
@@ -11,9 +11,10 @@ from bot.agent.state import Step, TurnState
 from bot.common.limits import ANSWER_CHARACTERS
 from bot.common.redaction import redact
 from bot.common.wording import duration, one_line
-from bot.messages import File, Outcome, Source, StepStatus, walk
-from bot.platform import Button, Page, Style
+from bot.messages import File, Outcome, Person, Source, StepStatus, walk
+from bot.platform import MENTION_ROOM, Button, Page, Style
 from bot.reply.markdown import code_block
+from bot.reply.silence import spoken_so_far
 from bot.reply.split import split_markdown
 
 STATUS_WORDS: dict[StepStatus, str] = {
@@ -36,6 +37,8 @@ class View:
     sources: Sequence[Source] = ()
     buttons: tuple[Button, ...] = ()
     files: tuple[File, ...] = ()
+    notify: Person | None = None
+    refusal: bool = False
 
 
 @dataclass
@@ -45,19 +48,26 @@ class Draft:
     ref: str
     state: TurnState
     on_change: Callable[[], None]
+    hidden: bool = False  # until the model has written words, since it may yet decline
+    speaker: str = ""  # the label in front of the question
     _pieces: list[str] = field(default_factory=list)
 
     @property
     def text(self) -> str:
-        return "".join(self._pieces)
+        return spoken_so_far("".join(self._pieces), self.speaker)
 
     def add(self, text: str) -> None:
         self._pieces.append(text)
-        self.on_change()
+        self.hidden = self.hidden and not self.text
+        self.show()
 
     def reset(self) -> None:
         self._pieces.clear()
-        self.on_change()
+        self.show()
+
+    def show(self) -> None:
+        if not self.hidden:
+            self.on_change()
 
     def view(self) -> View:
         text = redact(self.text[:ANSWER_CHARACTERS]).strip()
@@ -74,16 +84,17 @@ def outcome_view(outcome: Outcome) -> View:
     ]
     has_trace = outcome.status != "refused" or outcome.steps
     buttons = (Button("Steps", f"steps --ref {outcome.ref}"),) if has_trace else ()
-    return View(outcome.answer, " · ".join(labels), outcome.sources[:_SOURCES], buttons, outcome.files)
+    note, sources = " · ".join(labels), outcome.sources[:_SOURCES]
+    return View(outcome.answer, note, sources, buttons, outcome.files, refusal=not has_trace)
 
 
-def approval_view(approval: Approval, seconds: float) -> View:
+def approval_view(approval: Approval, asker: Person, seconds: float) -> View:
     buttons = (
         Button("Approve", f"approve {approval.id}", "primary"),
         Button("Deny", f"deny {approval.id}", "danger"),
     )
-    note = f"The asker or an admin can decide. Denied by itself after {duration(seconds)}."
-    return View(approval_request(approval), note, buttons=buttons)
+    note = f"{one_line(asker.label, 60)} or an admin can decide. Denied by itself after {duration(seconds)}."
+    return View(approval_request(approval), note, buttons=buttons, notify=asker)
 
 
 def approval_request(approval: Approval) -> str:
@@ -99,11 +110,15 @@ def exact_json(value: Any) -> str:
 
 def paginate(view: View, style: Style, limit: int, *, final: bool) -> list[Page]:
     """The quiet line and the buttons go beneath the last page, or on their own where they do not fit."""
+    limit -= MENTION_ROOM if view.notify else 0
     texts = split_markdown(style.prepare(view.text), limit, style.measure) if view.text.strip() else []
     footer = style.footer(view.note, view.sources) if view.note or view.sources else ""
     if not texts or (footer and style.measure(f"{texts[-1]}\n{footer}") > limit):
         texts.append("" if footer else "(empty)")
-    return [*(Page(text, final=final) for text in texts[:-1]), Page(texts[-1], footer, view.buttons, final)]
+    pages = [Page(text, final=final, refusal=view.refusal) for text in texts]
+    pages[0] = replace(pages[0], notify=view.notify)
+    pages[-1] = replace(pages[-1], footer=footer, buttons=view.buttons)
+    return pages
 
 
 def _live(step: Step) -> str:

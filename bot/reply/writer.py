@@ -13,16 +13,13 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppres
 
 from pydantic import BaseModel, ConfigDict
 
-from bot.common.retry import Retry
 from bot.messages import File, Incoming
-from bot.platform import Page, Surface, SurfaceError
+from bot.platform import DELIVERY, Page, Surface, SurfaceError
 from bot.reply.pacing import Pacing
 from bot.reply.render import View, paginate
 
 log = logging.getLogger(__name__)
 
-_GIVE_UP_SECONDS = 3600
-_BACKOFF = Retry(first=0.2, longest=20)
 _SMALLEST_LIMIT = 400
 
 
@@ -40,6 +37,7 @@ class _Sent(BaseModel):
 
     slots: list[_Slot] = []
     posts: int = 0
+    notified_for: list[str] = []  # the buttons' commands, of the last view that notified somebody
     upload_since: float | None = None  # of the file under way
     uploaded: int = 0  # files so far
 
@@ -91,20 +89,27 @@ class Writer:
             raise
         await self._close(task)
 
-    async def deliver(self, view: View) -> bool:
-        """Shows the view, however many tries that takes. False if it cannot be shown here at all."""
-        delivered = await self._show_until_sent(view)
+    async def begin(self, draft: View) -> bool:
+        """Shows a first draft and waits for it. False if nothing can be shown here."""
+        return await self._show_until_sent(draft, final=False)
+
+    async def deliver(self, view: View | None) -> bool:
+        """Shows the view, however many tries that takes. False if it cannot be shown here at all.
+
+        With None, whatever was shown is taken back.
+        """
+        delivered = await self._show_until_sent(view, final=True)
         if self._indicator:
             await self._indicator
         if self._indicator_shown:
             await self._surface.show_working(self._to, False)
         return delivered
 
-    async def _show_until_sent(self, view: View) -> bool:
-        give_up, failures = time.monotonic() + _GIVE_UP_SECONDS, itertools.count(1)
+    async def _show_until_sent(self, view: View | None, *, final: bool) -> bool:
+        give_up, failures = time.monotonic() + DELIVERY.seconds, itertools.count(1)
         while True:
             try:
-                await self._show(view, final=True)
+                await self._show(view, final=final)
                 return True
             except SurfaceError as error:
                 if not self._recover(error) or time.monotonic() > give_up:
@@ -115,7 +120,7 @@ class Writer:
                     place = await self._pacing.queue_retry(editing=bool(self._sent.message_ids))
                     await asyncio.sleep(error.retry_after + place)
                 elif error.fault == "retry":
-                    await asyncio.sleep(_BACKOFF.pause(next(failures)))
+                    await asyncio.sleep(DELIVERY.pause(next(failures)))
 
     async def _close(self, drafts: asyncio.Task[None]) -> None:
         # A send under way is left to end, so that it cannot land after the final one.
@@ -161,7 +166,14 @@ class Writer:
             return True
         return error.fault == "retry"
 
-    async def _show(self, view: View, *, final: bool) -> None:
+    async def _show(self, view: View | None, *, final: bool) -> None:
+        if view is None:
+            await self._remove_from(0)
+            return
+        commands = [button.command for button in view.buttons]
+        if view.notify and commands != self._sent.notified_for:
+            await self._remove_from(0)  # an edit notifies nobody, so the pages are posted anew
+            self._sent.notified_for = commands
         pages, slots = paginate(view, self._surface.style, self._limit, final=final), self._sent.slots
         index = 0
         while index < len(pages):
@@ -173,8 +185,7 @@ class Writer:
                     raise
                 # Deleted, or past editing. The later pages move up, and a new last one is posted.
                 await self._remove(index)
-        while len(slots) > len(pages):
-            await self._remove(-1)
+        await self._remove_from(len(pages))
         if final and self._sent.upload_since is None and not self._sent.uploaded:
             await self._remove_duplicates()
         for file in view.files[self._sent.uploaded :]:
@@ -231,6 +242,10 @@ class Writer:
             await self._delete(slot.message_id)
         del self._sent.slots[index]
         await self._save()
+
+    async def _remove_from(self, index: int) -> None:
+        while len(self._sent.slots) > index:
+            await self._remove(-1)
 
     async def _remove_duplicates(self) -> None:
         for slot in self._sent.slots:

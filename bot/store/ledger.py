@@ -54,18 +54,28 @@ class Ledger:
     def __init__(self, run: Runner) -> None:
         self._run = run
 
-    async def admit(self, payer: Payer, ref: str, questions: int, seconds: int, *, workspace: bool) -> float:
-        """Counts a question against a rate limit (0 for none). Returns 0, or the seconds to wait."""
+    async def admit(
+        self, payer: Payer, ref: str, questions: int, seconds: int, *, workspace: bool, tally: str = ""
+    ) -> float:
+        """Counts a question against a rate limit (0 for none). Returns 0, or the seconds to wait.
+
+        Each `tally` is counted by itself.
+        """
         where = payer.where
         room = where if where.private else where.model_copy(update={"thread": ""})
         arguments = (
             room.model_dump_json(),
-            payer.account(workspace=workspace, per_person=True),
+            payer.account(workspace=workspace, per_person=True) + tally,
             ref,
             questions,
             seconds * 1000,
         )
         return int(await self._run("ledger/admit", keys.workspace(where), *arguments)) / 1000
+
+    async def refund(self, payer: Payer, ref: str, seconds: int, *, workspace: bool) -> None:
+        """Takes back `admit`, for what was no question after all."""
+        account = payer.account(workspace=workspace, per_person=True)
+        await self._run("ledger/refund", keys.workspace(payer.where), account, ref, seconds * 1000)
 
     async def rooms(self, where: Conversation) -> list[Conversation]:
         """Every room of the workspace that may hold memory."""
@@ -101,7 +111,7 @@ class Ledger:
 
     async def count(self, payer: Payer, outcome: Outcome, tools: Mapping[str, object]) -> None:
         """Counts a question, and its calls of `tools`."""
-        counts = Counter({f"{account}|questions": 1 for account in payer.accounts})
+        counts = Counter({f"{account}|questions": int(not outcome.silent) for account in payer.accounts})
         for _, step in walk(outcome.steps):
             failed = step.status in ("failed", "unknown")
             if step.tool in tools:

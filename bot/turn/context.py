@@ -13,6 +13,7 @@ from bot.common.redaction import redact
 from bot.common.wording import count, one_line
 from bot.messages import Attachment, Exchange, Incoming, Remark
 from bot.platform import Surface, SurfaceError, is_passing
+from bot.reply.silence import MAY_DECLINE
 from bot.store.memory import Recollection
 from bot.turn.files import READS, store_files, unusable
 from bot.turn.services import Services
@@ -45,6 +46,7 @@ class PromptBuilder:
             system=system_prompt(self.rules.profile, self.rules.instructions),
             question=said(incoming.author.label, question),
             clock=clock(self.rules.timezone),
+            preface="" if incoming.addressed else MAY_DECLINE,
             dialogue=_dialogue(memory, remarks),
             notes=memory.notes,
             summary=memory.summary,

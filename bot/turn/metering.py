@@ -13,6 +13,7 @@ from bot.model.metering import MeteredModel
 from bot.model.protocol import Model
 from bot.model.retry import FallbackModel, RetryingModel
 from bot.store.ledger import Payer
+from bot.turn.admission import out_of, refuse_if_paused
 from bot.turn.services import Services
 
 _WAIT_FOR_HOLDS = Retry(first=0.02, longest=0.5, seconds=120)
@@ -28,11 +29,6 @@ async def metered_model(
     if fallback := await services.models.fallback():
         return FallbackModel(model, RetryingModel(MeteredModel(fallback, account)))
     return model
-
-
-def refuse_if_paused(rules: Rules) -> None:
-    if paused := rules.find("paused"):
-        raise Refused(f"I'm paused here (by {paused.setting.by}). An admin can use `resume`.")
 
 
 class _BudgetHeld(Refused):
@@ -62,7 +58,7 @@ class _LedgerAccount:
             if obstacle := await ledger.reserve(self.payer, hold_id, most, rules.budgets, lease):
                 budget = obstacle.budget
                 if obstacle.reason == "spent":
-                    raise Refused(f"The budget of {budget.describe()} has run out. It {budget.resets()}.")
+                    raise out_of(budget)
                 raise _BudgetHeld(
                     f"Answers under way hold the rest of the budget of {budget.describe()}. "
                     f"Ask again when they are done. It {budget.resets()}."

@@ -9,24 +9,27 @@ from typing import Any
 
 from bot.agent.context import Approval, ApprovalNeeded, Decision, LoopContext, Policy, TurnFailed
 from bot.agent.loop import converse, direct_answer
+from bot.agent.prompt import Prompt, said
 from bot.agent.scope import Scope
 from bot.agent.state import Answer, TurnState
 from bot.channel.rules import Rules
 from bot.common.errors import Refused, SettingsError
 from bot.common.fair_queue import work_for
 from bot.common.tasks import being_cancelled, first_of
-from bot.common.wording import count, duration
+from bot.common.wording import duration
 from bot.messages import Incoming, Outcome, Status, Usage
 from bot.model.protocol import ModelError, ModelFault
 from bot.platform import Surface
 from bot.reply.markdown import code_block
 from bot.reply.render import Draft
+from bot.reply.silence import MUST_ANSWER, spoken
 from bot.store.ledger import Payer
 from bot.store.memory import MemoryWrite, Recollection
 from bot.tool import ToolError
+from bot.turn.admission import Admission, refuse_if_paused
 from bot.turn.conclusion import build_outcome, storable, without_invented_links
 from bot.turn.context import PromptBuilder
-from bot.turn.metering import metered_model, refuse_if_paused
+from bot.turn.metering import metered_model
 from bot.turn.services import Services
 from bot.turn.summary import SUMMARISE_AT, summarise
 
@@ -36,6 +39,7 @@ Decide = Callable[[Approval], Awaitable[Decision]]
 Ending = tuple[Status, Answer]
 
 _ERASED = "I stopped, because memory here was erased meanwhile. Please ask again."
+_NOTHING_TO_SAY = "I have nothing to add to that."
 _MODEL_NOTICES: dict[ModelFault, str] = {
     "unavailable": "I couldn't get an answer from the model. Please try again in a moment.",
     "quota": "The model account is out of credit. The operator needs to top it up.",
@@ -62,11 +66,12 @@ class Turn:
     checkpoint: Callable[[str], Awaitable[None]] | None = None  # stores its state, for resuming
     show_progress: Callable[[], None] = lambda: None
     is_question: bool = True  # False for `/run`, whose steps are kept for `steps` but enter no prompt
+    hidden: bool = False  # nothing of it shows until the model writes words, since it may be mere chatter
     _summary_due: bool = field(default=False, init=False)
 
     @cached_property
     def draft(self) -> Draft:
-        return Draft(self.incoming.ref, self.state, self.show_progress)
+        return Draft(self.incoming.ref, self.state, self.show_progress, self.hidden)
 
     async def run(self, work: Awaitable[Ending], stop: Awaitable[object]) -> Outcome:
         """Cancels `work` if `stop` ends first. Raises ApprovalNeeded where a person must decide."""
@@ -101,25 +106,44 @@ class Turn:
         refuse_if_paused(self.rules)
         if self.state.transcripts or self.state.steps:  # being resumed, so admitted before
             return
-        questions, seconds = self.rules.rate
-        found = self.rules.find("config:rate")  # a channel's own limit counts only that channel's questions
-        ledger, everywhere = self.services.store.ledger, found is None or found.workspace
-        if wait := await ledger.admit(
-            self._payer, self.incoming.ref, questions, seconds, workspace=everywhere
-        ):
-            limit = f"{count(questions, 'question')} in {duration(seconds)}"
-            raise Refused(f"You have reached the limit of {limit}. Try again in {duration(wait)}.")
+        await self._admission.count_against_rate()
+        if self.is_question:
+            await self._admission.refuse_if_spent()
 
     async def _converse(self, surface: Surface) -> Ending:
+        if self.hidden and not self.state.steps and await self._admission.is_muted():  # since it was accepted
+            return "declined", Answer(text="")
         await self._admit()
-        self.show_progress()  # not before admission, so that a refusal is a single post
+        self.draft.show()  # not before admission, so that a refusal is a single post
         self.incoming = await surface.resolve_names(self.incoming)
+        self.draft.speaker = said(self.incoming.author.label, "")
         builder = PromptBuilder(self.services, surface, self.incoming, self.rules, self.state)
         prompt, memory = await builder.build(self.began_ms)
         self._summary_due = memory.unsummarised >= SUMMARISE_AT
-        answer = await converse(self._scope(memory), prompt, self.draft)
+        answer = await self._ask(memory, prompt)
+        if answer is None and self._may_decline:
+            return "declined", Answer(text="")
+        if answer is None:
+            answer = await self._ask_again(memory, prompt) or Answer(text=_NOTHING_TO_SAY)
         answer.text = without_invented_links(answer.text, self.state, prompt.text)
         return "answered", answer
+
+    async def _ask(self, memory: Recollection, prompt: Prompt) -> Answer | None:
+        """None if the model declines."""
+        answer = await converse(self._scope(memory), prompt, self.draft)
+        text = spoken(answer.text, self.draft.speaker)
+        return None if answer.text and not text else answer.model_copy(update={"text": text})
+
+    async def _ask_again(self, memory: Recollection, prompt: Prompt) -> Answer | None:
+        self.state.transcripts[self._scope(memory).path].answer = None
+        self.draft.reset()
+        return await self._ask(memory, prompt.adding(MUST_ANSWER))
+
+    @property
+    def _may_decline(self) -> bool:
+        """Not once it has done something, or had somebody decide: they must learn what came of it."""
+        acted = self.state.notes or any(step.began_side_effect for step in self.state.steps.values())
+        return not (self.incoming.addressed or acted or self.decisions)
 
     async def _call(self, name: str, arguments: Mapping[str, Any]) -> Ending:
         await self._admit()
@@ -169,16 +193,20 @@ class Turn:
         """Memory is written before the answer is shown, so whoever has read it can rely on it."""
         services, state = self.services, self.state
         outcome = build_outcome(state, self.incoming.ref, status, answer)
+        # A message that the model never set to work on may be mere chatter, which gets no notice.
+        if status == "declined" or (status != "answered" and self.draft.hidden and not state.steps):
+            outcome = outcome.model_copy(update={"answer": "", "files": ()})
+            await self._admission.refund()
 
         await self._reload_rules()  # the retention may have changed meanwhile
         write = MemoryWrite(self.incoming, self.began_ms, self.rules.retention, state.recalled_ms)
         write.add_notes(state.notes)
-        if outcome.steps or (self.is_question and outcome.status != "refused"):
+        if not outcome.silent and (outcome.steps or (self.is_question and outcome.status != "refused")):
             (write.add_exchange if self.is_question else write.add_trace)(storable(outcome, state))
         await self.commit(outcome, write)
 
         services.metrics.count_steps(outcome, self.rules.tools)
-        if outcome.status != "refused" or outcome.usage.tokens:
+        if outcome.usage.tokens or not (outcome.silent or outcome.status == "refused"):
             await services.store.ledger.count(self._payer, outcome, self.rules.tools)
         if self._summary_due and outcome.status == "answered":
             services.background.start(summarise(services, self._payer))
@@ -198,12 +226,16 @@ class Turn:
             model=lambda: metered_model(self.services, self.rules, self._payer, self._add_usage),
             max_output_tokens=self.services.settings.max_output_tokens,
             save=self.save,
-            show_progress=self.show_progress,
+            show_progress=self.draft.show,
             load_attachment=self._load_attachment,
             attachments=memory.attachments,
             decisions=self.decisions,
         )
         return Scope(context)
+
+    @property
+    def _admission(self) -> Admission:
+        return Admission(self.services.store, self.incoming, self.rules)
 
     @property
     def _payer(self) -> Payer:

@@ -9,7 +9,7 @@ from functools import partial
 
 from bot.agent.context import Approval, ApprovalNeeded
 from bot.agent.state import Answer, TurnState
-from bot.messages import Outcome
+from bot.messages import Outcome, Person
 from bot.platform import Surface
 from bot.reply.pacing import Pacing
 from bot.reply.render import approval_view, outcome_view
@@ -72,13 +72,17 @@ class Job:
             outcome = Outcome.model_validate_json(claim.saved["outcome"])
         else:
             turn = await self._resume(writer)
+            if claim.follows_undelivered and not await self._can_reply(turn, writer):
+                log.warning("dropping a message in a thread that takes no replies")
+                return await self._finish(None, delivered=False)
             try:
                 outcome = await self._answer(turn, writer)
             except ApprovalNeeded as needed:
                 await turn.save()
-                await self._park(writer, needed.approval)
+                await self._park(writer, needed.approval, turn.incoming.author)
                 return None
-        return await self._finish(outcome, delivered=await writer.deliver(outcome_view(outcome)))
+        delivered = await writer.deliver(None if outcome.silent else outcome_view(outcome))
+        return await self._finish(outcome, delivered=delivered)
 
     async def _resume(self, writer: Writer) -> Turn:
         claim, inbox = self.claim, self._inbox
@@ -92,7 +96,12 @@ class Job:
             commit=lambda outcome, write: inbox.conclude(claim, outcome.model_dump_json(), write.arguments),
             checkpoint=partial(inbox.save_state, claim),
             show_progress=writer.notify,
+            hidden=not claim.incoming.addressed and "reply" not in claim.saved,
         )
+
+    async def _can_reply(self, turn: Turn, writer: Writer) -> bool:
+        """Finds out before the model is paid. The only way is to post, which a hidden turn may not."""
+        return not turn.hidden and await writer.begin(turn.draft.view())
 
     async def _answer(self, turn: Turn, writer: Writer) -> Outcome:
         if self.claim.attempts > MOST_ATTEMPTS:
@@ -113,17 +122,18 @@ class Job:
             await self._inbox.save_attempts(self.claim, MOST_ATTEMPTS)
             return await turn.answer(self.surface, self.decide)
 
-    async def _park(self, writer: Writer, approval: Approval) -> None:
+    async def _park(self, writer: Writer, approval: Approval, asker: Person) -> None:
         seconds = self.services.settings.approval_seconds
         await self._inbox.ask(self.claim, approval.id, seconds)  # before the buttons can be pressed
-        await writer.deliver(approval_view(approval, seconds))
+        await writer.deliver(approval_view(approval, asker, seconds))
         self.releasing = True
         self.more_due = await self._inbox.release(self.claim, parked=True)
         log.info("turn parked", extra={"tool": approval.tool})
 
     async def _finish(self, outcome: Outcome | None, *, delivered: bool) -> Outcome | None:
         self.releasing = True
-        self.more_due = await self._inbox.finish(self.claim)
+        silent = outcome is not None and outcome.silent
+        self.more_due = await self._inbox.finish(self.claim, delivered=delivered, silent=silent)
         platform = self.surface.platform
         status = outcome.status if outcome and delivered else "undelivered"
         seconds = max(time.time() - self.claim.accepted_ms / 1000, 0)

@@ -119,6 +119,8 @@ class Settings(BaseModel):
     drain_seconds: Annotated[float, Field(ge=0)] = 8
     concurrency: Positive = 2000
     inbox_limit: Positive = 2500
+    person_files_mb: Positive = 100
+    workspace_files_mb: Positive = 1000
     log_level: Annotated[Literal["debug", "info", "warning", "error"] | None, AnyCase] = None
     log_format: Annotated[Literal["json", "text"] | None, AnyCase] = None
 

@@ -80,14 +80,12 @@ class ChannelSettings:
             changes += map(Change.model_validate_json, await self._run("read", key, "LRANGE", 0, -1))
         return sorted(changes, key=lambda change: change.at, reverse=True)
 
-    async def put_blob(self, where: Conversation, content: bytes) -> str:
+    async def put_blob(self, where: Conversation, name: str, content: bytes) -> None:
         """Stores bytes, which soon expire unless a setting names them."""
-        name = secrets.token_hex(12)
-        await self._run.database.call("SET", _blob_key(where, name), content, "EX", _UNUSED_BLOB_SECONDS)
-        return name
+        await self._run.database.call("SET", keys.blob(where, name), content, "EX", _UNUSED_BLOB_SECONDS)
 
     async def blob(self, where: Conversation, name: str) -> bytes | None:
-        return cast(bytes | None, await self._run("read", _blob_key(where, name), "GET"))
+        return cast(bytes | None, await self._run("read", keys.blob(where, name), "GET"))
 
 
 def _parse(flat: list[bytes]) -> dict[str, Setting]:
@@ -97,7 +95,3 @@ def _parse(flat: list[bytes]) -> dict[str, Setting]:
 
 def _suffix(where: Conversation, workspace: bool) -> str:
     return "" if workspace else f":{keys.part(where.channel)}"
-
-
-def _blob_key(where: Conversation, name: str) -> str:
-    return f"{keys.workspace(where)}blob:{name}"

@@ -45,6 +45,10 @@ def workspace(where: Conversation) -> str:
     return f"th:{{{where.platform}:{part(where.governing_workspace)}}}:"
 
 
+def blob(where: Conversation, name: str) -> str:
+    return f"{workspace(where)}blob:{name}"
+
+
 def delivery(call_id: str) -> str:
     return f"th:delivered:{part(call_id)}"
 

@@ -82,9 +82,12 @@ class MemoryWrite:
             )
             self._add(note.id, ["note", *keywords(text, _INDEXED_WORDS)], note.model_dump_json())
 
-    def add_attachment(self, number: int, attachment: Attachment, content: bytes) -> None:
+    def add_attachment(self, number: int, attachment: Attachment, content: bytes) -> str:
+        """Returns the key that it will have."""
         tags = ["file", f"files:{self._thread}", _file_tag(self._incoming.conversation, attachment.name)]
-        self._add(f"{self._id}-file{number:02d}", tags, attachment.model_dump_json(), content)
+        item_id = f"{self._id}-file{number:02d}"
+        self._add(item_id, tags, attachment.model_dump_json(), content)
+        return f"{keys.room(self._incoming.conversation)}item:{item_id}"
 
     def add_waiting_run(self, approval_id: str, data: str) -> None:
         self._add(f"{self._id}-run", [f"run:{approval_id}"], data)

@@ -6,6 +6,7 @@ from bot.common.errors import SettingsError, StoreFull
 from bot.messages import Conversation
 from bot.store import keys
 from bot.store.channel_settings import ChannelSettings
+from bot.store.file_quota import FileQuota
 from bot.store.inbox import Inbox
 from bot.store.ledger import Ledger
 from bot.store.memory import Memory
@@ -25,6 +26,7 @@ class Store:
         self._run = Runner(database, patient=patient)
         self.inbox = Inbox(self._run)
         self.memory = Memory(self._run)
+        self.files = FileQuota(self._run)
         self.settings = ChannelSettings(self._run)
         self.ledger = Ledger(self._run)
         self.runs = Runs(self._run)

@@ -41,8 +41,14 @@ async def store_files(
         name = _unused_name(attachment.name, taken)
         attachment = attachment.model_copy(update={"name": name, "message_id": incoming.id})
         write = MemoryWrite(incoming, began_ms, retention)
-        write.add_attachment(number, attachment, content)
-        await memory.keep(where, write)
+        key, expires_ms = (
+            write.add_attachment(number, attachment, content),
+            began_ms + round(retention * 1000),
+        )
+        async with services.store.files.reserve(
+            services.settings, where, key, len(content), owner=incoming.author, expires_ms=expires_ms
+        ):
+            await memory.keep(where, write)
         taken.add(name)
 
     for number, file in enumerate(incoming.files):

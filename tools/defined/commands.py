@@ -1,6 +1,8 @@
 """`data`, `agents` and `chains`, each with `add`, `list`, `show` and `remove`."""
 
-from collections.abc import Mapping
+import secrets
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -17,8 +19,9 @@ from bot.common.redaction import clean
 from bot.common.text import decode
 from bot.common.wording import any_case, hint, one_line
 from bot.reply.markdown import code_block, escape_markdown
+from bot.store.keys import blob as blob_key
 from bot.tool import ToolError
-from bot.turn.files import download
+from bot.turn.files import download, slot_for
 from tools.defined.build import spec_of
 from tools.defined.checks import check, check_name
 from tools.defined.notation import as_toml, read_definition
@@ -76,20 +79,20 @@ class _Group:
         workspace: bool = WORKSPACE,
     ) -> str:
         name = self._free_name(context, name)
-        filename, content = await _attached(context)
-        spec = DataSpec(
-            file=filename,
-            description=one_line(description, 1000),
-            direct=direct,
-            dates=dates or None,
-            decimal=decimal or None,
-            encoding=encoding or None,
-        )
-        try:
+        blob, store, where = secrets.token_hex(12), context.store, context.where
+        async with _attached(context) as (filename, content):
+            spec = DataSpec(
+                file=filename,
+                description=one_line(description, 1000),
+                direct=direct,
+                dates=dates or None,
+                decimal=decimal or None,
+                encoding=encoding or None,
+            )
             dataset = await read_dataset(filename, content, **spec.options)
-        except ToolError as error:
-            raise Refused(f"I couldn't use {quoted(filename)}: {error}") from None
-        blob = await context.store.settings.put_blob(context.where, dataset.blob)
+            key, size = blob_key(where, blob), len(dataset.blob)
+            async with store.files.reserve(context.services.settings, where, key, size):
+                await store.settings.put_blob(where, blob, dataset.blob)
         done = await self._store(
             context, name, spec, workspace, blob, shape=dataset.shape, preview=dataset.preview
         )
@@ -199,7 +202,9 @@ class _Group:
         return f"The {noun} `{name}` is {verb} {context.place(workspace, key)}."
 
 
-async def _attached(context: CommandContext) -> tuple[str, bytes]:
+@asynccontextmanager
+async def _attached(context: CommandContext) -> AsyncIterator[tuple[str, bytes]]:
+    """The file's name and content. A refusal within the block is put as that file's."""
     if len(context.call.files) != 1 or context.surface is None:
         raise Refused(
             "Attach exactly one file. In Slack, attach it to a message that mentions me, such as "
@@ -207,13 +212,14 @@ async def _attached(context: CommandContext) -> tuple[str, bytes]:
         )
     [file] = context.call.files
     try:
-        return clean(file.name), await download(context.surface, await context.as_message(), file)
-    except Refused as refusal:
+        async with slot_for(file):
+            yield clean(file.name), await download(context.surface, await context.as_message(), file)
+    except (Refused, ToolError) as refusal:
         raise Refused(f"I couldn't use {quoted(file.name)}: {refusal}") from None
 
 
 async def _attached_text(context: CommandContext) -> str:
-    _, content = await _attached(context)
-    if len(content) > QUESTION_CHARACTERS:
-        raise Refused(f"A definition can have at most {QUESTION_CHARACTERS:,} bytes.")
-    return clean(decode(content).text)
+    async with _attached(context) as (_, content):
+        if len(content) > QUESTION_CHARACTERS:
+            raise Refused(f"A definition can have at most {QUESTION_CHARACTERS:,} bytes.")
+        return clean(decode(content).text)

@@ -145,4 +145,5 @@ class CommandContext:
     async def _apply_retention(self, workspace: bool) -> None:
         for room in await self.rooms(workspace=workspace):
             await self.store.memory.retain(room, (await self.services.rules(room)).retention)
+        await self.store.files.recount(self.where)
         await self.store.database.compact()

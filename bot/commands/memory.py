@@ -76,6 +76,7 @@ async def _erase(context: CommandContext, rooms: Sequence[Conversation], person:
                 withdrawn += await context.store.inbox.withdraw(turn.incoming.conversation, person)
             if turn.awaits_approval and (person is None or turn.incoming.author.id == person.id):
                 await stop_turn(context, turn)
+    await context.store.files.recount(context.where, person)
     await context.store.database.compact()
     unanswered = f", and {count(withdrawn, 'question')} that I had not got to" if withdrawn else ""
     return count(erased, "item") + unanswered

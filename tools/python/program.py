@@ -1,16 +1,19 @@
-"""Turns what a model wrote into a program whose result can be seen. No line changes its number."""
+"""Turns what a model wrote into a program that the sandbox runs as Python would, with a result to show."""
 
 import ast
 import re
 import textwrap
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from bot.tool import ToolError
+from tools.python import generators, typography
 
 MAX_CHARACTERS = 50_000
 VALUE = "_threadhand_value"
 _FENCED = re.compile(r"\A```(?:[\w ]*\n)?(.*?)(?:\n *```.*|```)?\Z", re.DOTALL)
+_QUOTED = re.compile(r"""["“„]([^"“”]+)["“”]|['‘]([^'‘’]+)['’]""")
 _OFTEN_FORGOTTEN = {
     **{name: f"import {name}" for name in ("math", "json", "re", "random", "statistics", "itertools")},
     "timedelta": "from datetime import timedelta",
@@ -23,8 +26,16 @@ _PROVIDED_IMPORT = re.compile(r"(?m)^( *)from dateutil\.relativedelta import rel
 @dataclass(frozen=True)
 class Program:
     source: str  # leaves its result in the variable VALUE
+    written: str  # before it was adapted to the sandbox
     preamble: str = f"{VALUE} = None"
     last_assigned: str = ""  # the variable to show if there is no other result
+    lines: Mapping[int, int] = field(default_factory=dict)  # from `source` to `written`, if they differ
+
+    def quote(self, line: int) -> str:
+        """The written line that a line of `source` came from, with its number."""
+        line = self.lines.get(line, line)
+        text = "".join(self.written.split("\n")[line - 1 : line]).replace(f"{VALUE} = ", "").strip()
+        return text and f"Line {line}: {text[:200]}"
 
 
 def prepare(code: str) -> Program:
@@ -35,7 +46,7 @@ def prepare(code: str) -> Program:
         raise ToolError("The program is empty. Give code such as print(2 + 2).")
     source, tree = _first_that_parses(source)
     if not tree or not tree.body:
-        return Program(source)  # the sandbox words the error, or knows newer syntax than we do
+        return Program(source, source)  # the sandbox words the error, or knows newer syntax than we do
 
     names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
     imports = [line for name, line in _OFTEN_FORGOTTEN.items() if name in names]
@@ -44,7 +55,33 @@ def prepare(code: str) -> Program:
         source = _capture(source, last)
     if "solution" not in names and any(map(_is_solution, tree.body)):
         source += f"\n{VALUE} = solution()"
-    return Program(source, "\n".join([Program.preamble, *imports]), _last_assigned(tree))
+    adapted, lines = _adapt(source)
+    preamble = [Program.preamble, *imports, generators.PREAMBLE if lines else ""]
+    return Program(adapted, source, "\n".join(preamble), _last_assigned(tree), lines)
+
+
+def _adapt(source: str) -> tuple[str, dict[int, int]]:
+    """Rewrites what the sandbox would get wrong. Also gives the line that each statement came from."""
+    if not (tree := _parse(source)):
+        return source, {}
+    try:
+        before = ast.dump(tree)
+        generators.LazyGenerators(tree).visit(tree)
+        for node in ast.walk(tree):
+            match node:
+                case ast.Attribute(ast.Name("datetime") | ast.Attribute(attr="datetime"), "today"):
+                    node.attr = "now"
+        if ast.dump(tree) == before:
+            return source, {}
+        adapted = ast.unparse(tree)
+        pairs = zip(_statements(ast.parse(adapted)), _statements(tree), strict=True)
+        return adapted, {new.lineno: old.lineno for new, old in pairs}
+    except (SyntaxError, ValueError, RecursionError):  # nested too deeply to be written out again
+        return source, {}
+
+
+def _statements(tree: ast.Module) -> Iterator[ast.stmt]:
+    return (node for node in ast.walk(tree) if isinstance(node, ast.stmt))
 
 
 def _unwrap(code: str) -> str:
@@ -53,13 +90,25 @@ def _unwrap(code: str) -> str:
         code = fenced[1]
     elif inline := re.fullmatch(r"`([^`]+)`", code.strip()):
         code = inline[1]
+    elif (quoted := _QUOTED.fullmatch(code.strip())) and _computes(quoted[1] or quoted[2]):
+        code = quoted[1] or quoted[2]
     return textwrap.dedent(code)
 
 
+def _computes(text: str) -> bool:
+    """Tells a program in quotes, such as "print(1)" or "2 + 2", from a string, such as "well-known"."""
+    _, tree = _first_that_parses(textwrap.dedent(text))
+    kinds = {type(node) for node in ast.walk(tree)} if tree else set()
+    if ast.Name in kinds:
+        return bool(kinds & {ast.Call, ast.Store, ast.Import, ast.ImportFrom, ast.Attribute})
+    return bool(kinds & {ast.BinOp, ast.Compare, ast.Call, ast.Subscript})
+
+
 def _first_that_parses(source: str) -> tuple[str, ast.Module | None]:
-    """Mends the slips of writing code in JSON: line breaks escaped twice, and the JSON's closing brace."""
+    """Mends a phone's quotes, and the slips of code in JSON: line breaks escaped twice, a closing brace."""
     unescaped = source if "\n" in source else source.replace("\\n", "\n")
-    for reading in dict.fromkeys((source, unescaped, unescaped.rstrip().removesuffix("}"))):
+    readings = (source, unescaped, unescaped.rstrip().removesuffix("}"), *typography.readings(source))
+    for reading in dict.fromkeys(readings):
         if tree := _parse(reading):
             return reading, tree
     return source, None

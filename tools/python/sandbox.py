@@ -56,7 +56,7 @@ class Sandbox:
             message = f"TimeoutError: over {SECONDS:g} seconds" if error.timed_out else "The program crashed."
         except MontyError as error:
             message = str(error)
-        raise reports.failure(message, program.source, line, printed)
+        raise reports.failure(message, program, line, printed)
 
     async def _started(self) -> "AsyncMonty":
         async with self._starting:

@@ -1,3 +1,4 @@
+import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from datetime import date as Day
@@ -201,7 +202,7 @@ def test_the_arguments_of_small_models():
         ({"date": "1/2/03"}, "year .* in full"),
         ({"date": "25:00"}, "no such time"),
         ({"date": "sometime soon"}, "Cannot read the date"),
-        ({"date": "tomorrow at 9"}, "Cannot read the date"),
+        ({"date": "tomorrow at lunch"}, "Cannot read the date"),
         ({"date": "holidays"}, "Give a country"),
         ({"add": "3 m"}, "Cannot read the amount"),
         ({"add": "1.5 months"}, "whole"),
@@ -302,3 +303,82 @@ def test_only_a_small_model_has_to_give_today():
     assert "required" not in date.schema.parameters
     offered = SmallProfile().offer(date.schema).parameters
     assert offered == {"type": "object", "properties": offered["properties"], "required": ["today"]}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "utc"),
+    [
+        ({"date": "2024-11-03 01:30 EST"}, "06:30"),
+        ({"date": "2024-11-03 01:30 EDT"}, "05:30"),
+        ({"date": "Nov 3 2024 1:30am", "zone": "cst"}, "07:30"),
+        ({"date": "2024-11-03 01:30 (MST)", "zone": "America/Denver"}, "08:30"),
+        ({"date": "2024-11-03 1:30 am Pacific Standard Time"}, "09:30"),
+        ({"date": "2024-11-03 01:30", "zone": "Pacific Daylight Time"}, "08:30"),
+        ({"date": "2024-10-27 02:30 CET"}, "01:30"),
+        ({"date": "2024-10-27 02:30 CEST"}, "00:30"),
+        ({"date": "2024-10-27 01:30 British Summer Time"}, "00:30"),
+        ({"date": "2024-04-07 02:30 AEST"}, "16:30"),
+        ({"date": "2024-03-10 02:30 EDT"}, "06:30"),
+        ({"date": "2024-03-10 02:30 EST"}, "07:30"),
+        ({"date": "2024-11-03 01:30 EST", "add": "1 hour"}, "07:30"),
+    ],
+)
+def test_a_stated_zone_settles_a_repeated_or_skipped_hour(arguments, utc):
+    assert ask(**arguments, to_zone="UTC").endswith(f"T{utc}+00:00)")
+
+
+def test_the_repeated_hour_has_its_length():
+    assert ask(date="2024-11-03 01:30 EDT", until="2024-11-03 01:30 EST").startswith("1 hour from")
+    assert ask(date="2024-11-03 01:30 EST to UTC").endswith("T06:30+00:00)")
+
+
+@pytest.mark.parametrize(
+    ("text", "iso"),
+    [
+        ("next week Tuesday", "2024-07-16"),
+        ("last week on Monday", "2024-07-01"),
+        ("next week's Friday at 3pm", "2024-07-19T15:00"),
+        ("this coming Saturday", "2024-07-13"),
+        ("the Friday after next", "2024-07-19"),
+        ("this weekend", "2024-07-13"),
+        ("tonight", "2024-07-10"),
+        ("tonight at 8", "2024-07-10T20:00"),
+        ("8 tonight", "2024-07-10T20:00"),
+        ("tonight at 11:30", "2024-07-10T23:30"),
+        ("tonight at 1", "2024-07-11T01:00"),
+        ("midnight tonight", "2024-07-11T00:00"),
+        ("last night at ten", "2024-07-09T22:00"),
+        ("this evening at 7.30", "2024-07-10T19:30"),
+        ("tomorrow morning at 6", "2024-07-11T06:00"),
+        ("6 in the morning tomorrow", "2024-07-11T06:00"),
+        ("3 May in the morning", "2024-05-03"),
+        ("Friday afternoon at half past 2", "2024-07-12T14:30"),
+        ("tomorrow at quarter to 9pm", "2024-07-11T20:45"),
+        ("Monday 9 o’clock", "2024-07-15T09:00"),
+        ("Friday at 5", "2024-07-12T17:00"),
+        ("May 3 at 18", "2024-05-03T18:00"),
+        ("tonight at 8 Paris", "2024-07-11T20:00"),
+        ("in 2 days at 9am", "2024-07-12T09:00"),
+        ("end of Q3 2025", "2025-09-30"),
+        ("start of Q2", "2024-04-01"),
+        ("by the end of the quarter", "2024-09-30"),
+        ("beginning of next quarter", "2024-10-01"),
+        ("last working day of 2024-Q1", "2024-03-29"),
+        ("end of the first quarter of next year", "2025-03-31"),
+        ("end of the 2nd quarter 2025", "2025-06-30"),
+        ("end of H1 2025", "2025-06-30"),
+        ("end of next week", "2024-07-21"),
+        ("end of next February", "2025-02-28"),
+        ("month end", "2024-07-31"),
+    ],
+)
+def test_days_and_times_as_people_say_them(text, iso):
+    assert re.search(rf"\({iso}[)+]", ask(date=text))
+
+
+def test_a_guess_is_said_and_nonsense_is_refused():
+    assert "Took the time as 17:00" in ask(date="Friday at 5")
+    assert ask(date="Q1 2024").startswith("91 days")
+    for text in ("end of Q5", "tonight at 25", "end of Q1 FY27"):
+        with pytest.raises(ToolError):
+            ask(date=text)

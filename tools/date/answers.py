@@ -9,7 +9,7 @@ from bot.tool import ToolError
 from tools.date.arguments import Arguments, Options
 from tools.date.days import MONTHS, WEEKDAYS, DayReader
 from tools.date.moments import Moment, MomentReader
-from tools.date.places import country_of, find_region, require_zone
+from tools.date.places import country_of, find_region, find_zone, require_zone
 from tools.date.spans import add_months, read_span
 from tools.date.workdays import Calendar
 
@@ -22,10 +22,13 @@ _HOLIDAYS = re.compile(
 
 def answer(arguments: Arguments, options: Options, channel_zone: str, now: datetime) -> str:
     home = ZoneInfo(channel_zone)
+    moment, _, target = arguments.date.rpartition(" to ")
+    if moment and not arguments.to_zone and find_zone(target):
+        arguments = arguments.model_copy(update={"date": moment, "to_zone": target})
     now = now.astimezone(require_zone(arguments.zone) if arguments.zone else home).replace(microsecond=0)
     calendar = Calendar(arguments.country or options.country)
     days = DayReader(now.date(), calendar, _date_order(options, calendar, home), notes=[])
-    reader = MomentReader(now, days)
+    reader = MomentReader(now, days, arguments.zone)
     try:
         if arguments.today:
             today = reader.read(arguments.today)

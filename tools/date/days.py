@@ -19,6 +19,13 @@ _NEAR = {"today": 0, "tomorrow": 1, "yesterday": -1, "day after tomorrow": 2, "d
 _DIRECTIONS = {"this": 0, "next": 1, "coming": 1, "last": -1, "previous": -1}
 _DIRECTION = f"(?P<direction>{'|'.join(_DIRECTIONS)})"
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
+_YEAR = r"(?P<year>\d{4}|(?:(?:this|next|last) )?year)"
+_PARTS_OF_YEAR = (
+    rf"(?P<unit>[qh]|quarter )(?P<nth>[1-9])(?:(?: of | in |[ /-]){_YEAR})?",
+    rf"{_YEAR}[ /-]?(?P<unit>[qh])(?P<nth>[1-9])",
+    rf"(?P<nth>[1-5]|last|{'|'.join(_ORDINALS)}) ?(?P<unit>q|quarter|half)(?: of| in)? {_YEAR}",
+    rf"(?P<nth>{'|'.join(_ORDINALS)}) (?P<unit>quarter|half)(?P<year>)",
+)
 _WRITTEN = (
     r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
     r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
@@ -47,14 +54,21 @@ class DayReader:
         return self._written(text) or self._relative(text) or self._within_period(text)
 
     def period(self, text: str) -> tuple[date, date] | None:
-        """The first and last day of a month or year."""
+        """The first and last day of a month, quarter, half or year."""
         text, year, month = _tidy(text), self.today.year, 0
+        if months_of_it := self._part_of_year(text):
+            return months_of_it
         if match := re.fullmatch(rf"(?:{_DIRECTION} )?(?P<unit>month|year)", text):
             months = _DIRECTIONS[match["direction"] or "this"] * (1 if match["unit"] == "month" else 12)
             day = add_months(self.today, months)
             year, month = day.year, day.month if match["unit"] == "month" else 0
         elif match := re.fullmatch(rf"{_MONTH}(?: (?:of |in )?(?P<year>\d{{4}}))?", text):
             year, month = int(match["year"] or year), _index(MONTHS, match["month"]) + 1
+        elif match := re.fullmatch(rf"{_DIRECTION} {_MONTH}", text):
+            month, direction = _index(MONTHS, match["month"]) + 1, _DIRECTIONS[match["direction"]]
+            year += direction * (direction * (month - self.today.month) <= 0)
+        elif match := re.fullmatch(rf"{_MONTH} (?:of )?{_DIRECTION} year", text):
+            year, month = year + _DIRECTIONS[match["direction"]], _index(MONTHS, match["month"]) + 1
         elif match := re.fullmatch(r"(\d{4})(?:-(0[1-9]|1[0-2]))?", text):
             year, month = int(match[1]), int(match[2] or 0)
         else:
@@ -62,7 +76,42 @@ class DayReader:
         first = _checked(year, month or 1, 1)
         return first, date(year, month or 12, monthrange(year, month or 12)[1])
 
+    def _part_of_year(self, text: str) -> tuple[date, date] | None:
+        if match := re.fullmatch(rf"(?:{_DIRECTION} )?quarter", text):
+            length, year = 3, self.today.year
+            index = (self.today.month - 1) // 3 + _DIRECTIONS[match["direction"] or "this"]
+        elif match := next(filter(None, (re.fullmatch(form, text) for form in _PARTS_OF_YEAR)), None):
+            length = 3 if match["unit"][0] == "q" else 6
+            index = 12 // length - 1 if match["nth"] == "last" else _position(match["nth"])
+            if index * length >= 12:
+                raise ToolError(f"There is no {text}: a year has Q1 to Q4, or H1 and H2.")
+            if not (whole := self.period(match["year"] or "year")):
+                return None
+            year = whole[0].year
+        else:
+            return None
+        first = add_months(date(year, 1, 1), index * length)
+        return first, add_months(first, length) - timedelta(days=1)
+
+    def _week(self, text: str) -> tuple[date, date] | None:
+        if not (match := re.fullmatch(rf"(?:{_DIRECTION} )?week", text)):
+            return None
+        self.notes.append("A week runs from Monday to Sunday.")
+        weeks = _DIRECTIONS[match["direction"] or "this"]
+        monday = self.today + timedelta(weeks=weeks, days=-self.today.weekday())
+        return monday, monday + timedelta(days=6)
+
     def _relative(self, text: str) -> date | None:
+        text = re.sub(rf"^{_DIRECTION} week(?:'s)? (\w+)$", r"\2 \1 week", text).replace(
+            "this coming", "coming"
+        )
+        if match := re.fullmatch(rf"(?:{_DIRECTION} )?weekend", text):
+            self.notes.append("That is the weekend's Saturday.")
+            text = f"saturday {match['direction'] or 'this'} week".replace("coming", "this")
+        if (match := re.fullmatch(rf"({_WEEKDAY}|week) after next", text)) and (
+            following := self._relative(f"next {match[1]}")
+        ):
+            return following + timedelta(weeks=1)
         if match := re.fullmatch(rf"(?:{_DIRECTION} )?{_WEEKDAY}", text):
             direction = _DIRECTIONS[match["direction"] or "this"]
             ahead = (_index(WEEKDAYS, match["weekday"]) - self.today.weekday()) % 7
@@ -119,29 +168,35 @@ class DayReader:
         return _checked(self.since.year + ((month, day) < (self.since.month, self.since.day)), month, day)
 
     def _within_period(self, text: str) -> date | None:
+        text = re.sub(r"^(.+)[ -]end$", r"end of \1", text)
+        if text in ("end of day", "end of today", "eod"):
+            return self.today
         text = re.sub(r"^(?:start|beginning) of", "first day of", re.sub(r"^end of", "last day of", text))
         match = re.fullmatch(
             rf"(?P<nth>last|[1-5]|{'|'.join(_ORDINALS)}) (?:day|(?P<working>working|business) day|{_WEEKDAY})"
             r" (?:of|in) (?P<period>.+)",
             text,
         )
-        if not match or not (period := self.period(match["period"])):
+        if not match or not (period := self.period(match["period"]) or self._week(match["period"])):
             return None
         days = [period[0] + timedelta(days=n) for n in range((period[1] - period[0]).days + 1)]
         if match["weekday"]:
             days = [day for day in days if day.weekday() == _index(WEEKDAYS, match["weekday"])]
         elif match["working"]:
             days = list(filter(self.calendar.is_working_day, days))
-        nth = match["nth"]
-        index = -1 if nth == "last" else int(nth) - 1 if nth.isdigit() else _ORDINALS.index(nth)
+        index = _position(match["nth"])
         if index >= len(days):
             raise ToolError(f"There is no {text}: there are only {len(days)}.")
         return days[index]
 
 
 def _tidy(text: str) -> str:
-    text = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|\b(?:the|on) |(?<=[a-z])\.|\.(?= |$)", "", text)
+    text = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|\b(?:the|on|by) |(?<=[a-z])\.|\.(?= |$)", "", text)
     return " ".join(text.replace(",", " ").split())
+
+
+def _position(nth: str) -> int:
+    return -1 if nth == "last" else int(nth) - 1 if nth.isdigit() else _ORDINALS.index(nth)
 
 
 def _index(names: tuple[str, ...], text: str) -> int:

@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, time, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from bot.tool import ToolError
+from tools.date.clock import plain_clock
 from tools.date.days import DayReader
-from tools.date.places import find_zone
+from tools.date.places import find_zone, stated_fold
 from tools.date.spans import Span, read_span, shift
 
 _NOW = re.compile(
@@ -31,6 +32,7 @@ class Moment:
 class MomentReader:
     now: datetime  # in the zone that applies unless the text names another
     days: DayReader
+    zone_name: str = ""  # as it was written
 
     def read(self, text: str) -> Moment:
         tidy = text.lower().strip(" ?\"'").replace("’", "'")
@@ -45,7 +47,7 @@ class MomentReader:
     def supposing(self, today: Moment) -> "MomentReader":
         """A reader for which `today` is the present day."""
         now = today.at if today.timed else datetime.combine(today.at.date(), self.now.timetz())
-        return MomentReader(now, replace(self.days, today=now.date()))
+        return replace(self, now=now, days=replace(self.days, today=now.date()))
 
     def add(self, moment: Moment, text: str) -> Moment:
         if re.fullmatch(r"[+-]?\d+", text):
@@ -70,15 +72,15 @@ class MomentReader:
             return moment
         words = text.replace("(", "").replace(")", "").split(" ")
         for start in range(max(0, len(words) - 4), len(words)):
-            if zone := find_zone(" ".join(words[start:])):
+            if zone := find_zone(name := " ".join(words[start:])):
                 rest = re.sub(r"(?:^| )in$", "", " ".join(words[:start]))
-                if moment := self._in(zone)._with_offset(rest, holidays):
+                if moment := self._in(zone, name)._with_offset(rest, holidays):
                     return replace(moment, timed=moment.timed or moment.running)
         return None
 
-    def _in(self, zone: tzinfo) -> "MomentReader":
+    def _in(self, zone: tzinfo, name: str) -> "MomentReader":
         now = self.now.astimezone(zone)
-        return MomentReader(now, replace(self.days, today=now.date()))
+        return MomentReader(now, replace(self.days, today=now.date()), name)
 
     def _with_offset(self, text: str, holidays: bool) -> Moment | None:
         if span := read_span(text):
@@ -101,12 +103,19 @@ class MomentReader:
         if re.fullmatch(r"@?\d{10}(?:\d{3})?", text):
             self.days.notes.append(f"Read {text} as Unix time.")
             return Moment(datetime.fromtimestamp(int(text.lstrip("@")[:10]), self.now.tzinfo), timed=True)
+        notes: list[str] = []
+        text, days_later = plain_clock(text, notes)
         clock = _CLOCK.search(text)
         if clock:
             text = f"{text[: clock.start()]} {text[clock.end() :]}".strip(" ,") or "today"
         day = self.days.read(text) or (self.days.holiday(text) if holidays else None)
+        if not day and clock and not _CLOCK.search(text):  # in 2 days at 9am
+            counted = self._with_offset(text, holidays)
+            day = counted.at.date() if counted and not counted.timed else None
         if not day:
             return None
+        self.days.notes.extend(notes)
+        day += timedelta(days=days_later)
         return self._at(day, clock) if clock else Moment(datetime.combine(day, time(), self.now.tzinfo))
 
     def _at(self, day: date, clock: re.Match[str]) -> Moment:
@@ -130,6 +139,8 @@ class MomentReader:
         """Says what was done about a time that a change of the clocks skips or repeats."""
         if not timed or at.replace(fold=0).utcoffset() == at.replace(fold=1).utcoffset():
             return at
+        if (fold := stated_fold(at, self.zone_name)) is not None:
+            return at.replace(fold=fold).astimezone(UTC).astimezone(at.tzinfo)
         real = at.replace(fold=0).astimezone(UTC).astimezone(at.tzinfo)
         if real.time() == at.time():
             self.days.notes.append(

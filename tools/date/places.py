@@ -19,17 +19,18 @@ _ZONE_NAMES = {
     "America/Denver": "mt, mst, mdt, mountain, salt lake city, colorado",
     "America/Los_Angeles": "pt, pst, pdt, pacific, la, sf, san francisco, seattle, san diego, las vegas, "
     "california",
-    "America/Anchorage": "akst, akdt",
+    "America/Anchorage": "akst, akdt, alaska",
+    "America/Halifax": "adt, atlantic",
     "America/Toronto": "ottawa",
     "America/Edmonton": "calgary",
     "America/Sao_Paulo": "brt, rio de janeiro, brasilia",
-    "Europe/London": "bst, england, scotland, wales, edinburgh, manchester",
+    "Europe/London": "bst, british, england, scotland, wales, edinburgh, manchester",
     "Europe/Lisbon": "wet, west",
     "Europe/Berlin": "cet, cest, central european, munich, frankfurt, hamburg, cologne",
     "Europe/Madrid": "barcelona, spain",
     "Europe/Rome": "milan",
     "Europe/Zurich": "geneva, bern",
-    "Europe/Athens": "eet, eest",
+    "Europe/Athens": "eet, eest, eastern european",
     "Europe/Kyiv": "ukraine",
     "Europe/Moscow": "msk",
     "Africa/Johannesburg": "sast, cape town",
@@ -44,7 +45,7 @@ _ZONE_NAMES = {
     "Asia/Singapore": "sgt",
     "Asia/Seoul": "kst",
     "Asia/Tokyo": "jst, osaka, kyoto",
-    "Australia/Sydney": "aest, aedt, aet",
+    "Australia/Sydney": "aest, aedt, aet, australian eastern",
     "Australia/Adelaide": "acst, acdt",
     "Australia/Perth": "awst",
     "Pacific/Auckland": "nzst, nzdt, new zealand, wellington",
@@ -72,7 +73,7 @@ def find_zone(name: str) -> tzinfo | None:
     if (offset := _OFFSET.fullmatch(key)) and int(offset[2]) <= 14:
         distance = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         return timezone(-distance if offset[1] == "-" else distance)
-    key = re.sub(r"(?: standard| daylight| summer)? time(?: ?zone)?$", "", key)
+    key = re.sub(r"(?: standard| daylight(?: savings?)?| summer)? time(?: ?zone)?$", "", key)
     if key in _zones():
         return ZoneInfo(_zones()[key])
     if len(key) > 2 or key in ("uk", "us"):
@@ -88,6 +89,16 @@ def require_zone(name: str) -> tzinfo:
     raise ToolError(
         f"Unknown time zone '{name}'. Use an IANA name such as {example}, or an offset such as UTC+2."
     )
+
+
+def stated_fold(at: datetime, zone_name: str) -> int | None:
+    """Which side of a change of the clocks a name such as PST or "Eastern Daylight Time" means."""
+    key, sides = _key(zone_name), [at.replace(fold=fold) for fold in (0, 1)]
+    if season := re.search(r" (standard|daylight|summer) ", key):
+        standard, summer = sorted(sides, key=lambda side: side.utcoffset() or timedelta())
+        return (standard if season[1] == "standard" else summer).fold
+    named = [side.fold for side in sides if side.tzname() == key.upper()]
+    return named[0] if len(named) == 1 else None
 
 
 def find_region(name: str) -> tuple[str, str | None]:

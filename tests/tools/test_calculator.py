@@ -261,3 +261,49 @@ def test_importing_the_tools_loads_no_heavy_library():
         "print(*{'pint', 'holidays', 'pydantic_monty'} & set(sys.modules), end='')"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout == b""
+
+
+@pytest.mark.parametrize(
+    ("expression", "result"),
+    [
+        ("round 3.14159 to 2 decimal places", "3.14"),
+        ("Round 2.55 to one decimal place.", "2.6"),
+        ("22/7 to 3 d.p.", "3.143"),
+        ("what is 10/3 rounded to 2 decimals?", "3.33"),
+        ("sqrt(2), correct to 4 places", "1.4142"),
+        ("round $1,234.567 to the nearest cent", "1234.57"),
+        ("round $19.50 to the nearest dollar", "20"),
+        ("round 1,250 to the nearest hundred", "1300"),
+        ("round 47 to the nearest 5", "45"),
+        ("round 7.3 to the nearest half", "7.5"),
+        ("round -2.5 to a whole number", "-3"),
+        ("round 41 up to the nearest ten", "50"),
+        ("round down 2.99", "2"),
+        ("0.004567 to 2 significant figures", "0.0046"),
+        ("98765 to 3 sf", "98800"),
+        ("5 miles in km to 1 dp", "8 km"),
+        ("0b1101 in decimal", "13"),
+        ("convert 0xFF to base 10", "255"),
+        ("0o17 as a decimal", "15"),
+        ("255 in hexadecimal", "0xff"),
+        ("hex(2^8)", "0x100"),
+        ("10 to binary", "0b1010"),
+        ("binary 1101 to decimal", "13"),
+        ("1101 base 2 to base 8", "0o15"),
+        ("1E from hex to decimal", "30"),
+        ("3/8 as a decimal", "0.375"),
+        ("0.375 as a fraction", "3/8"),
+        ("12300 in scientific notation", "1.23e+4"),
+    ],
+)
+async def test_rounding_and_notations_in_words(expression, result):
+    assert await calculate(expression) == result
+
+
+@pytest.mark.parametrize(
+    ("expression", "message"),
+    [("binary 102 to decimal", "not a binary"), ("1.5 in hex", "whole"), ("pi as a fraction", "exact")],
+)
+async def test_a_notation_that_does_not_fit_is_refused(expression, message):
+    with pytest.raises(ToolError, match=message):
+        await calculate(expression)

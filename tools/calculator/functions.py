@@ -71,6 +71,23 @@ def _rounding(function: Callable[[Fraction], int]) -> Callable[..., Quantity]:
     return apply
 
 
+def _to_multiple(function: Callable[[Fraction], int]) -> Callable[[Quantity, Quantity], Quantity]:
+    def apply(value: Quantity, step: Quantity) -> Quantity:
+        value = value.to(step.units) if step.units else value.simplified()
+        count = function(settle(value.amount) / settle(step.amount))
+        return Quantity(numbers.multiply(Fraction(count), step.amount), value.units)
+
+    return apply
+
+
+def _to_figures(value: Quantity, figures: Quantity) -> Quantity:
+    count, value = whole(figures.plain(), "The number of significant figures"), value.simplified()
+    if not 1 <= count <= 40:
+        raise ToolError("Round to between 1 and 40 significant figures.")
+    last_place = approximate(settle(value.amount)).adjusted() + 1 - count
+    return _to_multiple(_half_away_from_zero)(value, Quantity(Fraction(10) ** last_place))
+
+
 def _half_away_from_zero(x: Fraction) -> int:
     return math.trunc(x + Fraction(1 if x > 0 else -1, 2))
 
@@ -137,6 +154,10 @@ FUNCTIONS = {
     "round": Function(_rounding(_half_away_from_zero), 1, 2),
     "floor": Function(_rounding(math.floor)),
     "ceil": Function(_rounding(math.ceil)),
+    "mround": Function(_to_multiple(_half_away_from_zero), 2, 2),
+    "mfloor": Function(_to_multiple(math.floor), 2, 2),
+    "mceil": Function(_to_multiple(math.ceil), 2, 2),
+    "sigfig": Function(_to_figures, 2, 2),
     "trunc": Function(_rounding(math.trunc)),
     "exp": Function(_real(Decimal.exp)),
     "ln": Function(_real(_log), 1, 2),

@@ -31,7 +31,7 @@ _SHOWN_EXACT_DIGITS = 40
 def read(text: str) -> Number:
     if len(text) > EXACT_DIGITS:
         raise ToolError(f"A number can have at most {EXACT_DIGITS:,} digits.")
-    if text[:2] in ("0x", "0b"):
+    if text[:2] in ("0x", "0o", "0b"):
         return _bounded(Fraction(int(text, 0)))
     value = Decimal(text)
     return _bounded(Fraction(value)) if abs(value.adjusted()) < EXACT_DIGITS else +value

@@ -9,6 +9,7 @@ from typing import TypeVar
 from bot.tool import ToolError
 from tools.calculator import numbers
 from tools.calculator.functions import CONSTANTS, FUNCTIONS, call
+from tools.calculator.notations import NOTATIONS
 from tools.calculator.quantities import Quantity
 from tools.calculator.tokens import FIND_IT_FIRST, Token
 from tools.calculator.units import Unit, find_unit
@@ -26,7 +27,7 @@ _SCALES = {
 }
 _CONVERSIONS = ("in", "to", "as")
 _OPERATOR_WORDS = {*_CONVERSIONS, "of", "off", "more_than", "less_than", "mod", "choose"}
-_WORDS = {*_OPERATOR_WORDS, *_SCALES, *CONSTANTS, *FUNCTIONS}
+_WORDS = {*_OPERATOR_WORDS, *_SCALES, *CONSTANTS, *FUNCTIONS, *NOTATIONS}
 _ALSO_UNITS = {"min", "degrees", "radians", "in"}
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq}
 _PRODUCTS: dict[str, Callable[[Quantity, Quantity], Quantity]] = {
@@ -66,8 +67,9 @@ class _Parser:
             other = self._sum().to(value.units)
             result = str(_COMPARISONS[sign](numbers.add(value.amount, -other.amount), 0)).lower()
         elif self._take(*_CONVERSIONS):
-            self._expect("%")
-            result = f"{numbers.show((value * _HUNDRED).plain())}%"
+            if not (notation := self._take(*NOTATIONS)):
+                raise self._unexpected()
+            result = NOTATIONS[notation](value.plain())
         else:
             result = str(value)
         if self._peek().kind != "end":
@@ -75,7 +77,7 @@ class _Parser:
         return result
 
     def _conversion(self, value: Quantity) -> Quantity:
-        if self._peek().text.lower() not in _CONVERSIONS or self._peek(1).text == "%":
+        if self._peek().text.lower() not in _CONVERSIONS or self._peek(1).text.lower() in NOTATIONS:
             return value
         self._position += 1
         target = self._with_unit(_ONE)

@@ -13,7 +13,7 @@ _SYMBOLS_ONLY = re.compile(r"[\d.+*/^()-]+(?: [+*/^-] [\d.+*/^()-]+)*", re.ASCII
 _MAY_BE_DATE = re.compile(r"\d[-/]\d\d?[-/]\d")
 _TOKEN = re.compile(
     r"(?P<fraction>(?<![\d./^])\d{1,9} \d{1,3}/\d{1,3}(?![\d.]))"
-    r"|(?P<number>0x[\da-fA-F]+|0b[01]+|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
+    r"|(?P<number>0x[\da-fA-F]+|0o[0-7]+|0b[01]+|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
     r"|(?P<word>[a-zA-Z][a-zA-Z_\d]*?(?=\d+[hms]|\W|$))"
     r"|(?P<sign>//|[<>=]=|!!|[-+*/^%!(),<>\[\]])"
     r"|(?P<other>\S)",

@@ -30,6 +30,17 @@ _DATE = re.compile(
     r"(?<![\d.])(?:(?:19|20)\d\d-(?:0\d|1[0-2])-[0-3]\d|[0-3]?\d/[0-3]?\d/(?:19|20)\d\d)(?![\d.])"
 )
 _ORDINAL = r"(?:st|nd|rd|th)"
+_BASES = {"2": "binary", "8": "octal", "10": "decimal", "16": "hex"}
+_FULL_NAMES = {"bin": "binary", "oct": "octal", "hex": "hex"}
+_PREFIXES = {"binary": "0b", "octal": "0o", "hex": "0x", "decimal": ""}
+_STEPS = {
+    **dict.fromkeys(("", "whole", "whole number", "integer", "unit"), "1"),
+    **dict.fromkeys(("hundredth", "cent", "penny"), "0.01"),
+    "tenth": "0.1",
+    "thousandth": "0.001",
+    "(1/2) of": "0.5",  # what "half" has become
+    "quarter": "0.25",
+}
 _LISTS = "sum|product|mean|average|median|min|minimum|max|maximum|gcd|lcm"
 
 _Replacement = str | Callable[[re.Match[str]], str]
@@ -51,8 +62,22 @@ _REWRITES: list[tuple[str, _Replacement]] = [
     (r"\\cdot", "*"),
     (r"\\div", "/"),
     (r"\*\*", "^"),
-    # Numbers
     (rf"\b({_SMALL_NUMBERS})\b", lambda m: str(_SMALL_NUMBERS.split("|").index(m[1].casefold()))),
+    # Other bases and notations, before a digit such as b is taken for anything else
+    (r"\bbase[ -]?(2|8|10|16)$|\bbase[ -]?(2|8|16)(?= (?:to|in) )", lambda m: _BASES[m[1] or m[2]]),
+    (r"\b(?:hexadecimal|hex)\b", "hex"),
+    (r"\b(decimal|binary|octal|hex|fraction|scientific) (?:notation|form|number)\b", r"\1"),
+    (r"^(bin|oct|hex) ?\((.+)\)$", lambda m: f"({m[2]}) in {_FULL_NAMES[m[1].lower()]}"),
+    (
+        r"^(binary|octal|hex|decimal) (?:0[box])?([\da-f]+)(?= (?:to|in|into|as) )",
+        lambda m: _literal(m[2], m[1]),
+    ),
+    (
+        r"^(?:0[xo])?([\da-f]+) (?:from |in )?(binary|octal|hex|decimal)(?= (?:to|in|into|as) )",
+        lambda m: _literal(m[1], m[2]),
+    ),
+    (r"\b0[XOB](?=[\da-f])", lambda m: m[0].lower()),
+    # Numbers
     (r"(?<=\d)(?-i:k)\b", " thousand"),
     (r"(?<=\d) ?bn\b", " billion"),
     (r"(?<![\d.,])\d{1,3}(?:[ ']\d{3})+(?![\d/])", lambda m: _join_groups(m[0])),
@@ -61,6 +86,17 @@ _REWRITES: list[tuple[str, _Replacement]] = [
     (r"\b(?:a|1)[ -]third of\b", "(1/3) of"),
     (r"\b(?:a|1)[ -]quarter of\b", "(1/4) of"),
     (r"\b(?:twice|double)\b", "2 of"),
+    # Rounding
+    (r"(?<![\d.])(\d+) ?(?:decimal (?:places?|points?|digits?)|decimals?|places?|d\.?p)$", r"\1 places"),
+    (r"(?<![\d.])(\d+) ?(?:sig(?:nificant|\.)? ?(?:figures?|figs?|digits?)|s\.?f)$", r"\1 figures"),
+    (r"\bto an? (?:whole number|integer)$", "to nearest 1"),
+    (
+        r"^(?:round (?:(up|down|off) )?)?(.+?),? (?:(?:and )?round(?:ed)? |correct )?(?:(up|down|off) )?"
+        r"(?:to|with) (?:(\d{1,3}) (places|figures)|(?:the )?nearest ?(.*))$",
+        lambda m: _rounded(m[2], m[1] or m[3], m[4], m[5], m[6]),
+    ),
+    (r"^round (up|down|off) (.+)", lambda m: _rounded(m[2], m[1], "0", "places", "")),
+    (r"^(?:round )?(.+?) (?:rounded )?(up|down)$", lambda m: _rounded(m[1], m[2], "0", "places", "")),
     # Percentages
     (r"(?<![a-z])(?:percent(?:age)?|per cent|pct)\b", "%"),
     (r"^what % of (.+?) is (.+)", r"(\2)/(\1) in %"),
@@ -117,6 +153,26 @@ def to_symbols(text: str) -> str:
     for pattern, replacement in _REWRITES:
         text = re.sub(pattern, replacement, text, flags=re.IGNORECASE | re.ASCII)
     return text
+
+
+def _literal(digits: str, base: str) -> str:
+    base = base.lower()
+    digits = digits.lower().removeprefix("0b") if base == "binary" else digits
+    try:
+        int(_PREFIXES[base] + digits, 0 if _PREFIXES[base] else 10)
+    except ValueError:
+        raise ToolError(f"{digits[:40]} is not a {base} number.") from None
+    return _PREFIXES[base] + digits
+
+
+def _rounded(value: str, way: str | None, count: str | None, counted: str | None, nearest: str) -> str:
+    function = {"up": "mceil", "down": "mfloor"}.get((way or "").lower(), "mround")
+    if counted == "figures":
+        if function != "mround":
+            raise ToolError("Round up or down to decimal places, or to the nearest 10, 100 and so on.")
+        return f"sigfig({value}, {count})"
+    step = f"1e-{count}" if count else _STEPS.get(nearest.lower(), nearest.removeprefix("multiple of "))
+    return f"{function}({value}, {'1 ' * step[0].isalpha()}{step})"
 
 
 def _join_groups(number: str) -> str:

@@ -59,6 +59,11 @@ class Place:
     longitude: float
     timezone: str
     days: list[Day] = field(default_factory=lambda: [Day(0, 15, 24, 0)])  # from today there, repeating
+    population: int = 100_000
+    local_names: dict[str, str] = field(default_factory=dict)  # by language
+
+    def name_in(self, language):
+        return self.local_names.get(language, self.name)
 
 
 def articles():

@@ -4,6 +4,7 @@ import difflib
 import html
 import json
 import re
+import time
 import zlib
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -26,6 +27,8 @@ class Content:
     episodes: list
     web_results: list
     places: list
+    brave_window: int = 0  # seconds for each search, on a plan that sets a pace
+    brave_free_at: float = 0
 
 
 def _number(text, lowest, highest):
@@ -184,6 +187,13 @@ def serpapi(request, content):
 def brave(request, content):
     if request.headers.get("X-Subscription-Token") != BRAVE_KEY:
         return web.json_response({"error": {"code": "SUBSCRIPTION_TOKEN_INVALID"}}, status=422)
+    headers = {}
+    if window := content.brave_window:
+        headers = {"X-RateLimit-Limit": "1, 0", "X-RateLimit-Remaining": "0, 0"}
+        headers["X-RateLimit-Reset"] = f"{window}, 1419704"
+        if time.monotonic() < content.brave_free_at:
+            return web.json_response({"error": {"code": "RATE_LIMITED"}}, status=429, headers=headers)
+        content.brave_free_at = time.monotonic() + window
     count = _number(request.query.get("count", "20"), 1, 20)
     if not (count and request.query.get("q")):
         return web.json_response({"error": {"code": "VALIDATION"}}, status=422)
@@ -191,10 +201,13 @@ def brave(request, content):
         {"title": hit.title, "url": hit.url, "description": html.escape(hit.snippet)}
         for hit in _web_results(request, content)[:count]
     ]
-    return web.json_response({"type": "search"} | ({"web": {"results": results}} if results else {}))
+    body = {"type": "search"} | ({"web": {"results": results}} if results else {})
+    return web.json_response(body, headers=headers)
 
 
 def searxng(request, content):
+    if not request.headers.get("Accept-Language") or "text/html" not in request.headers.get("Accept", ""):
+        return web.Response(status=429, text="Too Many Requests")  # its limiter
     if request.query.get("format") != "json":
         return web.Response(text="<html>Results</html>", content_type="text/html")
     if not request.query.get("q"):
@@ -222,9 +235,11 @@ def geocoding(request, content):
     if "name" not in request.query or not count:
         return _open_meteo_error("Give a name, and a count between 1 and 100.")
     name, _, qualifier = (part.strip() for part in request.query["name"].casefold().partition(","))
+    language = request.query.get("language", "en")
     results = [
         {
-            "name": place.name,
+            "name": place.name_in(language),
+            "population": place.population,
             "latitude": place.latitude,
             "longitude": place.longitude,
             "timezone": place.timezone,
@@ -233,7 +248,8 @@ def geocoding(request, content):
             "admin1": place.region,
         }
         for place in content.places
-        if (place.name.casefold().startswith(name) if len(name) > 2 else place.name.casefold() == name)
+        for known in [place.name_in(language).casefold()]
+        if (known.startswith(name) if len(name) > 2 else known == name)
         and qualifier in ("", place.region.casefold(), place.country.casefold(), place.country_code.lower())
     ]
     return web.json_response({"generationtime_ms": 0.5} | ({"results": results[:count]} if results else {}))

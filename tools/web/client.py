@@ -54,7 +54,8 @@ class WebClient:
         """Asks a service whose address the operator chose. A key in a header never follows a redirect."""
         async with _explained(seconds):
             session = self._session(trusted=True)
-            request = session.get(url, params=parameters, headers=headers, allow_redirects=not headers)
+            keyless = all(name.startswith("Accept") for name in headers)
+            request = session.get(url, params=parameters, headers=headers, allow_redirects=keyless)
             async with request as reply:
                 return reply, await _body(reply, REPLY_BYTES)
 

@@ -177,8 +177,14 @@ class _SearxngReply(Findings):
 
 def _searxng(client: WebClient, base: str) -> Search:
     url = base.rstrip("/").removesuffix("/search") + "/search"
-    advice = {403: "add json to search.formats in SearXNG's settings.yml", 404: "check SEARXNG_URL"}
-    service = Service(client, "SearXNG", cache_seconds=CACHE_SECONDS, advice=advice)
+    advice = {
+        403: "add json to search.formats in SearXNG's settings.yml",
+        404: "check SEARXNG_URL",
+        429: "add this host to pass_ip in SearXNG's limiter.toml",
+    }
+    # Its limiter answers 429 to a request that names no language or takes no HTML.
+    headers = {"Accept": "application/json, text/html;q=0.5", "Accept-Language": "en, *;q=0.5"}
+    service = Service(client, "SearXNG", cache_seconds=CACHE_SECONDS, headers=headers, advice=advice)
     # To SearXNG a word such as "!!g" means "redirect me to another site".
     return lambda query, count: service.get(
         _SearxngReply, url, q=re.sub(r"(?<!\S)!!+", "", query), format="json"

@@ -1,7 +1,9 @@
 """One JSON service: its cache, its rate limit, and its failures put in plain words."""
 
+import asyncio
 import logging
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, TypeVar
 
@@ -10,11 +12,13 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from bot.tool import ToolError
 from tools.web.client import WebClient
-from tools.web.pauses import Pauses
+from tools.web.pauses import Paused, Pauses
 
 log = logging.getLogger(__name__)
 
 CACHE_BYTES = 4 * 1024 * 1024
+SHORT_PAUSE = 2.0  # one that is waited out
+_RETRIES = 2
 
 
 class Data(BaseModel):
@@ -49,6 +53,7 @@ class Service:
 
     def __post_init__(self) -> None:
         self._pauses = Pauses()
+        self._line = asyncio.Lock()
         # The floor stands for the key, which outweighs a tiny reply.
         self._bodies: TTLCache[object, bytes] = TTLCache(
             CACHE_BYTES, self.cache_seconds, getsizeof=lambda body: max(len(body), 4096)
@@ -71,10 +76,26 @@ class Service:
         return reply
 
     async def _fetch(self, url: str, parameters: Mapping[str, str | int]) -> bytes:
-        self._pauses.check(self.name)
-        reply, body = await self.client.call(url, parameters, self.headers, self.timeout)
-        self._pauses.note(self.name, reply.status, reply.headers, self.limit_status)
+        refusals = 0
+        while True:
+            try:
+                return await self._fetch_in_turn(url, parameters)
+            except Paused as paused:
+                refusals += 1
+                if refusals > _RETRIES or self._pauses.left(self.name) > SHORT_PAUSE:
+                    raise ToolError(f"{paused}{self._hint(self.limit_status)}") from None
+
+    async def _fetch_in_turn(self, url: str, parameters: Mapping[str, str | int]) -> bytes:
+        """While the service sets the pace, requests go one at a time, so that each learns from the last."""
+        async with self._line if self._line.locked() or self._pauses.left(self.name) else nullcontext():
+            if (pause := self._pauses.left(self.name)) > SHORT_PAUSE:
+                raise Paused(pause)
+            await asyncio.sleep(pause)
+            reply, body = await self.client.call(url, parameters, self.headers, self.timeout)
+            self._pauses.note(self.name, reply.status, reply.headers, self.limit_status)
         if reply.status != 200:
-            hint = f"; the operator should {self.advice[reply.status]}" if reply.status in self.advice else ""
-            raise ToolError(f"it answered HTTP {reply.status}{hint}")
+            raise ToolError(f"it answered HTTP {reply.status}{self._hint(reply.status)}")
         return body
+
+    def _hint(self, status: int) -> str:
+        return f"; the operator should {self.advice[status]}" if status in self.advice else ""

@@ -12,21 +12,14 @@ from bot.messages import Source
 from bot.tool import Tool, ToolContext, ToolResult, tool
 from tools.web.client import WebClient
 from tools.web.fields import Arguments, Options
-from tools.web.results import no_results, one_line
+from tools.web.geocoding import Geocoder, Place
+from tools.web.results import no_results
 from tools.web.service import Data, Service
 
 MOST_DAYS_AHEAD = 15
 CREDIT = Source(title="Weather data by Open-Meteo.com", url="https://open-meteo.com/")
 
 _UNIT_WORDS = {"c": "metric", "celsius": "metric", "f": "imperial", "fahrenheit": "imperial"}
-_COUNTRY_CODES = {
-    "uk": "gb",
-    "britain": "gb",
-    "great britain": "gb",
-    "usa": "us",
-    "america": "us",
-    "uae": "ae",
-}
 # WMO weather codes
 _CONDITIONS: dict[object, str] = {
     0: "clear",
@@ -82,28 +75,6 @@ class WeatherOptions(Options):
     units: Units = Field("metric", description="metric (°C, km/h) or imperial (°F, mph)")
 
 
-class _Place(Data):
-    name: str
-    latitude: float
-    longitude: float
-    admin1: str = ""
-    admin2: str = ""
-    country: str = ""
-    country_code: str = ""
-
-    def lies_in(self, area: str) -> bool:
-        area = area.casefold().replace(".", "").strip()
-        names = (self.admin1, self.admin2, self.country, self.country_code)
-        return _COUNTRY_CODES.get(area, area) in (name.casefold() for name in names)
-
-    def __str__(self) -> str:
-        return one_line(", ".join(dict.fromkeys(filter(None, (self.name, self.admin1, self.country)))), 150)
-
-
-class _Places(Data):
-    results: tuple[_Place, ...] = ()  # absent when nothing matches
-
-
 class _Current(Data):
     weather_code: int | None = None
     temperature_2m: float | None = None
@@ -129,20 +100,12 @@ class _OpenMeteo:
     def __init__(self, settings: Settings, client: WebClient) -> None:
         key = settings.open_meteo_api_key
         self._key = {"apikey": key.get_secret_value()} if key else {}
-        self._geocoding_url, self._forecast_url = addresses(settings)
+        geocoding_url, self._forecast_url = addresses(settings)
         advice = dict.fromkeys((400, 401, 403), "check OPEN_METEO_API_KEY") if key else {}
         self._service = Service(client, "Open-Meteo", cache_seconds=300, advice=advice)
+        self.places = Geocoder(self._service, geocoding_url, self._key)
 
-    async def locate(self, text: str) -> tuple[_Place | None, tuple[_Place, ...]]:
-        """The place that is meant, or else places of that name elsewhere."""
-        # The service takes only "Town, Exact Area". People also write "London, UK" and "Paris Texas".
-        for town, areas in [(text, []), *_readings(text)]:
-            found = await self._service.get(_Places, self._geocoding_url, name=town, count=20, **self._key)
-            if places := found.results:
-                return next((place for place in places if all(map(place.lies_in, areas))), None), places
-        return None, ()
-
-    async def forecast(self, place: _Place, days_ahead: int, imperial: bool) -> _Forecast:
+    async def forecast(self, place: Place, days_ahead: int, imperial: bool) -> _Forecast:
         parameters: dict[str, str | int] = {
             "latitude": str(place.latitude),
             "longitude": str(place.longitude),
@@ -171,26 +134,19 @@ def weather_tool(settings: Settings, client: WebClient) -> Tool:
     @tool(options=WeatherOptions, on_by_default=False)
     async def weather(arguments: WeatherArguments, context: ToolContext) -> ToolResult:
         """Weather now and the daily forecast."""
-        place, namesakes = await open_meteo.locate(arguments.place)
+        place, namesakes = await open_meteo.places.locate(arguments.place)
         if place is None:
-            advice = "Give just the name of a town, or 'Town, Country'."
+            advice = "Give just the English name of a town, or 'Town, Country'."
             if namesakes:
                 advice = f"Did you mean one of these? {'; '.join(map(str, namesakes[:5]))}"
             return no_results(arguments.place, "among Open-Meteo's places", advice)
         imperial = context.options.units == "imperial"
         forecast = await open_meteo.forecast(place, min(max(arguments.days, 1), MOST_DAYS_AHEAD), imperial)
         lines = [f"Weather in {place}", *_describe(forecast, imperial), f"{CREDIT.title}: {CREDIT.url}"]
-        return ToolResult("\n".join(lines), (CREDIT,))
+        # The source is shown under the answer, even if the model leaves out which place this was.
+        return ToolResult("\n".join(lines), (Source(title=f"{place}: {CREDIT.title}", url=CREDIT.url),))
 
     return weather
-
-
-def _readings(text: str) -> list[tuple[str, list[str]]]:
-    town, *areas = text.split(",")
-    if areas:
-        return [(town.strip(), [area for area in areas if area.strip()])] if town.strip() else []
-    words = text.split()
-    return [(" ".join(words[:-size]), [" ".join(words[-size:])]) for size in (1, 2) if size < len(words)]
 
 
 def _describe(forecast: _Forecast, imperial: bool) -> list[str]:

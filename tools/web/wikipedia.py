@@ -19,11 +19,16 @@ from tools.web.service import Data, Service
 BEST_SUMMARY_CHARACTERS = 1000
 OTHER_SUMMARY_CHARACTERS = 300
 SECTION_CHARACTERS = 4000
-MEANINGS_CHARACTERS = 900
+LIST_CHARACTERS = 2000
 
 _HEADING = re.compile(r"^(={2,6}) (.+) \1$", re.MULTILINE)
+# A formula comes as its MathML's indented tokens, one to a line, and then its TeX.
+_FORMULA = re.compile(r"\n  \n((?: {4}.*(?:\n|\Z))+)(?:  \n?)?")
+_TEX = re.compile(r"\{\\(?:display|text|script)style (.*)\}")
 _ARTICLE_LINK = re.compile(r"https?://([a-z-]+)\.(?:m\.)?wikipedia\.org/wiki/([^#?\s]+)[^#]*(?:#(.*))?")
+_OPENS_A_LIST = re.compile(r"[:：]$|\b(?:refers? to|includes?|the following|is a list of\b[^.]*)\.?$")
 _NAMES_FOR_THE_LEAD = {"", "summary", "intro", "introduction", "lead", "main", "all", "none"}
+_NO_LIST = "(The rest is in tables, which this tool cannot read.)"
 
 Language = Annotated[str, AfterValidator(language_code)]
 
@@ -47,16 +52,31 @@ class WikipediaOptions(Options):
     results: ResultCount = Field(3, description="How many articles a search returns, 1 to 10")
 
 
+def _formula(match: re.Match[str]) -> str:
+    tex = _TEX.search(match[1])
+    return f"${tex[1].strip()}$" if tex else " ".join(match[1].split())
+
+
+def _readable(extract: str) -> str:
+    return re.sub(r"[ \t]{2,}", " ", _FORMULA.sub(_formula, extract)).replace("\u2060", "").strip()
+
+
 class _Page(Data):
     title: str
     index: int = 0
-    extract: str = ""
+    extract: Annotated[str, AfterValidator(_readable)] = ""
     fullurl: str = ""
     pageprops: dict[str, str] = Field(default_factory=dict)
 
     @property
     def is_disambiguation(self) -> bool:
         return "disambiguation" in self.pageprops
+
+    @property
+    def only_introduces(self) -> bool:
+        """Pages of surnames, ships or places are not marked, and keep their lists under headings."""
+        too_long = len(self.extract) > BEST_SUMMARY_CHARACTERS
+        return not too_long and (not self.extract or bool(_OPENS_A_LIST.search(self.extract)))
 
     def hit(self, text: str) -> Hit:
         return Hit(self.title, self.fullurl, text)
@@ -130,19 +150,22 @@ async def _look_up(edition: _Edition, arguments: WikipediaArguments, count: int)
 
     best, *rest = pages
     if best.is_disambiguation:
-        text = _meanings(await edition.whole_text(best.title))
-    elif arguments.section.casefold() in _NAMES_FOR_THE_LEAD:
-        text = clip(best.extract, BEST_SUMMARY_CHARACTERS)
-    else:
+        meanings = _list(await edition.whole_text(best.title))
+        text = f"This name has several meanings. Search again for the one that is meant.\n{meanings}"
+    elif arguments.section.casefold() not in _NAMES_FOR_THE_LEAD:
         return listing([best.hit(_section(best, await edition.whole_text(best.title), arguments.section))])
+    elif best.only_introduces:
+        entries = (await edition.whole_text(best.title)).removeprefix(best.extract)
+        text = f"{best.extract}\n{_list(entries) or _NO_LIST}".strip()
+    else:
+        text = clip(best.extract, BEST_SUMMARY_CHARACTERS)
     others = [page for page in rest if not page.is_disambiguation][: count - 1]
     return listing([best.hit(text), *(p.hit(one_line(p.extract, OTHER_SUMMARY_CHARACTERS)) for p in others)])
 
 
-def _meanings(text: str) -> str:
+def _list(text: str) -> str:
     lines = [one_line(line, 120) for line in _HEADING.sub("", text).splitlines() if line.strip()]
-    meanings = clip("\n".join(lines), MEANINGS_CHARACTERS)
-    return f"This name has several meanings. Search again for the one that is meant.\n{meanings}"
+    return clip("\n".join(lines), LIST_CHARACTERS)
 
 
 def _section(page: _Page, article: str, wanted: str) -> str:

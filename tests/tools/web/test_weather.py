@@ -5,6 +5,7 @@ from pydantic import ValidationError
 
 from bot.config import Settings
 from bot.tool import ToolError
+from tests.fakes.web import Place
 from tools.web.weather import WeatherOptions, addresses
 
 
@@ -99,3 +100,28 @@ async def test_recorded_replies(weather, web, shared):
     web.reply("weather", (shared / "recordings/open-meteo/forecast.json").read_bytes())
     text = (await weather("Hollywood")).text
     assert "Hollywood, Florida, United States\nNow: overcast\nToday, Mon 13 Nov: light showers" in text
+
+
+@pytest.mark.parametrize(
+    ("place", "found"),
+    [
+        ("Praha", "Praha, Prague, Czechia"),
+        ("praha, CZ", "Praha, Prague, Czechia"),
+        ("Praha Czech Republic", "Praha, Prague, Czechia"),
+        ("Прага", "Прага, Prague, Czechia"),
+        ("プラハ", "プラハ, Prague, Czechia"),
+        ("Prag", "Prague, Czechia"),
+        ("Praha, Texas", "Praha, Texas"),
+        ("Flatonia", "Flatonia, Texas"),
+    ],
+)
+async def test_a_local_name_finds_the_city_and_not_its_small_namesake(weather, web, place, found):
+    names = {"cs": "Praha", "de": "Prag", "ru": "Прага", "ja": "プラハ"}
+    web.add(
+        Place("Praha", "Texas", "United States", "US", 29.67, -97.07, "America/Chicago", population=90),
+        Place("Flatonia", "Texas", "United States", "US", 29.69, -97.11, "America/Chicago", population=1300),
+        Place("Prague", "Prague", "Czechia", "CZ", 50.09, 14.42, "Europe/Prague", local_names=names),
+    )
+    result = await weather(place)
+    assert result.text.startswith(f"Weather in {found}")
+    assert result.sources[0].title.startswith(found)

@@ -1,3 +1,4 @@
+import asyncio
 import logging
 import traceback
 
@@ -148,3 +149,18 @@ async def test_recorded_replies(open_tool, web, shared, name, expected):
     assert expected in text
     assert "serpapi.com" not in text
     assert len(text) < 2500
+
+
+async def test_searches_at_once_keep_to_the_pace_that_brave_sets(open_tool, web):
+    web.content.brave_window = 1
+    search = open_tool("web_search", web.env(search="brave"))
+    assert len(await asyncio.gather(*(search(word) for word in ("tea", "rice", "salt")))) == 3
+    assert len(web.requests) <= 5
+
+
+async def test_a_used_up_month_is_not_waited_for(open_tool, web):
+    quotas = {"Limit": "1, 2000", "Remaining": "1, 0", "Reset": "1, 7200"}
+    web.reply("brave", {}, status=429, headers={f"X-RateLimit-{k}": v for k, v in quotas.items()})
+    with pytest.raises(ToolError, match="try again in 120 min"):
+        await open_tool("web_search", web.env(search="brave"))("tea")
+    assert len(web.requests) == 1

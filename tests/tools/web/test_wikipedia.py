@@ -138,3 +138,24 @@ async def test_sections_of_a_recorded_article(wikipedia, web, shared):
     assert "Section: Indentation" in text
     assert "whitespace" in text
     assert "==" not in text
+
+
+def formula(tex):
+    tokens = "".join(f"        {token}\n          \n" for token in tex)
+    return f"\n  \n    \n      \n{tokens}      \n    \n    {{\\displaystyle {tex}}}\n  \n"
+
+
+async def test_a_formula_is_its_tex_and_leaves_room_for_the_text(wikipedia, web):
+    intro = f"A circle {formula('x^{2}+y^{2}=r^{2}') * 9} has the area {formula('A')}, as is known."
+    web.add(Article("Circle", intro, f"== Length ==\nIt is {formula('2 pi r')}"))
+    assert "=r^{2}$ has the area $A$, as is known.\n" in (await wikipedia("Circle")).text
+    assert "It is $2 pi r$\n" in (await wikipedia("Circle", section="Length")).text
+
+
+@pytest.mark.parametrize(
+    "intro",
+    ["Okafor is a surname. People with it include:", "Okafor may refer to", "Okafor 可以指：", ""],
+)
+async def test_a_page_that_introduces_a_list_comes_with_the_list(wikipedia, web, intro):
+    web.add(Article("Okafor", intro, "== Sport ==\nNgozi Okafor, runner\n\n\n== Art ==\nObi Okafor, painter"))
+    assert f"{intro}\nNgozi Okafor, runner\nObi Okafor, painter\n" in (await wikipedia("Okafor")).text

@@ -4,11 +4,12 @@ import asyncio
 import os
 import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from tests.harness import ROOT, SAFE_ADDRESSES
 
+_FORKED_ONLY = 0x40  # PF_FORKNOEXEC, among a process's flags
 _NO_TELEMETRY = {
     "LANGSMITH_TRACING": "false",
     "OPENAI_AGENTS_DISABLE_TRACING": "1",
@@ -26,6 +27,18 @@ def megabytes(pid: int, *, peak: bool = False) -> float:
     """Resident memory."""
     status = Path(f"/proc/{pid}/status").read_text()
     return int(status.partition("VmHWM:" if peak else "VmRSS:")[2].split()[0]) * 1024 / 1e6
+
+
+def megabytes_of_children(pid: int) -> float:
+    """The resident memory of its child processes together. Pages that they share count once for each."""
+    total = 0.0
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError, IndexError):  # it has ended meanwhile
+            _, parent, *fields = stat.read_text().rpartition(")")[2].split()
+            # Until a child has started its own program, its memory is the parent's.
+            if int(parent) == pid and not int(fields[4]) & _FORKED_ONLY:
+                total += megabytes(int(stat.parent.name))
+    return total
 
 
 @asynccontextmanager

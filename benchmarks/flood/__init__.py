@@ -1,0 +1,1 @@
+"""What one person's flood costs everyone else."""

@@ -11,6 +11,7 @@ from dateutil.relativedelta import relativedelta
 from bot.agent.context import Grant, LoopContext, Policy
 from bot.agent.scope import Scope
 from bot.agent.state import TurnState
+from bot.common.fair_queue import work_for
 from bot.messages import Conversation, Incoming, Person
 from bot.tool import ToolError, tool
 from tools.calculator import calculator
@@ -229,16 +230,21 @@ async def test_more_programs_than_workers_take_turns(run):
     ]
 
 
-async def test_a_full_sandbox_refuses_and_cancelling_frees_it(run, channel, monkeypatch):
-    monkeypatch.setattr(sandbox, "WORKERS", 1)
-    monkeypatch.setattr(sandbox, "WAIT_SECONDS", 1)
+async def test_endless_programs_delay_only_their_author_and_cancelling_frees_them(run, channel, monkeypatch):
     monkeypatch.setattr(sandbox, "SECONDS", 600)
-    endless = asyncio.create_task(run("calculator('1')\nwhile True: pass"))
-    while not channel.calls:
+    work_for("slack", "general", "alice")
+    endless = [asyncio.create_task(run("calculator('1')\nwhile True: pass")) for _ in range(sandbox.WORKERS)]
+    while len(channel.calls) < sandbox.WORKERS // 2:
         await asyncio.sleep(0.01)
+    monkeypatch.setattr(sandbox, "WAIT_SECONDS", 0)
     with pytest.raises(ToolError, match="busy"):
         await run("1")
-    endless.cancel()
-    with pytest.raises(asyncio.CancelledError):
-        await endless
+    work_for("slack", "general", "bob")
+    assert await run("1") == "1"
+
+    for task in endless:
+        task.cancel()
+    await asyncio.wait(endless)
+    assert all(task.cancelled() for task in endless)
+    work_for("slack", "general", "alice")
     assert await run("1") == "1"

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
+from bot.common.fair_queue import Busy, FairQueue
 from bot.tool import ToolError
 from tools.python import reports
 from tools.python.functions import CallFailed, ToolFunctions
@@ -24,6 +25,7 @@ _SCRIPT = "<python-input-1>"  # what tracebacks call the program, which follows 
 class Sandbox:
     def __init__(self) -> None:
         self._pool: AsyncMonty | None = None
+        self._queue = FairQueue(WORKERS, each=WORKERS // 2)
         self._starting = asyncio.Lock()
         self._stack = AsyncExitStack()
 
@@ -41,9 +43,9 @@ class Sandbox:
         printed = reports.Printed(on_flood=lambda: flood.reschedule(0))
         line = None
         try:
-            async with flood, checkout as session:
+            async with self._queue.slot(WAIT_SECONDS), flood, checkout as session:
                 return await _execute(session, program, functions, printed)
-        except TimeoutError:
+        except (Busy, TimeoutError):
             if not flood.expired():
                 raise ToolError("The sandbox is busy with other programs. Try again shortly.") from None
             message = f"The program was stopped: it printed over {reports.FLOOD_CHARACTERS:,} characters."

@@ -12,8 +12,9 @@ from bot.tool import ToolError, ToolResult
 from tools.data import limits
 from tools.data.results import Selection, present, whole
 from tools.data.search import Index, Match
+from tools.data.stored import open_stored
 from tools.data.threads import off_loop
-from tools.files.contents import deserialize, unpack
+from tools.files.contents import deserialize
 from tools.files.isolation import run_isolated
 from tools.files.limits import ROWS
 from tools.files.names import shape
@@ -48,7 +49,7 @@ class Arguments(BaseModel):
 class OpenDataset:
     def __init__(self, blob: bytes) -> None:
         self._blob = blob
-        self.contents = unpack(blob)
+        self.contents = open_stored(blob)
         self._indexes: list[Index] = []
         self._indexing = Lock()
 

@@ -11,6 +11,7 @@ from typing import Literal
 from bot.common.threads import checkpoint
 from tools.data.words import stem, telling, words
 from tools.files.contents import Table
+from tools.files.markdown import as_text
 
 _POSTING = Struct("I")
 _LENGTHS = 16  # a posting is row * _LENGTHS + how many words its cell has
@@ -38,12 +39,11 @@ class Index:
         # Packed into bytes, which the garbage collector need not walk while the event loop waits.
         self._postings: dict[str, bytearray] = defaultdict(bytearray)
         stems = lru_cache(20_000)(lambda value: tuple({stem(word) for word in words(value)}))
-        searched = [index for index, column in enumerate(table.columns) if column.type != "boolean"]
         for position, row in enumerate(table.rows()):
             checkpoint()
-            for column in searched:
-                if row[column] is not None:
-                    found = stems(str(row[column]))
+            for cell, column in zip(row, table.columns, strict=True):
+                if cell is not None:
+                    found = stems(as_text(cell, column))
                     posting = _POSTING.pack(position * _LENGTHS + min(len(found), _LENGTHS - 1))
                     for word in found:
                         self._postings[word] += posting

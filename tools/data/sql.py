@@ -3,34 +3,34 @@
 import math
 import re
 import sqlite3
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
 from bot.common.errors import Refused
 from tools.data import limits
+from tools.data.cells import Cells
+from tools.data.meaning import BY_DAY, TOKEN, Query, compare_days, with_known_names
+from tools.data.stored import open_stored
 from tools.data.unmatched import unmatched_text
-from tools.files.contents import Column, Contents, Row, Table, Value, serialize, unpack
+from tools.files.contents import Column, Contents, Table, Value, serialize
 from tools.files.names import identifier, signature
 from tools.files.numbers import whole_if_exact
 
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
-_TOKEN = re.compile(
-    r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`|\[[^\]]*\]|--.*|/\*(?s:.*?)\*/|\w+|[=!<>]+|\S"""
-)
-_COMPARISONS = ("=", "==", "!=", "<>", "like", "is")
-_TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
 def run(blob: bytes, sql: str, aliases: list[str], most_rows: int) -> bytes:
     """The result as a table, with what its reader must know as notes. `aliases` also name a lone table."""
-    tables = unpack(blob).tables
-    sql = _as_meant(sql, tables)
-    tokens = _TOKEN.findall(sql)
-    mentioned = set(map(identifier, tokens))
+    tables = open_stored(blob).tables
+    sql = with_known_names(sql, tables)
+    mentioned = set(map(identifier, TOKEN.findall(sql)))
     loaded = [table for table in tables if len(tables) == 1 or table.name in mentioned]
     database = _connect()
-    for table in loaded:
-        _load(database, table)
+    query = Query(sql, _load_all(database, loaded, mentioned))
+    sql, tokens = query.sql, TOKEN.findall(query.sql)
     if len(tables) == 1:
         for alias in {identifier(alias) for alias in aliases} & mentioned - {tables[0].name}:
             database.execute(f'CREATE VIEW "{alias}" AS SELECT * FROM "{tables[0].name}"')
@@ -54,11 +54,12 @@ def run(blob: bytes, sql: str, aliases: list[str], most_rows: int) -> bytes:
         reason = " ".join([_explain(error), *(column.warning for column in used.values() if column.warning)])
         raise Refused(f"{reason} Tables: {'; '.join(map(signature, tables))}") from None
     notes += [column.warning for column in used.values() if column.warning]
-    notes += unmatched_text(tokens, loaded)
+    notes += dict.fromkeys(remark for cells in query.columns.values() for remark in cells.remarks())
+    notes += query.notes + unmatched_text(tokens, loaded)
     if "/" in tokens and not re.search(r"\d\.\d|\bas (?:real|float)", sql, re.IGNORECASE):
         notes.append("SQLite drops the fraction when it divides two whole numbers; 1.0 * a / b keeps it.")
-    heads = [used.get(name) or Column(name, name=name) for name, *_ in cursor.description]
-    return serialize(Contents([Table.of("", heads, rows)], notes))
+    names = [name for name, *_ in cursor.description]
+    return serialize(Contents([_as_table(names, rows, query, used)], notes))
 
 
 def _connect() -> sqlite3.Connection:
@@ -66,59 +67,67 @@ def _connect() -> sqlite3.Connection:
     database.execute("PRAGMA temp_store = MEMORY")
     database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.SQL_VALUE_BYTES)
     database.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
+    database.create_collation(BY_DAY, compare_days)
     aggregates: dict[str, Any] = {"sum": _Sum, "total": _Total, "avg": _Average}
     for name, aggregate in aggregates.items():
         database.create_window_function(name, 1, aggregate)
     return database
 
 
-def _load(database: sqlite3.Connection, table: Table) -> None:
-    rows = list(table.rows())
+def _load_all(database: sqlite3.Connection, tables: list[Table], mentioned: set[str]) -> dict[str, Cells]:
+    """Returns the columns that are mentioned, by name. The others stay as they are stored."""
+    values: dict[tuple[str, str], Sequence[Value]] = {}
+    found: dict[str, dict[str, Cells]] = defaultdict(dict)
+    for table in tables:
+        for column, cells in zip(table.columns, zip(*table.rows(), strict=True), strict=True):
+            values[table.name, column.name] = cells
+            if column.name in mentioned:
+                found[column.name][table.name] = Cells(column, cells)
+    named = {}
+    for name, namesakes in found.items():
+        # A query's words go by the name alone, so it must mean one thing in all the tables.
+        mixed = len({cells.is_boolean for cells in namesakes.values()}) > 1
+        for place, each in namesakes.items():
+            named[name] = Cells(each.column, values[place, name], as_text=True) if mixed else each
+            values[place, name] = named[name].values
+    for table in tables:
+        _load(database, table, [values[table.name, column.name] for column in table.columns])
+    return named
 
-    def sql_type(index: int, column: Column) -> str:
-        if column.type not in ("number", "boolean"):
-            return "TEXT COLLATE NOCASE"
+
+def _load(database: sqlite3.Connection, table: Table, values: list[Sequence[Value]]) -> None:
+    def sql_type(column: Column, cells: Sequence[Value]) -> str:
+        types = set(map(type, cells))
         # Among prices, 2450.00 must divide as 19.99 does.
-        return "REAL" if any(isinstance(row[index], float) for row in rows) else "INTEGER"
+        return "REAL" if float in types else "INTEGER" if int in types or column.type == "number" else "TEXT"
 
     columns = ", ".join(
-        f'"{column.name}" {sql_type(index, column)}' for index, column in enumerate(table.columns)
+        f'"{column.name}" {sql_type(column, cells)} COLLATE NOCASE'
+        for column, cells in zip(table.columns, values, strict=True)
     )
     database.execute("BEGIN")
     database.execute(f'CREATE TABLE "{table.name}" ({columns})')
-    database.executemany(f'INSERT INTO "{table.name}" VALUES ({",".join("?" * len(table.columns))})', rows)
+    rows = zip(*values, strict=True)
+    database.executemany(f'INSERT INTO "{table.name}" VALUES ({",".join("?" * len(values))})', rows)
     database.execute("COMMIT")
 
 
-def _as_meant(sql: str, tables: list[Table]) -> str:
-    """Mends what SQLite would take in silence and answer wrongly.
-
-    It reads a "Quoted Name" that it does not know as text, and finds no boolean equal to 'true'.
-    """
-    columns = [column for table in tables for column in table.columns]
-    names = {identifier(named.label): named.name for named in reversed(columns)} | {
-        c.name: c.name for c in columns
-    }
-    booleans = {column.name for column in columns if column.type == "boolean"}
-    before = ["", ""]
-
-    def mend(match: re.Match[str]) -> str:
-        token, name = match[0], identifier(match[0])
-        subject, compared = identifier(before[0]), before[1] in _COMPARISONS
-        before[:] = before[1], token.lower()
-        if compared and subject in booleans and token[0] in "'\"" and name in _TRUTH:
-            return _TRUTH[name]
-        if len(token) > 1 and token[0] in '"`[' and name in names:
-            return f"`{names[name]}`"
-        if len(token) > 1 and token[0] == '"' and not compared:
-            return f"`{token[1:-1].replace('`', '``')}`"
-        return token
-
-    return _TOKEN.sub(mend, re.sub(r"\A\s*```(?:sql\w*)?|```\s*\Z", "", sql))
+def _as_table(names: list[str], rows: list[list[Value]], query: Query, used: dict[str, Column]) -> Table:
+    """Yes and no come back as the file has them, but a figure that is named after them stays a figure."""
+    heads = [used.get(name) or Column(name, name=name) for name in names]
+    for index, name in enumerate(names):
+        cells = query.columns.get(name.lower())
+        if name.lower() in query.computed and heads[index].type == "boolean":
+            heads[index] = replace(heads[index], type="number")
+        elif cells and cells.is_boolean and name.lower() not in query.computed:
+            written: dict[Value, Value] = {truth: cells.as_written(truth) for truth in (0, 1)}
+            for row in rows:
+                row[index] = written.get(row[index], row[index])
+    return Table.of("", heads, rows)
 
 
-def _fetch(cursor: sqlite3.Cursor, most_rows: int) -> tuple[list[Row], list[str]]:
-    rows: list[Row] = []
+def _fetch(cursor: sqlite3.Cursor, most_rows: int) -> tuple[list[list[Value]], list[str]]:
+    rows: list[list[Value]] = []
     room = limits.FILE_BYTES
     for row in cursor:
         rows.append([_tidy(value) for value in row])

@@ -51,7 +51,7 @@ def _text_cells(name: str, tables: Sequence[Table]) -> dict[str, str]:
         cell.lower(): cell
         for table in tables
         for index, column in enumerate(table.columns)
-        if (column.name, column.type) == (name, "text")
+        if column.name == name and column.type in ("text", "boolean")
         for row in table.rows()
         if isinstance(cell := row[index], str)
     }

@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.common.errors import Refused
+from tools.files.booleans import read_booleans
 from tools.files.contents import Column, ColumnType, Table, Value
-from tools.files.dates import Date, from_serial, read_date, read_time
+from tools.files.dates import Date, from_epoch, from_serial, read_date, read_time
 from tools.files.grid import Cell, Grid, is_missing, type_of
 from tools.files.numbers import Number, is_code, read_number
 from tools.files.text import counted, quote
@@ -18,7 +19,9 @@ _CODE_LABEL = re.compile(
     re.IGNORECASE,
 )
 _DATE_LABEL = re.compile(r"(?<![a-z])(?<!to[-_ ])(?i:date|datum|fecha)(?![a-z])|(?<=[a-z])(?<!To)Date")
+_WHOLE = re.compile(r"-?[0-9]{1,19}")
 _SERIAL_DAYS = (20_000, 60_000)  # 1954 to 2064
+_MIDNIGHT = ("", " 00:00:00", " 00:00:00Z", " 00:00:00+00:00")
 _SAMPLE = 1000
 
 
@@ -58,17 +61,37 @@ def read_table(grid: Grid, options: Options) -> Table:
     return Table.of(grid.name, [reader.column for reader in readers], list(zip(*values, strict=True)))
 
 
+def _with_epoch_dates(grid: Grid, label: str, cells: Sequence[Cell]) -> Sequence[Cell]:
+    """JSON has no dates, so programs write them as counts since 1970."""
+    numbers: dict[Cell, int] = {}
+    for cell in cells:
+        if cell != "":
+            if not isinstance(cell, int) and not _WHOLE.fullmatch(str(cell)):
+                return cells
+            numbers[cell] = int(cell)
+    moments = from_epoch(label, set(numbers.values()))
+    if not moments:
+        return cells
+    first = next(iter(moments))
+    grid.notes.append(f"Column {quote(label)}: {first} was read as a time since 1970: {moments[first]} UTC.")
+    return [moments[numbers[cell]] if cell != "" else "" for cell in cells]
+
+
 class _TwoReadings(Exception):
     """Its arguments are the problem, and how to mend it."""
 
 
 class _ColumnReader:
     def __init__(self, grid: Grid, label: str, unit: str, cells: Sequence[Cell]) -> None:
+        if grid.place == "record":
+            cells = _with_epoch_dates(grid, label, cells)
         self._grid, self._cells = grid, cells
         self._counts = Counter(cells)  # each different value is read only once
         self._present = [cell for cell in self._counts if not is_missing(cell)]
         self._readings: Mapping[Cell, Number | Date] = {}
         self.kind = self._likely_type(label)
+        if self.kind == "text" and read_booleans(dict(self._counts.items())):
+            self.kind = "boolean"
         self.column = Column(label, self.kind, unit)
         if self.kind == "number":
             self._read_numbers()
@@ -91,7 +114,7 @@ class _ColumnReader:
         kind, count = votes.most_common(1)[0]
         if kind == "number" and any(isinstance(cell, str) and is_code(cell) for cell in self._present):
             return "text"
-        return kind if count > votes.total() / 2 and (kind != "boolean" or len(votes) == 1) else "text"
+        return kind if count > votes.total() / 2 and kind != "boolean" else "text"
 
     def _read_numbers(self) -> None:
         numbers = {cell: number for cell in self._present if (number := read_number(cell))}
@@ -113,7 +136,7 @@ class _ColumnReader:
 
     def values(self, given: str | None, proven: set[int]) -> list[Value]:
         known = self._read(given, proven)
-        if self.column.type != "text":
+        if self.column.type not in ("text", "boolean"):
             self._report_unread(known)
             known |= {cell: cell for cell in self._present if cell not in known}
         return list(map(known.get, self._cells))
@@ -122,13 +145,13 @@ class _ColumnReader:
         if self.column.type == "text":
             return self._spellings()
         if self.column.type == "boolean":
-            return {
-                cell: int(str(cell).lower() == "true") for cell in self._present if type_of(cell) == "boolean"
-            }
+            return {cell: str(cell) for cell in self._counts if cell != ""}
         if self.column.type == "time":
             return {cell: time for cell in self._present if (time := read_time(str(cell)))}
         way = self._choose(given, proven)
         known: dict[Cell, Value] = {cell: both[way] for cell, both in self._readings.items()}
+        if self.kind == "date" and all(str(day)[10:] in _MIDNIGHT for day in known.values()):
+            known = {cell: str(day)[:10] for cell, day in known.items()}
         if any(isinstance(both, Date) and both.short_year for both in self._readings.values()):
             self._note("Years of two digits were read as 1950 to 2049.")
         if _DATE_LABEL.search(self.column.label) and not self.column.unit:

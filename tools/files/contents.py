@@ -24,7 +24,7 @@ _BATCH_ROWS = 500
 @dataclass
 class Column:
     label: str  # as the file has it
-    type: ColumnType = "text"  # dates and times are ISO text; booleans are 0 and 1
+    type: ColumnType = "text"  # dates and times are ISO text; booleans are as written, or else 0 and 1
     unit: str = ""
     warning: str = ""  # goes with every SQL result that used the column
     name: str = ""  # in SQL

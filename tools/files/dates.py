@@ -1,6 +1,7 @@
 """Reads a date or a time of day as people write it, into ISO 8601."""
 
 import re
+from collections.abc import Collection
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
@@ -27,7 +28,8 @@ _MONTHS = {
 }
 _DAY, _YEAR, _NAME = r"(?P<a>\d\d?)", r"(?P<year>\d{4}|\d\d)", r"(?P<name>[^\W\d]{3,10})\.?"
 _SUFFIX = r"(?:st|nd|rd|th|er|\.)?"
-_CLOCK = r"(?:(?:T|,? (?:at )?)(?P<clock>\d\d?[:\d.]* ?(?:[ap]\.?m\.?)?) ?(?P<zone>Z|UTC|[-+]\d\d:?\d\d)?)?"
+_ZONE = r"(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)"
+_CLOCK = rf"(?:(?:T|,? (?:at )?)(?P<clock>\d\d?[:\d.]* ?(?:[ap]\.?m\.?)?) ?{_ZONE}?)?"
 _DATES = [
     re.compile(rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?{form}{_CLOCK}", re.IGNORECASE)
     for form in (
@@ -40,6 +42,13 @@ _DATES = [
 ]
 _TIME = re.compile(r"(\d\d?)(?::([0-5]\d)(:[0-5]\d(?:\.\d+)?)?)? ?(?:([ap])\.?m\.?)?", re.IGNORECASE)
 _FIRST_YEAR_OF_LAST_CENTURY = 50
+_MOMENT_LABEL = re.compile(
+    r"date|datum|fecha|time|stamp|(?:^|[_ .])(?:at|on|ts|dt|when|day|month|due|start|end|born|index)$|"
+    r"created|updated|modified|(?-i:[a-z]At$)",
+    re.IGNORECASE,
+)
+_EPOCH_SECONDS = (5e8, 4.2e9)  # 1985 to 2103
+_DAY_MILLISECONDS = 86_400_000
 
 
 class Date(NamedTuple):
@@ -97,7 +106,7 @@ def _clock(written: str | None, zone: str | None) -> str | None:
     time = read_time(written.strip())
     if time is None:
         return None
-    offset = "" if not zone else "Z" if zone.isalpha() else f"{zone[:3]}:{zone[-2:]}"
+    offset = "" if not zone else "Z" if zone.isalpha() else f"{zone[:3]}:{zone[3:][-2:] or '00'}"
     return f" {time if len(time) > 5 else time + ':00'}{offset}"
 
 
@@ -105,3 +114,21 @@ def from_serial(days: float) -> str:
     """A spreadsheet's day number as a date."""
     moment = datetime(1899, 12, 30) + timedelta(seconds=round(days * 86_400))
     return moment.isoformat(" ").removesuffix(" 00:00:00")
+
+
+def from_epoch(label: str, numbers: Collection[int]) -> dict[int, str]:
+    """Counts since 1970 as moments in UTC, if the label or their roundness shows that they are such."""
+    named, largest = bool(_MOMENT_LABEL.search(label)), max(map(abs, numbers), default=0)
+    low, high = _EPOCH_SECONDS
+    per_second = next((10**power for power in (0, 3, 6, 9) if low <= largest / 10**power <= high), 0)
+
+    def all_whole(unit: int) -> bool:
+        return all(number % unit == 0 for number in numbers)
+
+    is_round = per_second > 1 and all_whole(60 * per_second) and not all_whole(10**5 * per_second)
+    if all_whole(_DAY_MILLISECONDS) and (0 if named else 1e10) < largest < high * 1000:
+        per_second = 1000
+    elif not per_second or not (named or is_round) or (per_second == 1 and min(numbers) < low):
+        return {}
+    start = datetime(1970, 1, 1)
+    return {n: (start + timedelta(microseconds=n * 10**6 // per_second)).isoformat(" ") for n in numbers}

@@ -13,6 +13,7 @@ from tools.files.contents import Contents, Table, serialize, to_json
 from tools.files.delimited import read_delimited
 from tools.files.grid import Grid, check_cells
 from tools.files.layout import find_table
+from tools.files.prose import table_texts
 from tools.files.records import depth, find_grids, parse_json, table_of_leaves
 from tools.files.text import clean, quote
 
@@ -81,7 +82,8 @@ def read_data(filename: str, data: bytes, options: Options) -> Contents:
         if filename.lower().endswith(_JSON_SUFFIXES) or _JSON_START.match(text):
             _read_json(name, text, options, contents)
             return contents
-        grids = [read_delimited(name, text)]
+        texts = table_texts(text, contents.notes, named_as_table=filename.lower().endswith(_TABLE_SUFFIXES))
+        grids = [read_delimited(name, table) for table in texts]
     contents.tables = _read_tables(name, grids, options, contents.notes)
     if not contents.tables:
         raise Refused("The file has no rows of data, or only a header.")

@@ -33,9 +33,7 @@ class Form:
 
     def entries(self, page: pypdfium2.PdfPage) -> Iterator[tuple[str, Box]]:
         """Each field as `[name: value]`, and each note typed onto the page, with its place."""
-        annotations = [
-            raw.FPDFPage_GetAnnot(page, index) for index in range(raw.FPDFPage_GetAnnotCount(page))
-        ]
+        annotations = [raw.FPDFPage_GetAnnot(page, i) for i in range(raw.FPDFPage_GetAnnotCount(page))]
         if filled := [each for each in annotations if raw.FPDFAnnot_GetSubtype(each) in _FILLED_IN]:
             raw.FORM_OnAfterLoadPage(page, self._handle)
             for annotation in filled:

@@ -40,8 +40,9 @@ def for_model(contents: Contents) -> str:
         size = f"{counted(len(contents.text), 'character')} of text"
         intro = f"{size}. This is only the start; the `attachment` tool searches and reads the rest."
         return "\n".join([*notes, intro, contents.text[: PREVIEW_CHARACTERS // 3] + "…"])
-    intro = f"SQL for the `attachment` tool: {shape(contents)}"
-    if whole := contents.text or _whole_tables(contents):
+    whole = contents.text or _whole_tables(contents)
+    intro = f"SQL for the `attachment` tool: {shape(contents, with_values=not whole)}"
+    if whole:
         return "\n".join([intro, *notes, whole])
     parts = [
         intro,

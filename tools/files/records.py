@@ -10,6 +10,7 @@ from typing import Any
 from bot.common.errors import Refused
 from tools.files import limits
 from tools.files.contents import Column, Table, to_json
+from tools.files.frames import frame_records
 from tools.files.grid import Cell, Grid, check_cells
 from tools.files.numbers import whole_if_exact
 from tools.files.text import clean, quote
@@ -89,12 +90,20 @@ def find_grids(name: str, node: Any, level: int = 0) -> Iterator[Grid]:
         elif level == 0:
             yield _from_records(name, [{"value": _cell(item)} for item in node])
     elif isinstance(node, dict) and node:
-        if _is_keyed_by_name(node):
+        if frame := frame_records(node):
+            yield _from_records(name, [_flatten(record) for record in frame])
+        elif _is_keyed_by_name(node):
             records = [_flatten(record) for record in node.values()]
             heading = "name"
             while any(heading in record for record in records):
                 heading = "key" if heading == "name" else heading + "_"
-            yield _from_records(name, [{heading: clean(k)} | r for k, r in zip(node, records, strict=True)])
+            grid = _from_records(name, [{heading: clean(k)} | r for k, r in zip(node, records, strict=True)])
+            if len(records[0]) > 1 and all(not isinstance(c, str) for row in grid.rows for c in row[1:]):
+                grid.notes.append(
+                    f"Keys such as {quote(grid.rows[0][0])} were read as rows. If they are columns, "
+                    'save a list of records: in pandas, reset_index().to_json(orient="records").'
+                )
+            yield grid
         elif level == 0 and depth(node) == 1:
             yield _from_records(name, [{"name": clean(k), "value": _cell(v)} for k, v in node.items()])
         elif _is_lists_of_columns(node):

@@ -18,7 +18,7 @@ async def test_the_preview_says_what_was_understood():
     dataset = await read_dataset(
         "Price list.csv", "Stock\n\nOrder;Unit price\n*a*;1.234 €\n".encode(), decimal="comma"
     )
-    assert dataset.shape == 'price_list("order", unit_price)'
+    assert dataset.shape == "price_list(\"order\" text ['*a*'], unit_price number €)"
     assert "1 row, 2 columns: `order` (text), `unit_price` (number, €)" in dataset.preview
     assert r"| \*a\* | 1234 |" in dataset.preview
     assert 'Skipped 1 row above the table: line 1 "Stock"' in dataset.preview

@@ -61,4 +61,4 @@ async def test_nothing_is_imported_from_the_working_folder(tmp_path, monkeypatch
         (tmp_path / name).write_text("raise SystemExit(1)")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", ".")
-    assert (await read_dataset("a.csv", b"n\n1\n")).shape == "a(n)"
+    assert (await read_dataset("a.csv", b"n\n1\n")).shape == "a(n number)"

@@ -39,7 +39,16 @@ def column(*cells, label="value", **options):
 
 
 def test_the_sales_example():
-    assert rows(SALES)[1] == ["00102", "2026-01-14", "10001", "Harbour Hotel", "Grinder, large", 2, 1299.9, 1]
+    assert rows(SALES)[1] == [
+        "00102",
+        "2026-01-14",
+        "10001",
+        "Harbour Hotel",
+        "Grinder, large",
+        2,
+        1299.9,
+        "true",
+    ]
     assert read(SALES).notes == []
 
 

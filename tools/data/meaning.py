@@ -1,0 +1,201 @@
+"""Mends what SQLite would take in silence and answer wrongly, or else refuses the query.
+
+SQLite reads an unknown "Quoted Name" as text, takes any word for false, and compares dates as text.
+"""
+
+import re
+from collections.abc import Sequence
+
+from bot.common.errors import Refused
+from tools.data.cells import MOMENT, Cells
+from tools.files.contents import Table
+from tools.files.dates import read_date
+from tools.files.names import identifier
+from tools.files.text import quote
+
+TOKEN = re.compile(
+    r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`|\[[^\]]*\]|--.*|/\*(?s:.*?)\*/|\d+\.\d+|\w+|[=!<>]+|\S"""
+)
+BY_DAY = "by_day"  # a collation
+
+_EQUALITIES = ("=", "==", "!=", "<>", "is")
+_ORDERINGS = ("<", "<=", ">", ">=", "between")
+_COMPARISONS = (*_EQUALITIES, *_ORDERINGS, "like", "glob")
+_TEXT_FUNCTIONS = ("lower", "upper", "trim")
+_DEFAULTS = ("coalesce", "ifnull", "nullif")
+_BEFORE_CONDITION = ("where", "having", "and", "or", "not", "when")
+_AFTER_CONDITION = ("", ";", ")", "and", "or", "then", "group", "order", "limit", "union")
+_DAY = re.compile(r"'\d{4}-\d\d-\d\d'")
+
+
+def compare_days(first: str, second: str) -> int:
+    return (first[:10] > second[:10]) - (first[:10] < second[:10])
+
+
+def with_known_names(sql: str, tables: Sequence[Table]) -> str:
+    columns = [column for table in tables for column in table.columns]
+    names = {identifier(c.label): c.name for c in reversed(columns)} | {c.name: c.name for c in columns}
+    last = ""
+
+    def mend(match: re.Match[str]) -> str:
+        nonlocal last
+        token, name, compared, last = match[0], identifier(match[0]), last in _COMPARISONS, match[0].lower()
+        if token.startswith(("--", "/*")):
+            return " "
+        if len(token) > 1 and token[0] in '"`[' and name in names:
+            return f"`{names[name]}`"
+        if len(token) > 1 and token[0] == '"':
+            text = token[1:-1].replace('""', '"')
+            return "'" + text.replace("'", "''") + "'" if compared else f"`{text.replace('`', '``')}`"
+        return token
+
+    return TOKEN.sub(mend, re.sub(r"\A\s*```(?:sql\w*)?|```\s*\Z", "", sql))
+
+
+class Query:
+    """`columns` has the columns that the query names, by name."""
+
+    def __init__(self, sql: str, columns: dict[str, Cells]) -> None:
+        self._tokens: list[str] = TOKEN.findall(sql)
+        self._spaces = TOKEN.split(sql)
+        self._mended = list(self._tokens)
+        self.columns = dict(columns)  # with their aliases
+        self.computed: set[str] = set()  # aliases of anything but a column
+        self.notes: list[str] = []
+        self._find_aliases()
+        has_times = any(cells.has_times for cells in columns.values())
+        for index, token in enumerate(self._tokens):
+            if cells := self._column(index):
+                self._mend_column(index, cells)
+            elif token[0] == "'" and len(token) > 1 and (cells := self._subject(index)):
+                self._mend_text(index, cells)
+            if has_times:
+                self._compare_by_day(index)
+        self.sql = "".join(space + token for space, token in zip(self._spaces, self._mended, strict=False))
+
+    def _word(self, index: int) -> str:
+        return self._tokens[index].lower() if 0 <= index < len(self._tokens) else ""
+
+    def _column(self, index: int) -> Cells | None:
+        word = self._word(index)
+        return None if self._word(index + 1) in ("(", ".") else self.columns.get(word.strip("`"))
+
+    def _start(self, index: int) -> int:
+        """Of a column's name, with its table's."""
+        return index - 2 if self._word(index - 1) == "." else index
+
+    def _find_aliases(self) -> None:
+        for index in range(len(self._tokens)):
+            name = self._word(index).strip("`")
+            source = index - 2 if self._word(index - 1) == "as" else index - 1
+            alone = self._word(self._start(source) - 1) in ("select", "distinct", ",")
+            if source == index - 2 and alone and (cells := self._column(source)):
+                self.columns.setdefault(name, cells)
+            elif source == index - 2 or self._word(source) in (")", "end"):
+                self.computed.add(name)
+
+    def _subject(self, index: int) -> Cells | None:
+        """The column that text is compared with, or that it stands in for in coalesce()."""
+        if self._word(index - 1) == "when" and self._word(index + 1) == "then":
+            return self._operand(self._first_when(index) - 1)
+        if self._word(index - 1) == "," and self._word(self._start(index - 2) - 2) in _DEFAULTS:
+            return self._column(index - 2)
+        at = index - 1
+        while self._word(at) in (",", "and") and self._word(at - 1)[:1] == "'":
+            at -= 2
+        if self._word(at) == "(" and self._word(at - 1) == "in":
+            at -= 1
+        elif self._word(at) == "not" and self._word(at - 1) == "is" and at == index - 1:
+            return self._operand(at - 2)
+        elif self._word(at) != "between" and (at < index - 1 or self._word(at) not in _COMPARISONS):
+            column = index + (4 if self._word(index + 3) == "." else 2)
+            return self._column(column) if self._word(index + 1) in _EQUALITIES else None
+        return self._operand(at - 2 if self._word(at - 1) == "not" else at - 1)
+
+    def _operand(self, end: int) -> Cells | None:
+        """The column that ends here. Yes and no stay that inside lower(), coalesce() and the like."""
+        if self._word(end) != ")":
+            return self._column(end)
+        while self._word(end) == ")":
+            end -= 3 if self._word(end - 2) == "," and self._word(end - 1)[:1] == "'" else 1
+        cells = self._column(end)
+        keeps_meaning = self._word(self._start(end) - 2) in (*_TEXT_FUNCTIONS, *_DEFAULTS, "min", "max")
+        return cells if cells and cells.is_boolean and keeps_meaning else None
+
+    def _first_when(self, index: int) -> int:
+        """Of the CASE that this token is in."""
+        case = next((at for at in range(index, -1, -1) if self._word(at) == "case"), index)
+        return next((at for at in range(case, index) if self._word(at) == "when"), index)
+
+    def _ends_between(self, index: int) -> bool:
+        earlier = (self._word(at) for at in range(index - 2, -1, -1))
+        return (
+            self._word(index - 1) == "and"
+            and next((w for w in earlier if w in ("and", "between")), "") == "between"
+        )
+
+    def _mend_column(self, index: int, cells: Cells) -> None:
+        start, name = self._start(index), cells.column.name
+        before, after = self._word(start - 1), [self._word(index + step) for step in (1, 2, 3)]
+        if cells.is_boolean:
+            while self._word(start - 1) == "(" and self._word(start - 2) in _TEXT_FUNCTIONS:
+                start -= 2
+                self._mended[start] = ""
+            if cells.blank_is_no and after[0] == "is" and "null" in after[1:]:
+                self._mended[index + 1 + after.index("null")] = "0"
+            if cells.blank_is_no and (self._word(start - 2), before, after[0]) == ("count", "(", ")"):
+                self._mended[start] = f"nullif({self._mended[start]}"
+                self._mended[index] += ", 0)"
+        elif cells.is_text and cells.column.type != "number" and name not in self.computed:
+            alone = before in _BEFORE_CONDITION and after[0] in _AFTER_CONDITION
+            in_simple_case = before == "when" and self._word(self._first_when(start) - 1) != "case"
+            operand = in_simple_case or self._ends_between(start) or self._word(start - 2) == "is"
+            if (alone and not operand) or (after[0] in _EQUALITIES and {"true", "false"} & {*after[1:]}):
+                raise Refused(
+                    f"{name} holds text, not true and false. Compare it with one of {cells.examples()}."
+                )
+
+    def _mend_text(self, index: int, cells: Cells) -> None:
+        text, column = self._tokens[index][1:-1].replace("''", "'"), cells.column
+        if cells.truths:
+            if (truth := cells.truth(text, self._word(index - 1))) is not None:
+                self._mended[index] = str(truth)
+            return
+        date = read_date(text)
+        if date and column.type == "number":
+            raise Refused(
+                f"{column.name} holds numbers, not dates: {cells.examples()}. For milliseconds since 1970, "
+                f"compare date({column.name} / 1000, 'unixepoch')."
+            )
+        if date and column.type == "date" and self._word(index - 1) not in ("like", "glob"):
+            if date.dmy and date.mdy and date.dmy != date.mdy:
+                raise Refused(f"{quote(text)} could be {date.dmy} or {date.mdy}. Write dates in that form.")
+            moment = date.dmy or date.mdy or ""
+            self._mended[index] = f"'{moment if cells.has_times else moment.removesuffix(' 00:00:00')}'"
+
+    def _compare_by_day(self, index: int) -> None:
+        """Where one side is a date with no time, the other's time must not count."""
+        word, cells, start, end = self._word(index), self._column(index), self._start(index), index
+        if word == "date" and self._word(index + 1) == "(":
+            end, depth = index + 1, 1
+            while depth and end + 1 < len(self._tokens):
+                end += 1
+                depth += (self._word(end) == "(") - (self._word(end) == ")")
+        elif cells:
+            if cells.has_times and "in" in (self._word(index + 1), self._word(index + 2)):
+                first = index + (3 if self._word(index + 1) == "in" else 4)
+                if _DAY.fullmatch(self._word(first)):  # IN takes the collation of its left side
+                    self._mended[index] += f" COLLATE {BY_DAY}"
+            if cells.has_times or cells.column.type != "date" or MOMENT.match(self._word(index + 2)[1:]):
+                return
+        elif word != "current_date" and not _DAY.fullmatch(self._mended[index]):
+            return
+        operators = (*_EQUALITIES, *_ORDERINGS)
+        if (
+            self._word(start - 1) in operators
+            or self._word(end + 1) in operators
+            or self._ends_between(start)
+        ):
+            self._mended[end] += f" COLLATE {BY_DAY}"
+            if not self.notes:
+                self.notes.append("A date with no time was taken as that whole day.")

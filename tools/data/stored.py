@@ -1,0 +1,26 @@
+"""Opens stored data. Earlier releases misread two of pandas' JSON shapes, and those are read again here."""
+
+from tools.files.columns import Options
+from tools.files.contents import Contents, to_json, unpack
+from tools.files.names import assign_names
+from tools.files.parse import read_data
+
+
+def open_stored(blob: bytes) -> Contents:
+    contents = unpack(blob)
+    if len(contents.tables) != 1 or not (document := _misread_frame(contents)):
+        return contents
+    options = Options(encoding="utf-8", lenient=True)
+    contents.tables = read_data(f"{contents.tables[0].label}.json", document.encode(), options).tables
+    assign_names(contents)
+    return contents
+
+
+def _misread_frame(contents: Contents) -> str:
+    table = contents.tables[0]
+    first, *labels = [column.label for column in table.columns]
+    if [first, *labels] == ["path", "value"] and contents.document.startswith('{"columns":['):
+        return contents.document
+    if first == "name" and labels and labels == [str(number) for number in range(len(labels))]:
+        return to_json({name: dict(zip(labels, cells, strict=True)) for name, *cells in table.rows()})
+    return ""

@@ -59,12 +59,12 @@ def parse_arguments(command: Command, text: str) -> dict[str, str | bool]:
                 before, last = _split_last_word(text if " " in text else text.replace("/", " "))  # $5/day
                 if before:
                     text, values[later] = before, last
-            values[name], text = _unquoted(text), ""
+            values[name], text = text if mark(fields[name], "verbatim") else unquoted(text), ""
             break
         word, text = _split_word(text)
         if _FLAG.fullmatch(word):
             raise _unexpected(command, word)
-        values[name] = _unquoted(word)
+        values[name] = unquoted(word)
     if text := _take_leading_flags(text, fields, values):
         raise _unexpected(command, _split_word(text)[0])
     return values
@@ -180,7 +180,7 @@ def _split_last_word(text: str) -> tuple[str, str]:
     return words[-2], words[-1]
 
 
-def _unquoted(text: str) -> str:
+def unquoted(text: str) -> str:
     """Without a pair of quotes around the whole. Apostrophes and quotes within stay as they are."""
     closing = _QUOTES.get(text[:1])
     inner = text[1:-1]

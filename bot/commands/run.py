@@ -8,6 +8,7 @@ from typing import Any
 from bot.agent.context import Approval, ApprovalNeeded, Decision
 from bot.agent.state import TurnState
 from bot.commands.context import CommandContext
+from bot.commands.parse import unquoted
 from bot.commands.table import argument, command
 from bot.common.errors import Refused, StoreFull, StoreUnavailable
 from bot.messages import Incoming, Outcome, Record
@@ -38,7 +39,7 @@ class PendingRun(Record):
 async def run(
     context: CommandContext,
     tool: str = argument("The tool's name", suggest="enabled tools"),
-    input: str = argument("Its first argument, or a JSON object of arguments", "", rest=True),
+    input: str = argument("Its first argument, or a JSON object of arguments", "", rest=True, verbatim=True),
 ) -> CommandReply:
     """Call an enabled tool directly, with no model"""
     found = context.tool(tool)
@@ -111,7 +112,8 @@ async def _ask(
     return CommandReply(view.text, buttons=view.buttons, private=False)
 
 
-def _arguments_for(tool: Tool, text: str) -> dict[str, Any]:
+def _arguments_for(tool: Tool, typed: str) -> dict[str, Any]:
+    text = unquoted(typed)
     known = tool.schema.parameters.get("properties", {})
     if text.startswith("{"):
         for spelling in (text, text.translate(_STRAIGHT_QUOTES)):
@@ -123,6 +125,8 @@ def _arguments_for(tool: Tool, text: str) -> dict[str, Any]:
                 return value
         if any(f'"{name}"' in text.translate(_STRAIGHT_QUOTES) for name in known):
             raise Refused("That looks like a JSON object of arguments, but it is not valid JSON.")
+    if typed and tool.first_argument == "code":  # in a program, quotes have a meaning
+        return {"code": typed}
     if not text:
         return {}
     if tool.first_argument is None:

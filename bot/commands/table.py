@@ -26,17 +26,19 @@ def argument(
     default: Any = ...,
     *,
     rest: bool = False,
+    verbatim: bool = False,
     flag: bool = False,
     suggest: str = "",
     ids: bool = False,
 ) -> Any:
     """The default of a handler's parameter, or a field of Arguments.
 
-    `rest` takes as many words as the other fields leave. A `flag` is typed as `--name VALUE`.
+    `rest` takes as many words as the other fields leave, and with `verbatim` keeps the quotes around them.
+    A `flag` is typed as `--name VALUE`.
     `suggest` names what autocomplete offers: see bot/commands/suggest.py.
     A mention arrives as `@name`, or with `ids` as the platform wrote it.
     """
-    marks: dict[str, Any] = {"rest": rest, "flag": flag, "suggest": suggest, "ids": ids}
+    marks: dict[str, Any] = {"rest": rest, "verbatim": verbatim, "flag": flag, "suggest": suggest, "ids": ids}
     return Field(default, description=description, json_schema_extra={k: v for k, v in marks.items() if v})
 
 

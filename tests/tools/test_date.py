@@ -369,6 +369,12 @@ def test_the_repeated_hour_has_its_length():
         ("end of H1 2025", "2025-06-30"),
         ("end of next week", "2024-07-21"),
         ("end of next February", "2025-02-28"),
+        ("EOD Friday", "2024-07-12"),
+        ("end of tomorrow", "2024-07-11"),
+        ("tonight 9", "2024-07-10T21:00"),
+        ("in half an hour", "2024-07-10T23:00"),
+        ("this time tomorrow", "2024-07-11T22:30"),
+        ("a week on Friday", "2024-07-19"),
         ("month end", "2024-07-31"),
     ],
 )

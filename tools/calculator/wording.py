@@ -67,6 +67,7 @@ _REWRITES: list[tuple[str, _Replacement]] = [
     (r"\bbase[ -]?(2|8|10|16)$|\bbase[ -]?(2|8|16)(?= (?:to|in) )", lambda m: _BASES[m[1] or m[2]]),
     (r"\b(?:hexadecimal|hex)\b", "hex"),
     (r"\b(decimal|binary|octal|hex|fraction|scientific) (?:notation|form|number)\b", r"\1"),
+    (r"^(binary|octal|hex) (?:of|for) (.+)", r"(\2) in \1"),
     (r"^(bin|oct|hex) ?\((.+)\)$", lambda m: f"({m[2]}) in {_FULL_NAMES[m[1].lower()]}"),
     (
         r"^(binary|octal|hex|decimal) (?:0[box])?([\da-f]+)(?= (?:to|in|into|as) )",
@@ -90,6 +91,10 @@ _REWRITES: list[tuple[str, _Replacement]] = [
     (r"(?<![\d.])(\d+) ?(?:decimal (?:places?|points?|digits?)|decimals?|places?|d\.?p)$", r"\1 places"),
     (r"(?<![\d.])(\d+) ?(?:sig(?:nificant|\.)? ?(?:figures?|figs?|digits?)|s\.?f)$", r"\1 figures"),
     (r"\bto an? (?:whole number|integer)$", "to nearest 1"),
+    (r"^round ?\(([^(),]+)\)(?= to )", r"round \1"),
+    (r"^(round .+ to [1-9])(?: digits?)?$", r"\1 places"),
+    (r"^(.+) rounded$", r"round off \1"),
+    (r"^truncate (.+) to (\d{1,2}) places$", r"trunc((\1) * 1e\2) / 1e\2"),
     (
         r"^(?:round (?:(up|down|off) )?)?(.+?),? (?:(?:and )?round(?:ed)? |correct )?(?:(up|down|off) )?"
         r"(?:to|with) (?:(\d{1,3}) (places|figures)|(?:the )?nearest ?(.*))$",
@@ -172,6 +177,8 @@ def _rounded(value: str, way: str | None, count: str | None, counted: str | None
             raise ToolError("Round up or down to decimal places, or to the nearest 10, 100 and so on.")
         return f"sigfig({value}, {count})"
     step = f"1e-{count}" if count else _STEPS.get(nearest.lower(), nearest.removeprefix("multiple of "))
+    if share := re.fullmatch(r"(-?[\d.]+ ?%)|(.+) (?:in|to|as an?|as) (?:%|percent(?:age)?)", value):
+        return f"{function}({share[1] or share[2]}, {step.rstrip('% ')} / 100) in %"
     return f"{function}({value}, {'1 ' * step[0].isalpha()}{step})"
 
 

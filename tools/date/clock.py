@@ -46,7 +46,9 @@ def _is_a_time(spoken: re.Match[str], part: str) -> bool:
         return not (spoken["minutes"] and spoken["rest"])
     if spoken["half"] or (spoken["rest"] or "").startswith(":"):
         return bool(part) or spoken["hour"].isalpha()
-    opens = spoken.start() == 0 and not re.match(r" (?!to|yester|$| )", spoken.string[spoken.end() :])
+    opens = spoken.string[: spoken.start()].strip() in ("", "today") and not re.match(
+        r" (?!to|yester|$| )", spoken.string[spoken.end() :]
+    )
     return bool(spoken["at"] or (part and opens))
 
 

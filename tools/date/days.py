@@ -19,6 +19,9 @@ _NEAR = {"today": 0, "tomorrow": 1, "yesterday": -1, "day after tomorrow": 2, "d
 _DIRECTIONS = {"this": 0, "next": 1, "coming": 1, "last": -1, "previous": -1}
 _DIRECTION = f"(?P<direction>{'|'.join(_DIRECTIONS)})"
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
+_END_OF_DAY = re.compile(
+    r"\b(?:eod|cob|end of (?:day(?! after| before)|(?=today|tomorrow))|close of business)\b"
+)
 _YEAR = r"(?P<year>\d{4}|(?:(?:this|next|last) )?year)"
 _PARTS_OF_YEAR = (
     rf"(?P<unit>[qh]|quarter )(?P<nth>[1-9])(?:(?: of | in |[ /-]){_YEAR})?",
@@ -45,6 +48,8 @@ class DayReader:
 
     def read(self, text: str) -> date | None:
         text = _tidy(text)
+        if _END_OF_DAY.search(text):
+            text = _tidy(_END_OF_DAY.sub("", text)) or "today"
         if text in _NEAR:
             return self.today + timedelta(days=_NEAR[text])
         if (named := re.fullmatch(rf"{_WEEKDAY} (.*\d.*)", text)) and (day := self._written(named[2])):
@@ -169,8 +174,6 @@ class DayReader:
 
     def _within_period(self, text: str) -> date | None:
         text = re.sub(r"^(.+)[ -]end$", r"end of \1", text)
-        if text in ("end of day", "end of today", "eod"):
-            return self.today
         text = re.sub(r"^(?:start|beginning) of", "first day of", re.sub(r"^end of", "last day of", text))
         match = re.fullmatch(
             rf"(?P<nth>last|[1-5]|{'|'.join(_ORDINALS)}) (?:day|(?P<working>working|business) day|{_WEEKDAY})"

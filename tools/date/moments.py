@@ -86,6 +86,7 @@ class MomentReader:
         if span := read_span(text):
             return self._shifted(Moment(self.now, running=True), span)
         text = re.sub(r"^(?:the )?(?=(?:day|week|month|year) (?:before|after) )", "1 ", text)
+        text = re.sub(r"^((?:a|one|two|\d+) weeks?) on ", r"\1 from ", text)
         for joint in re.finditer(r" (?:ago from|before|after|from) | ?\+| -| (?=plus |minus )", text):
             left, right = text[: joint.start()], text[joint.end() :]
             if joint[0].strip().isalpha() or "ago" in joint[0]:
@@ -103,6 +104,7 @@ class MomentReader:
         if re.fullmatch(r"@?\d{10}(?:\d{3})?", text):
             self.days.notes.append(f"Read {text} as Unix time.")
             return Moment(datetime.fromtimestamp(int(text.lstrip("@")[:10]), self.now.tzinfo), timed=True)
+        text = re.sub(r"^(?:at )?this time (?=\w)", f"{self.now:%H:%M} ", text)
         notes: list[str] = []
         text, days_later = plain_clock(text, notes)
         clock = _CLOCK.search(text)

@@ -49,6 +49,7 @@ def read_span(text: str) -> Span | None:
     """A sign holds until the next one, so "-1 year 2 months" goes back fourteen months."""
     text = re.sub(r"\b(?:minus|subtract|back) |−", "-", text.lower())
     text = re.sub(r"\b(?:plus|add) ", "+", text)
+    text = re.sub(r"\bhalf an? (?=hour|day|year)", "0.5 ", text)
     text = re.sub(r"(\dh ?\d+)m\b", r"\1min", text)  # a lone m might be months
     backwards = re.search(r" (?:ago|earlier|before|back)$", text)
     text = re.sub(r"^in | (?:ago|earlier|before|back|later|after|ahead)$", "", text)

@@ -19,6 +19,7 @@ from bot.common.redaction import clean
 from bot.common.tasks import first_of
 from bot.messages import Incoming, Outcome
 from bot.platform import DELIVERY, CommandReply, Page, Surface, SurfaceError, is_passing
+from bot.turn.context import complete
 from bot.turn.services import Services
 from bot.turn.turn import Decide
 from bot.worker.pool import Pool
@@ -30,6 +31,7 @@ _TYPED_COMMAND = re.compile(r"/[a-zA-Z]+(\s|$)")
 _NOT_SERVED = "This Threadhand does not serve this workspace."
 _INBOX_FULL = "I have too many messages waiting here, so I did not take this one. Please send it again later."
 _FORMAT_CHECK_SECONDS = 10
+_EDIT_ASKS_SECONDS = 86_400  # well within the time for which the inbox knows what it has answered
 
 
 def is_command(text: str) -> bool:
@@ -85,6 +87,18 @@ class Core:
                 await self._accept(incoming)
         elif refusal := await self._accept(incoming):
             background.start(self._refuse(incoming, refusal))
+
+    async def receive_edit(self, incoming: Incoming, *, addressed: bool, sent_at: float) -> None:
+        """Updates what is remembered, and answers a mention that was edited in. Raises StoreUnavailable."""
+        incoming = _cleaned(incoming).model_copy(update={"edited": True})
+        if is_command(incoming.text) or not self.serves(incoming.conversation.governing_workspace):
+            return
+        if not incoming.partial and len(incoming.text) <= QUESTION_CHARACTERS:
+            self.services.later_copies[incoming.ref] = incoming  # for a turn that has yet to end
+            rules = await self.services.rules(incoming.conversation)
+            await self.services.store.memory.revise(incoming, rules.retention)
+        if addressed and time.time() - sent_at < _EDIT_ASKS_SECONDS:
+            await self.receive(incoming, addressed=True)
 
     async def attend(self, incoming: Incoming, decide: Decide) -> Outcome:
         """Takes a question through the inbox and answers it in this process."""
@@ -148,10 +162,13 @@ class Core:
             return str(full) if incoming.addressed and await self.first_delivery(incoming.ref) else ""
         if result == "accepted":
             self.pool.wake(incoming.conversation)
+        elif result == "duplicate" and not incoming.partial:
+            self.services.later_copies.setdefault(incoming.ref, incoming)
         return _INBOX_FULL if result == "full" else ""
 
     async def _answer_typed_command(self, incoming: Incoming) -> None:
         surface = self.surfaces[incoming.conversation.platform]
+        incoming = await complete(self.services, surface, incoming)
         call = CommandCall(
             incoming.id, incoming.conversation, incoming.author, incoming.text, files=incoming.files
         )

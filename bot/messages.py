@@ -63,6 +63,8 @@ class Incoming(Record):
     text: str  # plain Markdown, without the mention of the bot
     files: tuple[FileRef, ...] = ()
     addressed: bool = True  # False for what was only said near the bot, and may get no reply
+    partial: bool = False  # the event may have left files out; see `Surface.complete`
+    edited: bool = False
 
     @property
     def address(self) -> Address:
@@ -86,6 +88,8 @@ class Remark(Record):
     author: Person
     text: str
     at: float  # seconds since the epoch
+    files: tuple[FileRef, ...] = ()
+    edited: bool = False
 
 
 class Exchange(Record):

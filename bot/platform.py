@@ -113,6 +113,10 @@ class Surface(Protocol):
         """The platform's own busy sign, if it has one. Never raises."""
         return
 
+    async def complete(self, incoming: Incoming) -> Incoming:
+        """Fetches what the event left out of the message, such as its files."""
+        return incoming
+
     async def resolve_names(self, incoming: Incoming) -> Incoming:
         """Fills in the author's name, and names for the people mentioned. Never raises."""
         return incoming

@@ -72,6 +72,11 @@ class DiscordAdapter:
             self._intake.take(shard, message)
 
         @shard.event
+        async def on_raw_message_edit(event: discord.RawMessageUpdateEvent) -> None:
+            if event.message.edited_at:  # else it only gained a link preview or a thread
+                self._intake.take(shard, event.message)
+
+        @shard.event
         async def on_guild_join(guild: discord.Guild) -> None:
             self._servers.forget()
 

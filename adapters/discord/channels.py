@@ -46,6 +46,14 @@ def homes(to: Address) -> tuple[str, ...]:
     return (where.channel, where.thread) if starts_thread(to) else (where.thread or where.channel,)
 
 
+async def post_title(client: Client, message: discord.Message) -> str:
+    """Empty unless the message opens a forum post, which then has its id."""
+    if message.id != message.channel.id:
+        return ""
+    post = client.get_channel(message.id) or await client.find(client.fetch_channel(message.id))
+    return post.name if isinstance(post, discord.Thread) else ""
+
+
 class Channels:
     def __init__(self, client: Client) -> None:
         self._client = client
@@ -162,7 +170,7 @@ class Channels:
         try:
             await client.call(starter.create_thread(name=render.thread_title(to), auto_archive_duration=1440))
         except ApiError as error:
-            if is_passing(error):
+            if is_passing(error) and (error.retry_after or 0) <= CALL_SECONDS:
                 raise
             # A person may have opened one where the bot may not.
             if (

@@ -6,7 +6,7 @@ from adapters.discord import internals
 from adapters.discord.client import ApiError, Client
 from adapters.discord.gateway import LOGINS_IN_RESERVE
 from adapters.discord.settings import DiscordSettings
-from adapters.discord.setup import PERMISSIONS, SWITCH_ON_INTENT, invite_link
+from adapters.discord.setup import PERMISSIONS, SWITCH_OFF_PUBLIC, SWITCH_ON_INTENT, invite_link
 from bot.common.errors import SettingsError
 from bot.platform import Finding
 
@@ -19,7 +19,7 @@ async def check(settings: DiscordSettings) -> list[Finding]:
         servers = await client.call(internals.permissions_by_server(client))
         return [
             Finding("ok", "Discord token", f"logged in as {client.user}"),
-            *_check_application(client.application),
+            *_check_application(client.application, settings),
             *_check_servers(servers, settings, invite_link(str(client.application.id))),
             *_check_logins((await client.call(internals.login_allowance(client))).remaining),
         ]
@@ -32,7 +32,7 @@ async def check(settings: DiscordSettings) -> list[Finding]:
         await client.close()
 
 
-def _check_application(application: discord.AppInfo) -> list[Finding]:
+def _check_application(application: discord.AppInfo, settings: DiscordSettings) -> list[Finding]:
     flags = application.flags
     if flags.gateway_message_content or flags.gateway_message_content_limited:
         findings = [Finding("ok", "Discord intent", "Message Content is on")]
@@ -41,6 +41,10 @@ def _check_application(application: discord.AppInfo) -> list[Finding]:
     if application.interactions_endpoint_url:
         mend = "Clear Interactions Endpoint URL on the application's General Information page."
         findings.append(Finding("fault", "Discord commands", "commands and buttons go elsewhere", mend))
+    if application.bot_public and not settings.allowed_workspaces:
+        detail = "Public Bot is on, so anyone can add the bot to a server and spend your budget"
+        mend = f"{SWITCH_OFF_PUBLIC} Or list your servers in THREADHAND_ALLOWED_WORKSPACES."
+        findings.append(Finding("warning", "Discord installs", detail, mend))
     return findings
 
 

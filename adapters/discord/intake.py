@@ -9,7 +9,7 @@ from functools import partial
 import discord
 
 from adapters.discord import translate
-from adapters.discord.channels import starts_thread
+from adapters.discord.channels import post_title, starts_thread
 from adapters.discord.gateway import Shard
 from adapters.discord.servers import NO_SERVER, Servers
 from adapters.discord.surface import DiscordSurface
@@ -96,10 +96,16 @@ class Intake:
     async def _offer(self, shard: Shard, message: discord.Message) -> None:
         self._servers.note_author(message)
         try:
-            incoming = translate.incoming(message, await self._conversation(shard, message), shard.bot_id)
+            where, title = await self._conversation(shard, message), await post_title(shard, message)
+            incoming = translate.incoming(message, where, shard.bot_id, title)
             if starts_thread(incoming.address) and (quoted := translate.replied_to(message)):
                 self._surface.quoted[incoming.id] = translate.remark(quoted, shard.bot_id)
-            await self._core.receive(incoming, addressed=translate.is_addressed(message, shard.bot_id))
+            addressed = translate.is_addressed(message, shard.bot_id)
+            if message.edited_at:
+                sent_at = message.created_at.timestamp()
+                await self._core.receive_edit(incoming, addressed=addressed, sent_at=sent_at)
+            else:
+                await self._core.receive(incoming, addressed=addressed)
         except StoreUnavailable:
             if not self._store_is_down:
                 log.warning("Redis is unavailable; holding Discord messages for %.0f s", HOLD_SECONDS)
@@ -128,7 +134,9 @@ class Intake:
         # Only Redis knows every thread that the bot is part of. Those that it opened are sure.
         in_own_thread = isinstance(message.channel, discord.Thread) and message.channel.owner_id == bot_id
         is_served = not message.guild or self._core.serves(str(message.guild.id))
-        if not (is_served and (in_own_thread or translate.is_addressed(message, bot_id))):
+        if message.edited_at or not (
+            is_served and (in_own_thread or translate.is_addressed(message, bot_id))
+        ):
             return
         # Built from the message alone, so that every replica gives the notice the same nonce.
         to = translate.incoming(message, translate.in_dm(NO_SERVER, message.channel.id), bot_id)
@@ -143,6 +151,6 @@ class Intake:
 def _may_be_follow_up(message: discord.Message) -> bool:
     return (
         isinstance(message.channel, discord.Thread | discord.PartialMessageable)
-        and bool(message.content or message.attachments or message.message_snapshots)
+        and bool(message.content or message.attachments or message.message_snapshots or message.poll)
         and not translate.is_for_others(message)
     )

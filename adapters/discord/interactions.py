@@ -11,6 +11,7 @@ from discord import app_commands
 
 from adapters.discord import commands, internals, render, translate
 from adapters.discord.client import LONG_CALL_SECONDS, ApiError, Client, Code
+from adapters.discord.content import file_ref
 from adapters.discord.servers import Servers, manages_server
 from bot.commands.table import CommandCall
 from bot.common.errors import StoreUnavailable
@@ -120,7 +121,7 @@ class Interactions(app_commands.CommandTree[Client]):
             text=render.button_command(str(data.get("custom_id", ""))),
             name=command.qualified_name.partition(" ")[2] if command else "",
             arguments={name: value for name, value in options.items() if isinstance(value, str | bool)},
-            files=tuple(translate.file_ref(v) for v in options.values() if isinstance(v, discord.Attachment)),
+            files=tuple(file_ref(v) for v in options.values() if isinstance(v, discord.Attachment)),
             platform_admin=interaction.guild_id is not None and manages_server(interaction.permissions),
         )
 

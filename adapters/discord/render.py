@@ -22,6 +22,10 @@ _INVISIBLE_DIGITS = "\u200b\u200c\u200d\u2060"
 KEY_MARK = re.compile(f" [{_INVISIBLE_DIGITS}]{{16}}$")
 _SEPARATOR = " · "
 _IMAGE = re.compile(r"!(\[[^\[\]\n]+\]\(https?://)")
+_LINK_LABEL = re.compile(r"(?<!\\)\[((?:\\.|[^\[\]\\\n]){1,300})\](?=\(<?https?://)")
+_ESCAPE = re.compile(r"(?<=[^\W_])\\_(?=[^\W_])|\\([!-/:-@\[-`{-~])")
+_UNSAFE_IN_LABEL = {"[": "(", "]": ")", "\\": "\u29f5", "<": "\u2039"}
+_LOOKALIKES = {"*": "\u2217", "_": "\uff3f", "~": "\u223c", "|": "\u2223", "`": "\u02cb"}
 _DEEP_HEADING = re.compile(r"^#{4,6}(?= )", re.MULTILINE)
 _SMALL_PRINT = re.compile(r"^-(?=# )", re.MULTILINE)
 _CROWD = re.compile(r"(?<![\w/])@(?=(?:everyone|here)\b)|<@(?=&\d)")
@@ -46,8 +50,22 @@ def prepare(markdown: str) -> str:
 
 def _in_dialect(text: str) -> str:
     text = _DEEP_HEADING.sub("###", _IMAGE.sub(r"\1", text))
+    text = _LINK_LABEL.sub(lambda link: f"[{_label(link[1])}]", text)
     # Small print is kept for the footer, so that an answer cannot pass off a line as the bot's record.
     return _inert(_SMALL_PRINT.sub(r"\\-", text))
+
+
+def _label(markdown: str) -> str:
+    """Discord shows a backslash in a link's label. Signs that would pair up as markup become lookalikes."""
+
+    def unescape(escape: re.Match[str]) -> str:
+        if not (sign := escape[1]):
+            return "_"  # inside a word, where it is no markup
+        if sign in _LOOKALIKES and markdown.count(escape[0]) > 1:
+            return _LOOKALIKES[sign]
+        return _UNSAFE_IN_LABEL.get(sign, sign)
+
+    return _ESCAPE.sub(unescape, markdown)
 
 
 def _inert(text: str) -> str:
@@ -76,7 +94,7 @@ def _link(source: Source) -> str:
     if not source.url.startswith(("https://", "http://")):
         return title
     address = quote(source.url, safe="%/:?#=&+,;@!$~", errors="replace")
-    return f"[{title}](<{address}>)"
+    return f"[{_label(title)}](<{address}>)"
 
 
 def key_mark(key: str) -> str:

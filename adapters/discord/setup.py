@@ -17,6 +17,9 @@ PERMISSIONS = {
 NEW_TOKEN = f"At {PORTAL}, open your application's Bot page, press Reset Token and put it in DISCORD_TOKEN."
 BAD_TOKEN = f"DISCORD_TOKEN is not a bot token that Discord accepts. {NEW_TOKEN}"
 SWITCH_ON_INTENT = f"At {PORTAL}, open your application's Bot page and switch on Message Content Intent."
+SWITCH_OFF_PUBLIC = (
+    "On the Installation page set Install Link to None, and on the Bot page switch off Public Bot."
+)
 
 
 def bot_token(settings: DiscordSettings) -> str:
@@ -45,6 +48,7 @@ async def setup_text(settings: DiscordSettings) -> str:
         f"On {bot_page}, switch on Message Content Intent.\n"
         "   Without it the bot cannot read follow-ups in its threads, and will not start."
     )
+    steps.append(f"{SWITCH_OFF_PUBLIC}\n   While it is on, anyone can add the bot to a server, at your cost.")
     invitation = f"Invite the bot to your server:\n   {invite_link(application_id or 'APPLICATION_ID')}"
     if not application_id:
         invitation += (

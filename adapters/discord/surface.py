@@ -7,8 +7,8 @@ from dataclasses import replace
 import discord
 from cachetools import LRUCache
 
-from adapters.discord import render, translate
-from adapters.discord.channels import Channels, Outgoing, homes, starts_thread
+from adapters.discord import content, render, translate
+from adapters.discord.channels import Channels, Outgoing, homes, post_title, starts_thread
 from adapters.discord.client import ApiError, Client, Code
 from adapters.discord.commands import ROOT
 from adapters.discord.files import Downloads, check_size
@@ -75,6 +75,9 @@ class DiscordSurface:
             with contextlib.suppress(ApiError):
                 await self._client.call(self._channels.get(homes(to)[0 if to.reply_to else -1]).typing())
 
+    async def complete(self, incoming: Incoming) -> Incoming:
+        return incoming  # Discord's events are whole
+
     async def resolve_names(self, incoming: Incoming) -> Incoming:
         return incoming  # Discord sends the names with the message
 
@@ -85,18 +88,19 @@ class DiscordSurface:
             messages = await self._channels.read(thread.history(limit=THREAD_MESSAGES_READ, before=before))
         if len(messages) == THREAD_MESSAGES_READ:
             messages[:1] = await self._root(where) or messages[:1]
-        remarks = (translate.remark(message, self._client.bot_id) for message in messages)
+        client = self._client
+        remarks = [translate.remark(m, client.bot_id, await post_title(client, m)) for m in messages]
         return [remark for remark in (self.quoted.get(where.thread), *remarks) if remark]
 
     async def download(self, incoming: Incoming, file: FileRef, max_bytes: int) -> bytes:
         check_size(file.size, max_bytes)
-        content = await self._downloads.fetch(file.url, max_bytes)
-        if content is None and (message := await self._channels.fetch(homes(incoming.address), incoming.id)):
-            fresh = discord.utils.get(message.attachments, id=int(file.id))
-            content = await self._downloads.fetch(fresh.url, max_bytes) if fresh else None
-        if content is None:
+        found = await self._downloads.fetch(file.url, max_bytes)
+        if found is None and (message := await self._channels.fetch(homes(incoming.address), incoming.id)):
+            fresh = discord.utils.get(content.read(message)[1], id=file.id)
+            found = await self._downloads.fetch(fresh.url, max_bytes) if fresh else None
+        if found is None:
             raise Refused("Discord no longer has it")
-        return content
+        return found
 
     async def is_admin(self, conversation: Conversation, person: Person) -> bool:
         if conversation.direct:

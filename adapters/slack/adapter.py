@@ -10,7 +10,7 @@ from slack_bolt.async_app import AsyncApp
 from adapters.slack.api import RECONNECT, Api
 from adapters.slack.listeners import Listeners
 from adapters.slack.settings import SlackSettings
-from adapters.slack.setup import EVENTS_PATH, SCOPES
+from adapters.slack.setup import AGENT_SCOPE, EVENTS_PATH, SCOPES
 from adapters.slack.socket_mode import SocketMode
 from adapters.slack.status import Status
 from adapters.slack.surface import SlackSurface
@@ -47,7 +47,7 @@ class SlackAdapter:
         # Slack will not send an acknowledged command again, so those get a moment to finish.
         tasks = BackgroundTasks()
         self._resources.push_async_callback(tasks.finish, _FINISH_COMMANDS_SECONDS)
-        status = Status(api, tasks)
+        status = Status(api, tasks, available=not scopes or AGENT_SCOPE in scopes)
         listeners = Listeners(self._core, api, status, identity, tasks)
         if settings.slack_app_token:
             app_token = settings.slack_app_token.get_secret_value()

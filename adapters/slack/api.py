@@ -18,6 +18,7 @@ from bot.platform import SurfaceError, SurfaceFault
 Json = dict[str, Any]
 
 CALL_SECONDS = 15
+REPLY_BYTES = 16 * 1024 * 1024
 NETWORK_ERRORS = (aiohttp.ClientError, TimeoutError)
 RECONNECT = Retry(longest=30)
 _BAD_TOKEN = {"account_inactive", "invalid_auth", "not_authed", "token_expired", "token_revoked"}
@@ -69,11 +70,31 @@ def bad_app_token(code: str) -> SettingsError:
     )
 
 
+class ReplyTooLarge(aiohttp.ClientPayloadError):
+    pass
+
+
+class _LimitedResponse(aiohttp.ClientResponse):
+    """The SDK reads a reply whole, and neither it nor aiohttp has a limit to set."""
+
+    async def read(self) -> bytes:
+        if self._body is None:  # where `json` and `text` look for it
+            body = bytearray()
+            async for chunk in self.content.iter_any():
+                body += chunk
+                if len(body) > REPLY_BYTES:
+                    raise ReplyTooLarge
+            self._body = bytes(body)
+        return self._body
+
+
 class Api:
     def __init__(self, settings: SlackSettings) -> None:
         token = settings.slack_bot_token and settings.slack_bot_token.get_secret_value()
         self.session = aiohttp.ClientSession(
-            timeout=aiohttp.ClientTimeout(total=CALL_SECONDS), cookie_jar=aiohttp.DummyCookieJar()
+            timeout=aiohttp.ClientTimeout(total=CALL_SECONDS),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            response_class=_LimitedResponse,
         )
         # The SDK would repeat a post whose response was lost. The core looks for it first.
         self.client = AsyncWebClient(
@@ -133,6 +154,8 @@ class Api:
             return await self.client.api_call(method, **request)
         except SlackApiError as error:
             raise _refusal(method, error.response) from None
+        except ReplyTooLarge:
+            raise SlackError("retry", method, f"a reply of over {REPLY_BYTES // 2**20} MB") from None
         except NETWORK_ERRORS as error:
             raise SlackError("retry", method, type(error).__name__) from None
 

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from urllib.parse import quote
 
+from markdown_it import MarkdownIt
+
 from adapters.slack.api import Api, Json, SlackError
 from bot.common.wording import one_line
 from bot.messages import Source
@@ -28,6 +30,7 @@ _PING = re.compile(r"<(?=!(?:channel|here|everyone|group|subteam)\b|@[A-Z0-9]+[>
 # Slack may make a ping of a bare "@here", or of a link whose target is one.
 _LATENT_PING = re.compile(r"(?<![\w/])@(?=(?:channel|here|everyone)\b)|\]\((?=[!@])", re.IGNORECASE)
 _BOLD = re.compile(r"\*\*(?=\S)([^*\n]+)\*\*")
+_MARKDOWN = MarkdownIt("js-default")  # with tables and strikethrough, and no HTML
 
 
 def measure(text: str) -> int:
@@ -93,8 +96,17 @@ def content(page: Page, thread: str, *, basic: bool = False, key: str = "") -> J
         # A press on a private message does not say which thread it came from, so the block does.
         buttons = [_button(number, button) for number, button in enumerate(page.buttons)]
         blocks.append({"type": "actions", "block_id": _BUTTONS_BLOCK + thread, "elements": buttons})
-    fallback = _escape(_break_latent_pings(one_line(page.text.strip(), _FALLBACK_CHARACTERS)))
+    fallback = _escape(_break_latent_pings(one_line(_plain_words(page.text), _FALLBACK_CHARACTERS)))
     return {"text": fallback or page.footer, "blocks": blocks}
+
+
+def _plain_words(markdown: str) -> str:
+    """The start of a page for a notification, which would show its markup raw."""
+    words = []
+    for block in _MARKDOWN.parse(markdown[: 4 * _FALLBACK_CHARACTERS]):
+        parts = block.children or [block]
+        words.append("".join(" " if part.type.endswith("break") else part.content for part in parts))
+    return " ".join(" ".join(words).split()) or markdown.strip()
 
 
 async def send_page(

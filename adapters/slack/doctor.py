@@ -4,11 +4,14 @@ import contextlib
 
 from adapters.slack.api import Api, SlackError
 from adapters.slack.settings import SlackSettings
-from adapters.slack.setup import EVENTS_PATH, SCOPES
+from adapters.slack.setup import AGENT_SCOPE, EVENTS_PATH, SCOPES
 from bot.common.errors import SettingsError
 from bot.platform import Finding
 
-_COSMETIC_SCOPES = {"assistant:write"}
+_GUESTS_BARRED = (
+    " The app is an agent, so Slack bars guests from it. To let them ask, replace its App Manifest with the "
+    "one from `threadhand setup slack`, and reinstall it."
+)
 
 
 async def check(settings: SlackSettings) -> list[Finding]:
@@ -25,7 +28,7 @@ async def _check_bot_token(api: Api) -> list[Finding]:
     who = f"@{identity['user']} in {identity['team']} ({identity['team_id']})"
     missing = [
         Finding(
-            "warning" if scope in _COSMETIC_SCOPES else "fault",
+            "fault",
             "Slack scopes",
             f"Without {scope}, the bot cannot {purpose}.",
             f"Add {scope} under OAuth & Permissions, and reinstall the app.",
@@ -33,7 +36,8 @@ async def _check_bot_token(api: Api) -> list[Finding]:
         for scope, purpose in SCOPES.items()
         if scope not in scopes
     ]
-    return [Finding("ok", subject, who), *(missing or [Finding("ok", "Slack scopes", "All are granted.")])]
+    granted = "All are granted." + (_GUESTS_BARRED if AGENT_SCOPE in scopes else "")
+    return [Finding("ok", subject, who), *(missing or [Finding("ok", "Slack scopes", granted)])]
 
 
 async def _check_events(api: Api, settings: SlackSettings) -> Finding:

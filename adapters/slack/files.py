@@ -1,40 +1,52 @@
 """Files to and from Slack."""
 
 import json
+import re
+from contextlib import suppress
 from urllib.parse import urljoin
 
 import aiohttp
 from yarl import URL
 
 from adapters.slack.api import NETWORK_ERRORS, Api, Json, SlackError
-from adapters.slack.incoming import read_file
+from adapters.slack.content import is_clip, read_file, whole_transcript
 from bot.common.errors import Refused
+from bot.common.retry import Retry
+from bot.common.text import decode
 from bot.messages import Conversation, File, FileRef
 
 _TRANSFER = aiohttp.ClientTimeout(total=120, sock_connect=15, sock_read=30)
-_FILE_HOST = ("https", "files.slack.com", 443)
+# Enterprise Grid redirects from the first to the second.
+_FILE_HOSTS = (("https", "files.slack.com", 443), ("https", "files-origin.slack.com", 443))
 _MOST_REDIRECTS = 3
 _NO_ACCESS = "Slack would not hand the file over. The app probably lacks the files:read scope."
+_TRANSCRIBING = Retry(first=0.5, longest=3, seconds=20)
+_CUE_TIMES = re.compile(r"\AWEBVTT.*\n|^(?:\d+\r?\n)?[\d:.]+ --> .*\n", re.MULTILINE)
+
+
+class _NotTranscribedYet(Refused):
+    pass
 
 
 def may_see_token(url: str, api_url: str) -> bool:
-    """Only Slack's file host and the API's own may: a file's address comes from outside."""
+    """Only Slack's file hosts and the API's own may: a file's address comes from outside."""
     try:
         target, api = URL(url), URL(api_url)
         origin = (target.scheme, target.host, target.port)
     except ValueError:
         return False
-    return "@" not in target.raw_authority and origin in (_FILE_HOST, (api.scheme, api.host, api.port))
+    return "@" not in target.raw_authority and origin in (*_FILE_HOSTS, (api.scheme, api.host, api.port))
 
 
 async def download(api: Api, file: FileRef, max_bytes: int) -> bytes:
     if file.size > max_bytes:
         raise _too_big(max_bytes)
     try:
-        url = file.url or read_file((await api.query("files.info", file=file.id))["file"]).url
-        if not may_see_token(url, api.client.base_url):
-            raise Refused("The file is not stored in Slack. Upload the file itself.")
-        return await _fetch(api, url, file, max_bytes)
+        if file.url:
+            return await _fetch(api, file, max_bytes)
+        return await _TRANSCRIBING.call(
+            lambda: _fetch_by_id(api, file.id, max_bytes), lambda error: isinstance(error, _NotTranscribedYet)
+        )
     except SlackError as error:
         reason = f"Slack would not hand the file over ({error.code})."
         raise Refused(_NO_ACCESS if error.code == "missing_scope" else reason) from None
@@ -42,7 +54,33 @@ async def download(api: Api, file: FileRef, max_bytes: int) -> bytes:
         raise Refused("The download from Slack failed. Please attach the file again.") from None
 
 
-async def _fetch(api: Api, url: str, file: FileRef, max_bytes: int) -> bytes:
+async def with_name(api: Api, file: FileRef) -> FileRef:
+    """A Slack Connect file comes as a stub. If Slack will not describe it, its download says why."""
+    if file.name == file.id:
+        with suppress(SlackError):
+            return read_file((await api.query("files.info", file=file.id))["file"])
+    return file
+
+
+async def _fetch_by_id(api: Api, file_id: str, max_bytes: int) -> bytes:
+    """Of a clip, its transcript."""
+    file = (await api.query("files.info", file=file_id))["file"]
+    if not is_clip(file):
+        return await _fetch(api, read_file(file), max_bytes)
+    if transcript := whole_transcript(file):
+        return transcript.encode()
+    if (file.get("transcription") or {}).get("status") == "processing":
+        raise _NotTranscribedYet("Slack is still transcribing the clip. Ask again once its transcript shows.")
+    if not file.get("vtt"):
+        raise Refused("Slack has no transcript of the clip, and I can't listen. Please type it.")
+    captions = await _fetch(api, FileRef(id=file_id, name="captions", url=file["vtt"]), max_bytes)
+    lines = _CUE_TIMES.sub("", decode(captions).text).splitlines()
+    return "\n".join(filter(None, lines)).encode()
+
+
+async def _fetch(api: Api, file: FileRef, max_bytes: int) -> bytes:
+    if not may_see_token(url := file.url, api.client.base_url):
+        raise Refused("The file is not stored in Slack. Upload the file itself.")
     headers = {"Authorization": f"Bearer {api.client.token}"}
     for _ in range(_MOST_REDIRECTS + 1):
         async with api.session.get(

@@ -11,7 +11,8 @@ from slack_bolt.authorization import AuthorizeResult
 
 from adapters.slack import blocks, private
 from adapters.slack.api import Api, Json, sdk_logger
-from adapters.slack.incoming import conversation, decode, read_message
+from adapters.slack.content import decode
+from adapters.slack.incoming import conversation, edited_message, read_message
 from adapters.slack.status import Status
 from bot.commands.table import CommandCall
 from bot.common.errors import StoreUnavailable
@@ -66,23 +67,36 @@ class Listeners:
         app.error(_on_error)
         return app
 
+    def _workspace(self, body: Json, named: str | None) -> str:
+        """On Enterprise Grid, a payload may name any of the workspaces that share its channel."""
+        is_grid = self._identity.get("enterprise_id") or body.get("enterprise_id") or body.get("enterprise")
+        if named and (not is_grid or self._identity.get("is_enterprise_install")):
+            return named
+        return str(self._identity["team_id"])
+
     async def _on_event(self, body: Json) -> None:
         event = body["event"]
         # In a shared channel, team_id can be the sender's workspace rather than ours.
         installed = (body.get("authorizations") or [{}])[0]
-        workspace = installed.get("team_id") or body["team_id"]
+        workspace = self._workspace(
+            body, installed.get("team_id") or body.get("context_team_id") or body.get("team_id")
+        )
         if event["type"] in ("message", "app_mention"):
             await self._on_message(event, workspace)
         elif event["type"] == "agent_session_stopped":
             await self._on_native_stop(event, workspace)
 
     async def _on_message(self, event: Json, workspace: str) -> None:
-        if (message := read_message(event, workspace, self._identity["user_id"])) is None:
+        edited = edited_message(event)
+        if (message := read_message(edited or event, workspace, self._identity["user_id"])) is None:
             return
         incoming, addressed = message
         # Each event runs in its own task, and calls on different Redis connections can overtake each other.
         async with self._entering.setdefault(incoming.conversation, asyncio.Lock()):
-            await self._core.receive(incoming, addressed=addressed)
+            if edited:
+                await self._core.receive_edit(incoming, addressed=addressed, sent_at=float(incoming.id))
+            else:
+                await self._core.receive(incoming, addressed=addressed)
 
     async def _on_native_stop(self, event: Json, workspace: str) -> None:
         where = conversation(workspace, event["channel"], event["thread_ts"])
@@ -96,7 +110,7 @@ class Listeners:
             await self._answer(private.Caller(call.author.id, call.conversation), reply)
 
     async def _on_command(self, ack: AsyncAck, body: Json) -> None:
-        where = conversation(body["team_id"], body["channel_id"])
+        where = conversation(self._workspace(body, body.get("team_id")), body["channel_id"])
         caller = private.Caller(body["user_id"], where, body["response_url"])
         text = decode(body.get("text", "")).strip() or "help"
         self._tasks.start(self._run(body["trigger_id"], caller, text))
@@ -104,7 +118,7 @@ class Listeners:
 
     async def _on_button(self, ack: AsyncAck, body: Json) -> None:
         action, user = body["actions"][0], body["user"]
-        workspace = (body.get("team") or {}).get("id") or user["team_id"]
+        workspace = self._workspace(body, (body.get("team") or {}).get("id"))
         channel = body["container"].get("channel_id") or body["channel"]["id"]
         where = conversation(workspace, channel, blocks.thread_of_button(body))
         is_private = bool(body["container"].get("is_ephemeral"))

@@ -11,7 +11,6 @@ EVENTS_PATH = "/slack/events"
 # Each scope, and what it lets the bot do.
 SCOPES = {
     "app_mentions:read": "hear mentions",
-    "assistant:write": "appear as an agent, with Slack's busy sign and Stop button",
     "channels:history": "follow threads in public channels",
     "chat:write": "reply",
     "commands": "offer /threadhand",
@@ -22,9 +21,9 @@ SCOPES = {
     "mpim:history": "follow threads in group DMs",
     "users:read": "know names, and who is an admin",
 }
+# An app has this scope once it is declared an agent. The manifest declares none, as that shuts guests out.
+AGENT_SCOPE = "assistant:write"
 _EVENTS = (
-    "agent_session_stopped",
-    "app_home_opened",
     "app_mention",
     "message.channels",
     "message.groups",
@@ -48,7 +47,6 @@ def manifest(settings: SlackSettings) -> dict[str, Any]:
     return {
         "display_information": {"name": "Threadhand", "description": _DESCRIPTION},
         "features": {
-            "agent_view": {"agent_description": _DESCRIPTION},
             "app_home": {"messages_tab_enabled": True, "messages_tab_read_only_enabled": False},
             "bot_user": {"display_name": "Threadhand"},
             "slash_commands": [slash_command],

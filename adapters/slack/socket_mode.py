@@ -121,7 +121,7 @@ def _parse(frame: aiohttp.WSMessage) -> Json:
 def _is_noise(envelope: Json) -> bool:
     """Each of the bot's own posts and edits comes back as an event. Those need not go through Bolt."""
     event = (envelope.get("payload") or {}).get("event") or {}
-    return event.get("type") == "message" and not is_from_person(event)
+    return event.get("type") == "message" and not is_from_person(event.get("message") or event)
 
 
 async def _acknowledge(socket: Socket, envelope: Json) -> None:

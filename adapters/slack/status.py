@@ -27,10 +27,10 @@ _RETRY = Retry(first=2, longest=2, tries=7)
 
 
 class Status:
-    def __init__(self, api: Api, tasks: BackgroundTasks) -> None:
+    def __init__(self, api: Api, tasks: BackgroundTasks, *, available: bool) -> None:
         self._api = api
         self._tasks = tasks
-        self._available = True
+        self._available = available
         self._paused_until = 0.0
         self._clearing: WeakValueDictionary[Conversation, asyncio.Task[None]] = WeakValueDictionary()
 

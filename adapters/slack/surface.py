@@ -3,13 +3,13 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
-from adapters.slack import blocks, files, private
+from adapters.slack import blocks, content, files, private
 from adapters.slack.api import Api, Json, SlackError
-from adapters.slack.incoming import PLATFORM, whole_text
+from adapters.slack.incoming import PLATFORM
 from adapters.slack.people import People
 from adapters.slack.status import Status
 from bot.common.limits import THREAD_MESSAGES_READ
@@ -96,6 +96,18 @@ class SlackSurface:
     async def show_working(self, to: Address, working: bool) -> None:
         await self._status.show(to.conversation, working)
 
+    async def complete(self, incoming: Incoming) -> Incoming:
+        text, shared = incoming.text, incoming.files
+        if incoming.partial:
+            only = {"oldest": incoming.id, "latest": incoming.id, "inclusive": True}
+            async for message in self._messages(incoming.conversation, **only):
+                if message["ts"] == incoming.id:
+                    text, shared = content.read(message, self._bot_user)
+        return incoming.model_copy(update={"text": text, "files": await self._named(shared)})
+
+    async def _named(self, shared: Iterable[FileRef]) -> tuple[FileRef, ...]:
+        return tuple([await files.with_name(self._api, file) for file in shared])
+
     async def resolve_names(self, incoming: Incoming) -> Incoming:
         author = Person(id=incoming.author.id, name=await self._people.name(incoming.author.id))
         text = await self._people.name_mentions(incoming.text)
@@ -115,18 +127,21 @@ class SlackSurface:
             else:
                 latest.append(message)
         remarks = await asyncio.gather(*map(self._remark, (*root, *latest)))
-        return [remark for remark in remarks if remark.text]
+        return [remark for remark in remarks if remark.text or remark.files]
 
     async def _remark(self, message: Json) -> Remark:
         user = message.get("user") or ""
         name = message.get("username") or (message.get("bot_profile") or {}).get("name") or ""
         if user and not name:
             name = await self._people.name(user)
+        text, shared = content.read(message)
         return Remark(
             id=message["ts"],
             author=Person(id=user or message.get("bot_id") or "unknown", name=name),
-            text=await self._people.name_mentions(whole_text(message)),
+            text=await self._people.name_mentions(text),
             at=float(message["ts"]),
+            files=await self._named(shared),
+            edited="edited" in message,
         )
 
     async def download(self, incoming: Incoming, file: FileRef, max_bytes: int) -> bytes:

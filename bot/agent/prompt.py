@@ -69,6 +69,10 @@ class Prompt:
     def adding(self, reminder: str) -> "Prompt":
         return replace(self, question=f"{self.question}\n\n{reminder}", _openings={})
 
+    def add_image(self, name: str, url: str) -> None:
+        self.images[name] = url
+        self._openings.clear()
+
     def drop_images(self) -> str:
         """Goes on without the images, and returns a notice for the asker."""
         notice = f"I couldn't use {', '.join(self.images)}: the model takes no images, or not these."

@@ -59,6 +59,7 @@ class MemoryWrite:
     def add_exchange(self, outcome: Outcome) -> None:
         asked = self._incoming
         question = " ".join([asked.text, *(f"[attached {file.name}]" for file in asked.files)])
+        question += " [edited]" if asked.edited else ""
         exchange = Exchange(
             id=self._id,
             message_id=asked.id,
@@ -107,6 +108,17 @@ class Memory:
 
     async def keep(self, where: Conversation, write: MemoryWrite) -> None:
         await self._on(where, "memory/keep", *write.arguments)
+
+    async def revise(self, edited: Incoming, retention: float) -> None:
+        """Puts an edited question in place of the one remembered, if there is one."""
+        where = edited.conversation
+        data = await self._newest(where, f"ref:{edited.ref}", "data", retention)
+        if data and (outcome := await self.outcome(where, edited.ref, retention)):
+            exchange = Exchange.model_validate_json(data)
+            asked = edited.model_copy(update={"author": exchange.author})
+            write = MemoryWrite(asked, round(exchange.at * 1000), retention)
+            write.add_exchange(outcome)
+            await self._on(where, "memory/revise", *write.arguments)
 
     async def recall(self, where: Conversation, question: str, retention: float) -> Recollection:
         words = keywords(question, _QUERY_WORDS)

@@ -1,27 +1,24 @@
 """Gathers what the model should know for one question: memory, the thread on the platform, and files."""
 
 import asyncio
-import base64
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.agent.prompt import Prompt, clock, said, system_prompt
 from bot.agent.state import TurnState
 from bot.channel.rules import Rules
-from bot.common.redaction import redact
-from bot.common.wording import count, one_line
+from bot.common.redaction import clean, redact
+from bot.common.wording import one_line
 from bot.messages import Attachment, Exchange, Incoming, Remark
 from bot.platform import Surface, SurfaceError, is_passing
 from bot.reply.silence import MAY_DECLINE
 from bot.store.memory import Recollection
 from bot.turn.files import READS, store_files, unusable
 from bot.turn.services import Services
+from bot.turn.thread_files import ThreadFiles, data_url, no_room, room_for_images
 
 log = logging.getLogger(__name__)
-
-_IMAGES_IN_PROMPT = 4
-_WINDOW_PER_IMAGE = 4096  # tokens, so that images never take more than about half of it
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class PromptBuilder:
     rules: Rules
     state: TurnState  # gains a notice for whatever could not be read
 
-    async def build(self, began_ms: int) -> tuple[Prompt, Recollection]:
+    async def build(self, began_ms: int) -> tuple[Prompt, Recollection, ThreadFiles]:
         incoming, state = self.incoming, self.state
         if not state.transcripts:  # a resumed turn has stored its files already
             retention = self.rules.retention
@@ -40,14 +37,16 @@ class PromptBuilder:
         memory, remarks = await asyncio.gather(self._recall(incoming.text), self._read_thread())
         state.recalled_ms = state.recalled_ms or memory.at_ms
         images, left_out = await self._images(memory.attachments)
-        attached = " ".join(f"[attached {one_line(file.name, 100)}]" for file in incoming.files)
-        question = f"{incoming.text} {attached}".strip() or "(a mention with no text)"
+        answered = {exchange.message_id for exchange in memory.thread}
+        remarks = [remark for remark in remarks if not memory.was_erased(remark)]
+        others = [remark for remark in remarks if remark.id not in answered]
+        question = _with_files(incoming) or "(a mention with no text)"
         prompt = Prompt(
             system=system_prompt(self.rules.profile, self.rules.instructions),
             question=said(incoming.author.label, question),
             clock=clock(self.rules.timezone),
             preface="" if incoming.addressed else MAY_DECLINE,
-            dialogue=_dialogue(memory, remarks),
+            dialogue=_dialogue(memory.thread, others, {r.id: r for r in remarks if r.edited}),
             notes=memory.notes,
             summary=memory.summary,
             recent=memory.recent,
@@ -56,7 +55,9 @@ class PromptBuilder:
             unusable_files=tuple(dict.fromkeys([*state.notices, *left_out])),
             images=images,
         )
-        return prompt, memory
+        files = ThreadFiles(self.services, self.surface, incoming, self.rules.model, prompt)
+        state.notices += await files.offer(others)
+        return prompt, memory, files
 
     async def _recall(self, question: str) -> Recollection:
         return await self.services.store.memory.recall(
@@ -77,27 +78,45 @@ class PromptBuilder:
         if not files:
             return {}, []
         memory, where = self.services.store.memory, self.incoming.conversation
-        window = (await self.services.models.get(self.rules.model)).context_tokens
-        room = min(window // _WINDOW_PER_IMAGE, _IMAGES_IN_PROMPT)
+        room = await room_for_images(self.services, self.rules.model)
         images, left_out = {}, []
         for age, image in zip(reversed(range(len(files))), files, strict=True):
             if age >= room:
-                left_out.append(
-                    unusable(image.name, f"this model has room for {count(room, 'image')} at once.")
-                )
+                left_out.append(unusable(image.name, no_room(room)))
                 if image.message_id == self.incoming.id:
                     self.state.notices.append(left_out[-1])
             elif content := await memory.attachment_content(where, image.name, self.rules.retention):
-                images[image.name] = f"data:{image.media_type};base64,{base64.b64encode(content).decode()}"
+                images[image.name] = data_url(image, content)
         return images, left_out
 
 
-def _dialogue(memory: Recollection, remarks: Sequence[Remark]) -> list[Exchange | Remark]:
-    answered = {exchange.message_id for exchange in memory.thread}
-    others = [
-        remark.model_copy(update={"text": redact(remark.text)})
-        for remark in remarks
-        if remark.id not in answered and not memory.was_erased(remark)
-    ]
-    entries: list[Exchange | Remark] = [*memory.thread, *others]
+async def complete(services: Services, surface: Surface, incoming: Incoming) -> Incoming:
+    """The message as it now stands, with whatever its event left out."""
+
+    async def attempt() -> Incoming:
+        later = services.later_copies.get(incoming.ref, incoming)
+        parts = {"text": later.text, "files": later.files, "partial": later.partial}
+        return await surface.complete(incoming.model_copy(update=parts))
+
+    try:
+        whole = await READS.call(attempt, is_passing)
+    except SurfaceError as error:
+        log.warning("could not read the message again: %s", error)
+        return incoming
+    return whole.model_copy(update={"text": clean(whole.text)})
+
+
+def _dialogue(
+    exchanges: Sequence[Exchange], remarks: Sequence[Remark], edits: Mapping[str, Remark]
+) -> list[Exchange | Remark]:
+    entries: list[Exchange | Remark] = [r.model_copy(update={"text": _with_files(r)}) for r in remarks]
+    for exchange in exchanges:
+        if edit := edits.get(exchange.message_id):
+            exchange = exchange.model_copy(update={"question": f"{_with_files(edit)} [edited]"})
+        entries.append(exchange)
     return sorted(entries, key=lambda entry: entry.at)
+
+
+def _with_files(message: Incoming | Remark) -> str:
+    marks = (f"[attached {one_line(file.name, 100)}]" for file in message.files)
+    return redact(" ".join([message.text, *marks]).strip())

@@ -38,7 +38,7 @@ async def store_files(
         attachment, content = await services.toolkit.read_attachment(
             redact(file.name), await download(surface, incoming, file)
         )
-        name = _unused_name(attachment.name, taken)
+        name = unused_name(attachment.name, taken)
         attachment = attachment.model_copy(update={"name": name, "message_id": incoming.id})
         write = MemoryWrite(incoming, began_ms, retention)
         key, expires_ms = (
@@ -85,7 +85,7 @@ def unusable(name: str, reason: str) -> str:
     return f"I couldn't use {inline_code(one_line(name, 100))}: {reason}"
 
 
-def _unused_name(name: str, taken: Container[str]) -> str:
+def unused_name(name: str, taken: Container[str]) -> str:
     """Every pasted screenshot is called image.png."""
     path = PurePosixPath(name)
     numbered = (f"{path.stem} ({number}){path.suffix}" for number in itertools.count(2))

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, field
 from functools import partial
 
+from cachetools import TTLCache
+
 from bot.channel.rules import Rules
 from bot.channel.toolkit import Toolkit
 from bot.common.tasks import BackgroundTasks
 from bot.config import BUILTIN_MODEL, Settings
-from bot.messages import Conversation
+from bot.messages import Conversation, Incoming
 from bot.model.catalog import Catalog
 from bot.store.channel_settings import StoredSettings
 from bot.store.store import Store
@@ -23,6 +25,8 @@ class Services:
     models: Catalog
     metrics: Metrics = field(default_factory=Metrics)
     background: BackgroundTasks = field(default_factory=BackgroundTasks)
+    # By reference: a fuller or an edited copy of a message that the inbox already holds.
+    later_copies: TTLCache[str, Incoming] = field(default_factory=lambda: TTLCache(1000, ttl=600))
 
     async def rules(self, where: Conversation, known: Rules | None = None) -> Rules:
         """The channel's settings as of now. `known` is returned if nothing has changed since."""

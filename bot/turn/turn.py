@@ -28,10 +28,11 @@ from bot.store.memory import MemoryWrite, Recollection
 from bot.tool import ToolError
 from bot.turn.admission import Admission, refuse_if_paused
 from bot.turn.conclusion import build_outcome, storable, without_invented_links
-from bot.turn.context import PromptBuilder
+from bot.turn.context import PromptBuilder, complete
 from bot.turn.metering import metered_model
 from bot.turn.services import Services
 from bot.turn.summary import SUMMARISE_AT, summarise
+from bot.turn.thread_files import ThreadFiles
 
 log = logging.getLogger(__name__)
 
@@ -67,6 +68,7 @@ class Turn:
     show_progress: Callable[[], None] = lambda: None
     is_question: bool = True  # False for `/run`, whose steps are kept for `steps` but enter no prompt
     hidden: bool = False  # nothing of it shows until the model writes words, since it may be mere chatter
+    _thread_files: ThreadFiles | None = field(default=None, init=False)
     _summary_due: bool = field(default=False, init=False)
 
     @cached_property
@@ -115,10 +117,10 @@ class Turn:
             return "declined", Answer(text="")
         await self._admit()
         self.draft.show()  # not before admission, so that a refusal is a single post
-        self.incoming = await surface.resolve_names(self.incoming)
+        self.incoming = await surface.resolve_names(await complete(self.services, surface, self.incoming))
         self.draft.speaker = said(self.incoming.author.label, "")
         builder = PromptBuilder(self.services, surface, self.incoming, self.rules, self.state)
-        prompt, memory = await builder.build(self.began_ms)
+        prompt, memory, self._thread_files = await builder.build(self.began_ms)
         self._summary_due = memory.unsummarised >= SUMMARISE_AT
         answer = await self._ask(memory, prompt)
         if answer is None and self._may_decline:
@@ -199,7 +201,10 @@ class Turn:
             await self._admission.refund()
 
         await self._reload_rules()  # the retention may have changed meanwhile
-        write = MemoryWrite(self.incoming, self.began_ms, self.rules.retention, state.recalled_ms)
+        asked = self.incoming
+        if (later := services.later_copies.get(asked.ref)) and later.edited:
+            asked = asked.model_copy(update={"text": later.text, "edited": True})
+        write = MemoryWrite(asked, self.began_ms, self.rules.retention, state.recalled_ms)
         write.add_notes(state.notes)
         if not outcome.silent and (outcome.steps or (self.is_question and outcome.status != "refused")):
             (write.add_exchange if self.is_question else write.add_trace)(storable(outcome, state))
@@ -228,7 +233,7 @@ class Turn:
             save=self.save,
             show_progress=self.draft.show,
             load_attachment=self._load_attachment,
-            attachments=memory.attachments,
+            attachments=self._thread_files.prompt.attachments if self._thread_files else memory.attachments,
             decisions=self.decisions,
         )
         return Scope(context)
@@ -242,6 +247,8 @@ class Turn:
         return Payer(self.incoming.conversation, self.incoming.author)
 
     async def _load_attachment(self, name: str) -> bytes:
+        if self._thread_files and name in self._thread_files.listed:
+            return await self._thread_files.load(name)
         memory = self.services.store.memory
         content = await memory.attachment_content(self.incoming.conversation, name, self.rules.retention)
         if content is None:

@@ -79,6 +79,10 @@ class FakePlatform(ABC):
         """
 
     @abstractmethod
+    async def edit(self, sent: Sent, text, *, mention=True):
+        """Its author changes a message."""
+
+    @abstractmethod
     def replies(self, thread: Sent) -> list[BotMessage]:
         """The bot's messages that everyone in that thread can see, in order, without deleted ones."""
 

@@ -39,8 +39,11 @@ async def attachment(arguments: Reading, context: ScopedContext) -> ToolResult:
     if path in (file.name for file in files):  # models take "path" for the file's
         name, path = path, ""
     file = _choose(files, name)
-    if file.kind == "image":
+    if file.media_type:
         raise ToolError(f"{file.name} is an image. This tool reads only text and tables.")
+    if file.kind == "image":  # from earlier in the thread, and not fetched yet
+        await context.scope.load_attachment(file.name)
+        return ToolResult(f"{file.name} now comes with the question.")
     async with FILES.slot():
         dataset = await off_loop(OpenDataset, await context.scope.load_attachment(file.name))
         return await _read(file, dataset, arguments, path)

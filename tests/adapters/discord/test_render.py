@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -39,7 +40,7 @@ def test_crowds_are_made_inert_and_addresses_are_not():
 def test_a_source_cannot_break_out_of_its_link():
     source = Source(title="A](https://evil.example)\n*b*", url="https://example.org/a_(b) c>")
     assert footer("web_search", [source]) == (
-        r"-# web_search · [A\](evil.example) \*b\*](<https://example.org/a_%28b%29%20c%3E>)"
+        "-# web_search · [A)(evil.example) \u2217b\u2217](<https://example.org/a_%28b%29%20c%3E>)"
     )
     assert footer("", [Source(title="Run", url="javascript:alert(1)")]) == "-# Run"
     assert footer("", []) == ""
@@ -68,3 +69,19 @@ def test_any_reply_makes_messages_that_discord_takes(text):
     assert pages
     for page in pages:
         check_message({"content": content(page), "allowed_mentions": {}}, {})
+
+
+@pytest.mark.parametrize(
+    ("title", "label"),
+    [
+        ("max_line_length", "max_line_length"),
+        ("C* | Docs", "C* | Docs"),
+        ("1. _intro [pdf]", "1. _intro (pdf)"),
+    ],
+)
+def test_a_links_label_holds_no_backslash(title, label):
+    assert footer("", [Source(title=title, url="https://a.example")]) == f"-# [{label}](<https://a.example>)"
+
+
+def test_escapes_are_taken_out_of_an_answers_link_labels_only():
+    assert prepare(r"a\_b [**a\_b\_c**](https://a.example)") == r"a\_b [**a_b_c**](https://a.example)"

@@ -46,3 +46,12 @@ async def test_doctor_names_each_fault_and_its_mend(fake, spoil, settings, detai
     (fault,) = [finding for finding in await check(settings_for(fake, **settings)) if finding.level != "ok"]
     assert detail in fault.detail
     assert mend in fault.mend
+
+
+async def test_a_public_bot_is_warned_of_unless_its_servers_are_listed(fake):
+    assert "Public Bot" in await setup_text(settings_for(fake))
+    fake.rest.public_bot = True
+    [warning] = [finding for finding in await check(settings_for(fake)) if finding.level != "ok"]
+    assert (warning.level, "Public Bot" in warning.mend) == ("warning", True)
+    listed = settings_for(fake, THREADHAND_ALLOWED_WORKSPACES=fake.workspace_id("main"))
+    assert {finding.level for finding in await check(listed)} == {"ok"}

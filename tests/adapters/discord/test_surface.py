@@ -47,12 +47,14 @@ async def test_any_question_makes_a_valid_thread_title(fake, ask, surface, quest
     assert fake.thread(sent).name == title
 
 
-@pytest.mark.parametrize("obstacle", ["create_threads", "send_in_threads", "voice"])
+@pytest.mark.parametrize("obstacle", ["create_threads", "send_in_threads", "voice", "long_rate_limit"])
 async def test_where_threads_are_refused_the_reply_goes_in_the_channel(
     fake, ask, surface, stranger, obstacle
 ):
     if obstacle == "voice":
         fake.world.channel(fake.world.guild("main"), "lounge", VOICE)
+    elif obstacle == "long_rate_limit":
+        fake.fail("thread", obstacle)
     else:
         fake.deny(obstacle)
     sent, incoming = await ask(channel="lounge")

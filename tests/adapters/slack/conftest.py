@@ -17,6 +17,7 @@ class RecordingCore:
 
     def __init__(self):
         self.received = []
+        self.edits = []
         self.calls = []
         self.reply = CommandReply("Done.")
         self.store_is_down = False
@@ -31,6 +32,9 @@ class RecordingCore:
             await self.before_receive(incoming)
         if await self.first_delivery(incoming.id):
             self.received.append((incoming, addressed))
+
+    async def receive_edit(self, incoming, *, addressed, sent_at):
+        self.edits.append(incoming)
 
     async def first_delivery(self, call_id):
         if self.store_is_down:
@@ -106,6 +110,8 @@ def ask(adapter, slack, core):
     """Says something, and returns it as Slack knows it and as the core got it."""
 
     async def ask(text="hello", **how):
-        return await slack.say(text, **how), core.last
+        return await slack.say(text, **how), await core.surface.complete(
+            core.last
+        ) if "files" in how else core.last
 
     return ask

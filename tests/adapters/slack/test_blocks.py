@@ -73,3 +73,18 @@ def test_a_footer_stays_short_and_counts_what_it_leaves_out(path):
     assert len(re.sub(r"<[^|]*\||>", "", footer)) <= 515
     assert len(footer) <= 3000
     assert footer.endswith(f"+{40 - footer.count('<https')} more")
+
+
+@pytest.mark.parametrize(
+    ("markdown", "words"),
+    [
+        (
+            "## Plan\n**Ship** _it_ with `make`,\nsee [notes](https://a.example)",
+            "Plan Ship it with make, see notes",
+        ),
+        ("| City | °C |\n|---|--:|\n| Oslo | 4 |", "City °C Oslo 4"),
+        ("- one\n- ~~two~~\n> R\\_D & co\n```py\n2 * 3\n```", "one two R_D &amp; co 2 * 3"),
+    ],
+)
+def test_a_notification_holds_plain_words(markdown, words):
+    assert blocks.content(Page(markdown), "1.0")["text"] == words

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adapters.slack.incoming import decode
+from adapters.slack.content import decode
 from tests.fakes.platform import eventually
 from tests.fakes.slack.state import BOT_USER
 
@@ -44,8 +44,10 @@ async def test_a_mention_reaches_the_core_with_no_api_call(adapter, slack, core)
     assert (incoming.id, incoming.author.id) == (sent.id, slack.user_id("alice"))
     assert incoming.text == "is 1 < 2 at https://example.com?"
     assert (where.workspace, where.channel, where.thread) == (sent.workspace_id, sent.channel_id, sent.id)
-    assert [(file.name, file.size) for file in incoming.files] == [("a.csv", 1)]
     assert slack.api.calls == calls
+    assert [(file.name, file.size) for file in (await core.surface.complete(incoming)).files] == [
+        ("a.csv", 1)
+    ]
 
 
 async def test_a_dm_needs_no_mention_but_a_group_dm_does(adapter, slack, core):
@@ -70,22 +72,22 @@ async def test_only_follow_ups_that_address_nobody_else_are_offered(adapter, sla
 
 
 @pytest.mark.parametrize("http", [False, True])
-async def test_bots_edits_previews_and_notices_are_acknowledged_and_dropped(start, slack, core, http):
+async def test_bots_previews_and_notices_are_acknowledged_and_dropped(start, slack, core, http):
     await start(http=http)
     await slack.say("ping", user="otherbot")
     await slack.say("ping", user="otherbot", channel="dm")
     said = {"user": "UALICE", "text": f"<@{BOT_USER}> hi", "ts": "1.000001", "channel": "D1"}
     for event in [
-        {**said, "type": "app_mention", "edited": {"ts": "2.0"}},
         {"type": "message", "subtype": "message_changed", "channel": "D1", "ts": "2.0", "message": said},
         {"type": "message", "subtype": "message_deleted", "channel": "D1", "ts": "2.0"},
         {**said, "type": "message", "subtype": "channel_join"},
         {**said, "type": "message", "user": "USLACKBOT"},
+        {**said, "type": "message", "user": "USLACK"},
         {"type": "app_home_opened", "user": "UALICE", "channel": "D1", "tab": "messages"},
         {"type": "an_event_of_the_future"},
     ]:
         await asyncio.wait_for(slack.emit(event), 10)
-    assert core.received == []
+    assert core.received == core.edits == []
 
 
 async def test_a_threads_messages_enter_in_order_while_other_threads_go_on(adapter, slack, core):

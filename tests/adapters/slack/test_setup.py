@@ -21,8 +21,9 @@ def test_the_manifest_passes_slacks_schema(shared, settings):
     )
 
 
-def test_the_manifest_asks_for_the_scopes_that_the_tests_run_with():
-    assert sorted(manifest(SOCKET)["oauth_config"]["scopes"]["bot"]) == sorted(SCOPES)
+def test_the_manifest_declares_no_agent_so_that_guests_can_ask():
+    assert "agent" not in json.dumps(manifest(SOCKET))
+    assert set(manifest(SOCKET)["oauth_config"]["scopes"]["bot"]) == set(SCOPES) - {"assistant:write"}
 
 
 @pytest.mark.parametrize(
@@ -68,3 +69,10 @@ async def test_doctor_names_each_missing_scope(slack):
 async def test_doctor_tells_an_outage_from_a_wrong_token(slack):
     slack.fail("auth.test", "server_error")
     assert await faults(slack) == ["Slack did not answer (HTTP 503)."]
+
+
+async def test_doctor_says_when_guests_are_shut_out(slack):
+    settings = SlackSettings.model_validate(slack.env())
+    assert "bars guests" in (await check(settings))[1].detail
+    slack.api.scopes.remove("assistant:write")
+    assert (await check(settings))[1].detail == "All are granted."

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from adapters.slack import people
+from adapters.slack import api, people
 from adapters.slack.files import may_see_token
 from bot.common.errors import Refused
 from bot.messages import Address, File, FileRef, Person
@@ -140,8 +140,9 @@ async def test_a_thread_is_read_with_speakers_and_alerts_and_without_the_bot(sla
     remarks = await surface.read_thread(incoming)
     assert [(remark.author.name, remark.text) for remark in remarks] == [
         ("otherbot", "usage > 97%\nDisk\nHost: db-3"),
-        ("bob", "@threadhand @carol is on call\n[file: log.txt]"),
+        ("bob", "@threadhand @carol is on call"),
     ]
+    assert [file.name for file in remarks[1].files] == ["log.txt"]
 
 
 async def test_a_long_thread_gives_its_root_and_latest_messages(slack, surface, ask):
@@ -236,6 +237,7 @@ async def test_a_big_file_is_refused_whatever_size_it_claims(slack, surface, ask
     ("url", "allowed"),
     [
         ("https://files.slack.com/files-pri/T1-F1/a.csv", True),
+        ("https://files-origin.slack.com/files-pri/T1-F1/a.csv", True),
         ("https://proxy.example/files/1", True),
         ("http://files.slack.com/a", False),
         ("https://files.slack.com:8443/a", False),
@@ -248,3 +250,12 @@ async def test_a_big_file_is_refused_whatever_size_it_claims(slack, surface, ask
 )
 def test_the_token_goes_only_to_slack(url, allowed):
     assert may_see_token(url, "https://proxy.example/api/") is allowed
+
+
+async def test_a_reply_over_the_size_limit_is_given_up(slack, surface, ask, monkeypatch):
+    root, _ = slack.write("long " * 1000, mention=False)
+    _, incoming = await ask(thread=root)
+    monkeypatch.setattr(api, "REPLY_BYTES", 2000)
+    with pytest.raises(SurfaceError, match="a reply of over"):
+        await surface.read_thread(incoming)
+    assert await surface.post(incoming.address, Page("Still here"), "key")

@@ -15,7 +15,7 @@ from tests.fakes.discord.world import TOKEN
 
 PREFIX = "/api/v10"
 PASSING_FAULTS = ("rate_limit", "server_error", "drop_response")
-FAULTS = (*PASSING_FAULTS, "global_rate_limit", "hang_after", "too_long", "closed")
+FAULTS = (*PASSING_FAULTS, "global_rate_limit", "long_rate_limit", "hang_after", "too_long", "closed")
 _CHANNEL_LIMIT, _GLOBAL_LIMIT = (5, 5.0), (50, 1.0)  # calls, seconds
 
 
@@ -127,6 +127,8 @@ class Http:
         fault = self._next_fault(action)
         if fault in ("rate_limit", "global_rate_limit"):
             return _rate_limited(0.3, everywhere=fault != "rate_limit")
+        if fault == "long_rate_limit":
+            return _rate_limited(240.0)
         if fault == "server_error":
             return web.Response(status=503, text="upstream connect error")
         if fault == "too_long":

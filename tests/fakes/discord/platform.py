@@ -3,6 +3,7 @@
 import asyncio
 import re
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 from aiohttp import web
@@ -119,6 +120,18 @@ class FakeDiscord(FakePlatform):
             return replace(thread, id=message["id"])
         workspace_id = self.workspace_id(workspace)
         return Sent(message["id"], workspace_id, (place.parent or place).id, message["id"])
+
+    async def edit(self, sent, text, *, mention=True):
+        place = self._homes[sent.id]
+        message = place.messages[sent.id]
+        mention = mention and place.type != DM
+        message["content"] = f"<@{BOT_ID}> " * mention + text
+        message["mentions"] = [user_payload(BOT_ID)] * mention
+        message["edited_timestamp"] = datetime.now(UTC).isoformat()
+        if (thread := self.world.channels.get(sent.id)) and thread is not place:
+            next(iter(thread.messages.values())).update(self.world.reference_to(message))
+        self.world.announce("MESSAGE_UPDATE", place, message)
+        await asyncio.sleep(0)
 
     def replies(self, thread):
         """Replies in the channel to the thread's first message count too. In a DM, all that follows it."""

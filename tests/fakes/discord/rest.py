@@ -23,6 +23,8 @@ class Rest:
         self.closed_dms: set[str] = set()
         self.typing = Counter()  # by channel id
         self.interactions_endpoint_url = None
+        self.public_bot = False
+        self._calls = http.calls
         self._nonces = {}
 
         channel = "/channels/{channel_id}"
@@ -57,7 +59,7 @@ class Rest:
             "name": "Threadhand",
             "description": "",
             "icon": None,
-            "bot_public": False,
+            "bot_public": self.public_bot,
             "bot_require_code_grant": False,
             "owner": user(USER_IDS["owner"]),
             "verify_key": "0" * 64,
@@ -189,6 +191,7 @@ class Rest:
         return self.world.open_thread(channel, message["id"], call.body["name"], BOT_ID).payload()
 
     async def download(self, request):
+        self._calls["download"] += 1
         if "Authorization" in request.headers:
             self.violations.append("the token was sent to the file host")
         content = self.world.files.get(request.match_info["id"])

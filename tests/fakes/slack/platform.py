@@ -117,7 +117,7 @@ class FakeSlack(FakePlatform):
         event = {**posted.data, "channel": where.id, "event_ts": posted.data["ts"]}
         events = [{**({"subtype": "file_share"} if files else {}), **event, "channel_type": where.kind}]
         if mention:
-            events.append({**event, "type": "app_mention"})
+            events.append(_as_mention(event))
             if int(event["ts"][-1]) % 2:  # they come in either order
                 events.reverse()
         return Sent(event["ts"], where.team, where.id, posted.thread), events
@@ -133,6 +133,18 @@ class FakeSlack(FakePlatform):
             )
         )
         return sent
+
+    async def edit(self, sent, text, *, mention=True):
+        posted = self.state.messages[sent.id]
+        where, previous = posted.channel, dict(posted.data)
+        mention = mention and where.kind != "im"
+        now = self.state.new_ts()
+        posted.data["text"] = f"<@{BOT_USER}> " * mention + self._encode(text)
+        posted.data["edited"] = {"user": previous["user"], "ts": now}
+        change = {"type": "message", "subtype": "message_changed", "ts": now, "channel": where.id}
+        await self.emit(change | {"message": posted.data, "previous_message": previous}, where.team)
+        if mention:
+            await self.emit(_as_mention(posted.data | {"channel": where.id}), where.team)
 
     def _encode(self, text):
         text = _URL.sub(r"<\g<0>>", html.escape(text, quote=False))
@@ -249,6 +261,11 @@ class FakeSlack(FakePlatform):
 
     def fail_at_random(self, share, seed):
         self.api.fail_at_random(share, seed)
+
+
+def _as_mention(event):
+    """Slack does not promise that this event has the message's files."""
+    return {key: value for key, value in event.items() if key != "files"} | {"type": "app_mention"}
 
 
 def _typed(name, arguments):

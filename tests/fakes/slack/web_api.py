@@ -203,7 +203,8 @@ class WebApi:
         root, *replies = (posted.data for posted in self._state.threads[arguments["ts"]].values())
         oldest = float(arguments.get("cursor") or arguments.get("oldest") or 0)
         latest = float(arguments.get("latest") or "inf")
-        replies = [reply for reply in replies if oldest < float(reply["ts"]) < latest]
+        ends = (oldest, latest) if arguments.get("inclusive") in ("1", "true") else ()
+        replies = [reply for reply in replies if oldest < (ts := float(reply["ts"])) < latest or ts in ends]
         page = replies[: min(int(arguments.get("limit", 1000)), 200)]  # Slack may return fewer than asked for
         messages = [root, *page]
         if arguments.get("include_all_metadata") not in ("1", "true"):

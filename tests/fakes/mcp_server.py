@@ -53,6 +53,7 @@ class Protocol:
         reply = {"jsonrpc": "2.0", "id": message["id"]}
         if method == "initialize":
             about = {"serverInfo": {"name": "fake", "version": "1"}, "protocolVersion": "2025-06-18"}
+            about["instructions"] = "Add before you grow."
             return [reply | {"result": about | {"capabilities": {"tools": {"listChanged": True}}}}]
         if not self.initialized or method not in ("tools/list", "tools/call"):
             return [reply | {"error": {"code": -32601, "message": "Method not found"}}]
@@ -92,6 +93,7 @@ class HttpMcpServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.token = token
         self.sessions = {}
+        self.plain_json = False
         self.url = f"http://127.0.0.1:{self.server_port}/mcp"
 
     def __enter__(self):
@@ -117,6 +119,9 @@ class _Handler(BaseHTTPRequestHandler):
         if session not in self.server.sessions:
             return self.respond(404 if session else 400)
         replies = self.server.sessions[session].answer(message)
+        if replies and self.server.plain_json:
+            headers = {"Content-Type": "application/json", "Mcp-Session-Id": session}
+            return self.respond(200, json.dumps(replies[-1]).encode(), headers)
         events = "".join(f"data: {json.dumps(reply)}\n\n" for reply in replies)
         headers = {"Content-Type": "text/event-stream", "Mcp-Session-Id": session}
         return self.respond(200, events.encode(), headers) if replies else self.respond(202)

@@ -1,4 +1,5 @@
 import asyncio
+import io
 import json
 import os
 import subprocess
@@ -22,6 +23,7 @@ from tools.mcp import McpHub, McpServer
 
 pytest.importorskip("mcp")
 from tools.mcp.convert import tool_name
+from tools.mcp.relay import relay
 
 REPLY_WITH = tool_name("s", "reply.with")
 
@@ -241,3 +243,83 @@ def test_names_are_valid_and_never_clash(pairs):
     mapped = {tool_name(*pair) for pair in pairs | {("a", "_a"), ("a_", "a")}}
     assert len(mapped) == len(pairs | {("a", "_a"), ("a_", "a")})
     assert all(map(TOOL_NAME.fullmatch, mapped))
+
+
+@pytest.mark.parametrize(
+    ("texts", "structured", "added"),
+    [
+        (["Found 2 rows"], {"rows": [4, 5]}, True),
+        (['{\n  "rows": [4, 5]\n}'], {"rows": [4, 5]}, False),
+        (["7"], {"result": 7}, False),
+        (["tea", "rice"], {"result": ["tea", "rice"]}, False),
+    ],
+)
+async def test_structured_content_is_kept_unless_the_text_repeats_it(hub, texts, structured, added):
+    content = [{"type": "text", "text": text} for text in texts]
+    result = await call(hub, REPLY_WITH, content=content, structuredContent=structured)
+    assert result.text == "\n".join(texts + [json.dumps(structured)] * added)
+
+
+async def test_arguments_take_the_type_that_the_schema_wants(hub):
+    cases = [
+        ({"anyOf": [{"type": "integer"}, {"type": "null"}]}, "7", 7),
+        ({"type": ["number", "null"]}, "None", None),
+        ({"oneOf": [{"type": "boolean"}, {"type": "null"}]}, "True", True),
+        ({"enum": [1, 2]}, "2", 2),
+        ({"type": "array", "items": {"type": "integer"}}, '["1", 2]', [1, 2]),
+        ({"anyOf": [{"$ref": "#/$defs/Box"}, {"type": "null"}]}, {"side": "1.5"}, {"side": 1.5}),
+        ({"type": ["string", "integer"]}, "7", "7"),
+        ({"anyOf": [{"type": "string"}, {"type": "null"}]}, 90210, "90210"),
+    ]
+    schema = {
+        "type": "object",
+        "properties": {str(n): case[0] for n, case in enumerate(cases)},
+        "$defs": {"Box": {"type": "object", "properties": {"side": {"type": "number"}}}},
+    }
+    await call(hub, "s__grow", name="typed", inputSchema=schema)
+    await until(lambda: find(hub, "s__typed"))
+    read = find(hub, "s__typed").arguments.model_validate({str(n): case[1] for n, case in enumerate(cases)})
+    assert list(read.root.values()) == [case[2] for case in cases]
+
+
+GROWING_SERVER = """
+from mcp.server.mcpserver import Context, MCPServer
+server = MCPServer("growing")
+@server.tool()
+async def grow(name: str, context: Context) -> str:
+    server.add_tool(lambda: "new", name=name)
+    await context.notify_tools_changed()
+    return "grown"
+server.run()
+"""
+
+
+async def test_a_change_is_heard_at_once_on_the_newest_protocol(monkeypatch):
+    monkeypatch.setattr("tools.mcp.link.CHECK_SECONDS", 600)
+    async with hub_of(McpServer(command=sys.executable, args=["-c", GROWING_SERVER])) as hub:
+        await until(hub.tools)
+        for name in ("first", "second"):
+            await call(hub, "s__grow", name=name)
+            await until(lambda name=name: find(hub, f"s__{name}"))
+
+
+@pytest.mark.parametrize("transport", ["stdio", "json"])
+async def test_an_oversized_reply_fails_only_its_own_call(monkeypatch, transport):
+    monkeypatch.setattr("tools.mcp.transport.LARGEST_REPLY", 2**17)
+    with HttpMcpServer("t") as remote:
+        remote.plain_json = True
+        http = McpServer(url=remote.url, headers={"Authorization": "Bearer t"})
+        async with hub_of(stdio() if transport == "stdio" else http) as hub:
+            with pytest.raises(ToolError, match=r"over 0\.125 MB"):
+                await call(hub, REPLY_WITH, content=[{"type": "text", "text": "x" * 2**19}])
+            assert (await call(hub, "s__add", a=1, b=2)).text == "3"
+
+
+def test_the_relay_finds_an_id_that_follows_the_result():
+    large, sink = (
+        json.dumps({"result": {"id": 1, "text": "x" * 200}, "jsonrpc": "2.0", "id": 7}),
+        io.BytesIO(),
+    )
+    relay(io.BytesIO(f"{large}\n{'y' * 200}\nnext\n".encode()), sink, 100)
+    refusal, following = sink.getvalue().splitlines()
+    assert (json.loads(refusal)["id"], following) == (7, b"next")

@@ -1,10 +1,13 @@
 """Turns an MCP server's tools and results into ours."""
 
+import copy
 import hashlib
 import json
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError  # type: ignore[import-untyped]
@@ -22,6 +25,7 @@ from tools.mcp.config import McpServer
 MOST_TOOLS = 100
 LONGEST_DESCRIPTION = 1024
 _TIMEOUT_MARGIN = 10  # the link's own timeout comes first, since it can say more
+_PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
 
 Call = Callable[[str, dict[str, Any]], Awaitable[ToolResult]]
 
@@ -56,8 +60,7 @@ def as_tools(
 
 def as_result(result: types.CallToolResult) -> ToolResult:
     parts = [_as_text(block) for block in result.content]
-    has_text = any(isinstance(block, types.TextContent) for block in result.content)
-    if result.structured_content is not None and not has_text:
+    if result.structured_content is not None and not _repeats(result.structured_content, parts):
         parts.append(json.dumps(result.structured_content, ensure_ascii=False))
     text = "\n".join(parts).strip()
     if result.is_error:
@@ -68,6 +71,15 @@ def as_result(result: types.CallToolResult) -> ToolResult:
         if isinstance(block, types.ResourceLink) and str(block.uri).startswith(("http://", "https://"))
     ]
     return ToolResult(text, sources) if text else ToolResult("The tool returned nothing.", empty=True)
+
+
+def _repeats(structured: Any, parts: list[str]) -> bool:
+    """Most servers send the same data both ways, some with {"result": ...} around it."""
+    values: list[Any] = list(parts)
+    for position, part in enumerate(parts):
+        with suppress(ValueError, RecursionError):
+            values[position] = json.loads(part)
+    return any(structured in (said, {"result": said}) for said in (*parts, *values, parts, values) if parts)
 
 
 def _as_text(block: types.ContentBlock) -> str:
@@ -108,8 +120,8 @@ def _arguments_model(schema: dict[str, Any]) -> type[RootModel[dict[str, Any]]]:
         @field_validator("root")
         @classmethod
         def _matches_schema(cls, given: dict[str, Any]) -> dict[str, Any]:
-            given = {name: _unquoted(value, schema["properties"].get(name)) for name, value in given.items()}
             try:
+                given = _retyped(given, validator)
                 mistake = best_match(validator.iter_errors(given))
             except (Unresolvable, re.error, RecursionError):
                 return given  # a schema that only its server can apply
@@ -121,10 +133,23 @@ def _arguments_model(schema: dict[str, Any]) -> type[RootModel[dict[str, Any]]]:
     return Arguments
 
 
-def _unquoted(value: Any, schema: Any) -> Any:
-    """Typed commands and small models give 3 as "3"."""
-    expected = schema.get("type") if isinstance(schema, dict) else None
-    if isinstance(value, str) and expected in ("integer", "number", "boolean", "array", "object"):
-        with suppress(ValueError, RecursionError):
-            return json.loads(value, parse_constant=str)
-    return value
+def _retyped(given: dict[str, Any], validator: Any) -> dict[str, Any]:
+    """Typed commands and small models give 3 as "3", and the reverse. What the schema takes is kept."""
+    given = copy.deepcopy(given)
+    for _ in range(3):  # text may hold a list that holds text
+        errors = list(validator.iter_errors(given))
+        for error in errors:
+            errors += error.context  # those of each choice in an anyOf
+            is_mistyped = error.absolute_path and error.validator in ("type", "enum", "const")
+            if is_mistyped and (value := _other_type(error)) is not error.instance:
+                *parents, last = error.absolute_path
+                reduce(getitem, parents, given)[last] = value
+    return given
+
+
+def _other_type(error: Any) -> Any:
+    value, wanted = error.instance, error.validator_value
+    if isinstance(value, str):
+        with suppress(ValueError):
+            return json.loads(_PYTHON_WORDS.get(value, value), parse_constant=str)
+    return str(value) if type(value) is int and wanted in ("string", ["string", "null"]) else value

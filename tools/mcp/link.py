@@ -11,6 +11,7 @@ from typing import Any
 
 import anyio
 from mcp import Client, MCPError, types
+from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError, SessionNotFoundError
 
 from bot.common.redaction import redact
@@ -118,7 +119,9 @@ class Link:
                     connecting.deadline = math.inf
                     was_up = True
                     try:
-                        await self._watch(client)
+                        async with anyio.create_task_group() as tasks:
+                            tasks.start_soon(self._listen, client)
+                            await self._watch(client)
                     finally:
                         self._offer(None)
         except Exception as error:
@@ -138,6 +141,18 @@ class Link:
             self._check_now.clear()
             with anyio.fail_after(self._server.timeout):
                 await self._read_tools(client)
+
+    async def _listen(self, client: Client) -> None:
+        """From protocol 2026-07-28, a server announces changes only to those who subscribe."""
+        capability = client.server_capabilities.tools
+        with suppress(ListenNotSupportedError):
+            while capability and capability.list_changed:
+                with suppress(MCPError, SubscriptionLost, TimeoutError):
+                    async with client.listen(tools_list_changed=True) as changes:
+                        self._check_now.set()  # for what changed before the subscription began
+                        async for _ in changes:
+                            self._check_now.set()
+                await asyncio.sleep(CHECK_SECONDS)
 
     async def _read_tools(self, client: Client) -> None:
         listing: list[types.Tool] = []

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import AsyncIterator
@@ -15,9 +16,10 @@ from mcp.client.session import MessageHandlerFnT
 from mcp.client.streamable_http import streamable_http_client
 
 from bot.common.redaction import redact
+from tools.mcp import relay
 from tools.mcp.config import McpServer
 
-_LARGEST_EVENT = 16 * 1024 * 1024
+LARGEST_REPLY = 16 * 1024 * 1024
 _LONGEST_REMARK = 4096
 
 Remarks = deque[str]
@@ -34,14 +36,13 @@ async def open_client(
             transport = streamable_http_client(
                 server.url,
                 http_client=http,
-                max_sse_event_size=_LARGEST_EVENT,
+                max_sse_event_size=LARGEST_REPLY,
                 keep_open_on_network_error=True,
             )
         else:
             # The SDK adds only HOME, LOGNAME, PATH, SHELL, TERM and USER to `env`, so our secrets stay here.
-            child = StdioServerParameters(
-                command=server.command or "", args=list(server.args), env=server.env, cwd=folder
-            )
+            relayed = ["-I", "-S", relay.__file__, str(LARGEST_REPLY), server.command or "", *server.args]
+            child = StdioServerParameters(command=sys.executable, args=relayed, env=server.env, cwd=folder)
             transport = stdio_client(child, errlog=stack.enter_context(_error_pipe(remarks)))
         # A call has run by the time its result arrives, so a result that misses its schema is still news.
         client = Client(transport, message_handler=on_message, cache=None, validate_tool_results=False)
@@ -55,8 +56,33 @@ def _http_client(server: McpServer, remarks: Remarks) -> httpx2.AsyncClient:
 
     # Loads certificates, which is why this runs in a thread. Each request has its own deadline for reading.
     return httpx2.AsyncClient(
-        headers=server.headers, timeout=httpx2.Timeout(10, read=None), event_hooks={"response": [note_status]}
+        headers={"Accept-Encoding": "identity", **server.headers},  # so that the limit counts what is kept
+        timeout=httpx2.Timeout(10, read=None),
+        event_hooks={"response": [note_status, _limit_size]},
     )
+
+
+async def _limit_size(response: httpx2.Response) -> None:
+    """The SDK limits each event of a stream, but reads any other body whole."""
+    streamed = response.headers.get("Content-Type", "").lower().startswith("text/event-stream")
+    if not (streamed and response.is_success) and isinstance(response.stream, httpx2.AsyncByteStream):
+        response.stream = _LimitedBody(response.stream)
+
+
+class _LimitedBody(httpx2.AsyncByteStream):
+    def __init__(self, body: httpx2.AsyncByteStream) -> None:
+        self._body = body
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._body:
+            size += len(chunk)
+            if size > LARGEST_REPLY:
+                raise httpx2.StreamError(relay.too_large(LARGEST_REPLY))
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._body.aclose()
 
 
 def _error_pipe(remarks: Remarks) -> TextIO:

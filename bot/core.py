@@ -18,7 +18,7 @@ from bot.common.limits import QUESTION_CHARACTERS
 from bot.common.redaction import clean
 from bot.common.tasks import first_of
 from bot.messages import Incoming, Outcome
-from bot.platform import DELIVERY, CommandReply, Page, Surface, SurfaceError, is_passing
+from bot.platform import DELIVERY, Account, CommandReply, Page, Surface, SurfaceError, is_passing
 from bot.turn.context import complete
 from bot.turn.services import Services
 from bot.turn.turn import Decide
@@ -29,7 +29,10 @@ log = logging.getLogger(__name__)
 # "/tools list" is a command; "/etc/hosts is what?" is a question.
 _TYPED_COMMAND = re.compile(r"/[a-zA-Z]+(\s|$)")
 _NOT_SERVED = "This Threadhand does not serve this workspace."
-_INBOX_FULL = "I have too many messages waiting here, so I did not take this one. Please send it again later."
+_INBOX_FULL = (
+    "I have too many messages waiting here, so I did not take this one, and may skip your next ones too. "
+    "Please send them again later."
+)
 _FORMAT_CHECK_SECONDS = 10
 _EDIT_ASKS_SECONDS = 86_400  # well within the time for which the inbox knows what it has answered
 
@@ -46,10 +49,10 @@ class Core:
         self.pool = Pool(services)
         self.surfaces: dict[str, Surface] = {}
 
-    def attach(self, surface: Surface) -> None:
+    def attach(self, surface: Surface, account: Account | None = None) -> None:
         self.surfaces[surface.platform] = surface
         if surface.platform != TERMINAL:  # a terminal answers only its own messages; see `attend`
-            self.pool.serve(surface)
+            self.pool.serve(surface, account)
 
     def serves(self, workspace: str) -> bool:
         return not self.settings.allowed_workspaces or workspace in self.settings.allowed_workspaces
@@ -70,7 +73,7 @@ class Core:
         """Returns once Redis holds the message, or there is nothing to hold. Raises StoreUnavailable.
 
         A message that is not `addressed` to the bot is taken only in a thread that the bot follows, and is
-        never told of a refusal.
+        told of no refusal but a full inbox.
         """
         if not self.serves(incoming.conversation.governing_workspace):
             return
@@ -82,9 +85,8 @@ class Core:
         elif len(incoming.text) > QUESTION_CHARACTERS:
             if addressed and await self._is_ours(incoming):
                 background.start(self._refuse(incoming, _too_long(incoming)))
-        elif not addressed:
-            if (await self.services.rules(incoming.conversation)).follow:
-                await self._accept(incoming)
+        elif not addressed and not (await self.services.rules(incoming.conversation)).follow:
+            return
         elif refusal := await self._accept(incoming):
             background.start(self._refuse(incoming, refusal))
 
@@ -153,18 +155,27 @@ class Core:
 
     async def _accept(self, incoming: Incoming) -> str:
         """Returns what to tell the asker, if there is no room for the message."""
-        inbox = self.services.store.inbox
+        store, where = self.services.store, incoming.conversation
+        account = self.pool.accounts.get(where.platform, "")
         try:
-            result = await inbox.accept(
-                incoming, addressed=incoming.addressed, channel_limit=self.settings.inbox_limit
+            result = await store.inbox.accept(
+                incoming.model_copy(update={"account": account}),
+                addressed=incoming.addressed,
+                channel_limit=self.settings.inbox_limit,
             )
         except StoreFull as full:
             return str(full) if incoming.addressed and await self.first_delivery(incoming.ref) else ""
         if result == "accepted":
-            self.pool.wake(incoming.conversation)
-        elif result == "duplicate" and not incoming.partial:
-            self.services.later_copies.setdefault(incoming.ref, incoming)
-        return _INBOX_FULL if result == "full" else ""
+            self.pool.wake(where)
+        elif result == "duplicate":
+            self.pool.wake_soon(where)
+            if not incoming.partial:
+                self.services.later_copies.setdefault(incoming.ref, incoming)
+        elif result == "full":
+            if where.platform == TERMINAL or await store.first_notice(incoming):
+                return _INBOX_FULL
+            self.services.metrics.turns.labels(where.platform, "refused").inc()
+        return ""
 
     async def _answer_typed_command(self, incoming: Incoming) -> None:
         surface = self.surfaces[incoming.conversation.platform]

@@ -63,6 +63,7 @@ class Incoming(Record):
     text: str  # plain Markdown, without the mention of the bot
     files: tuple[FileRef, ...] = ()
     addressed: bool = True  # False for what was only said near the bot, and may get no reply
+    account: str = ""  # the `Account.id` of the bot that must reply
     partial: bool = False  # the event may have left files out; see `Surface.complete`
     edited: bool = False
 

@@ -1,6 +1,6 @@
 """What the core needs from a platform. Markdown is the only format on the core's side."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
@@ -132,6 +132,14 @@ class Surface(Protocol):
 
     async def tell(self, to: Incoming, reply: CommandReply) -> None:
         """Answers a command that was typed as a message."""
+
+
+@dataclass(frozen=True)
+class Account:
+    """The bot that a Surface posts as. Only processes with the same `id` answer its messages."""
+
+    id: str  # the same after its token is replaced
+    reaches: Callable[[Conversation], Awaitable[bool]]  # asked only of messages stored with no account
 
 
 Level = Literal["ok", "warning", "fault"]

@@ -17,7 +17,8 @@ from adapters.discord.surface import DiscordSurface
 from bot.common.retry import Retry
 from bot.common.tasks import BackgroundTasks
 from bot.core import Core
-from bot.platform import is_passing
+from bot.messages import Conversation
+from bot.platform import Account, is_passing
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +52,10 @@ class DiscordAdapter:
             await Retry(tries=4).call(partial(commands.register, self.client, trees[0]), is_passing)
         except ApiError as error:
             log.error("/%s could not be registered; typed commands still work: %s", commands.ROOT, error)
-        self._core.attach(self._surface)
+        self._core.attach(self._surface, Account(str(self.client.bot_id), self._reaches))
+
+    async def _reaches(self, where: Conversation) -> bool:
+        return await self.client.find(self.client.fetch_channel(int(where.channel))) is not None
 
     async def listen(self) -> None:
         """Runs until cancelled. Raises SettingsError when Discord refuses the connection for good."""

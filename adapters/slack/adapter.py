@@ -7,6 +7,7 @@ from aiohttp import web
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 from slack_bolt.async_app import AsyncApp
 
+from adapters.slack.account import account
 from adapters.slack.api import RECONNECT, Api
 from adapters.slack.listeners import Listeners
 from adapters.slack.settings import SlackSettings
@@ -54,7 +55,8 @@ class SlackAdapter:
             self._socket_mode = SocketMode(api, app_token, listeners.bolt_app(None))
         elif settings.slack_signing_secret:
             self._app = listeners.bolt_app(settings.slack_signing_secret.get_secret_value())
-        self._core.attach(SlackSurface(api, status, identity["user_id"], settings.slack_edits_per_minute))
+        surface = SlackSurface(api, status, identity["user_id"], settings.slack_edits_per_minute)
+        self._core.attach(surface, account(api, identity))
 
     async def listen(self) -> None:
         """Runs until cancelled, or until Slack refuses a token."""

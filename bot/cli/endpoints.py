@@ -40,7 +40,7 @@ async def listening(
         for platform in adapters:
             depth = age = float("nan")
             with suppress(StoreUnavailable):
-                depth, age = await store.inbox.backlog(platform)
+                depth, age = await core.pool.backlog(platform)
             metrics.inbox_depth.labels(platform).set(depth)
             metrics.inbox_age.labels(platform).set(age)
         return web.Response(body=metrics.render(), headers={"Content-Type": CONTENT_TYPE_LATEST})

@@ -73,7 +73,7 @@ async def _erase(context: CommandContext, rooms: Sequence[Conversation], person:
             if keys.room(turn.incoming.conversation) != name:
                 continue
             if person:
-                withdrawn += await context.store.inbox.withdraw(turn.incoming.conversation, person)
+                withdrawn += await context.store.inbox.withdraw(turn, person)
             if turn.awaits_approval and (person is None or turn.incoming.author.id == person.id):
                 await stop_turn(context, turn)
     await context.store.files.recount(context.where, person)

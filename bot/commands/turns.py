@@ -84,7 +84,7 @@ async def _decide(context: CommandContext, approval_id: str, decision: Decision)
     for turn in await inbox.open_turns(context.where):
         if turn.incoming.ref == ref:
             await _require_asker_or_admin(context, turn.incoming.author, "decide this")
-            if standing := await inbox.decide(turn.incoming.conversation, approval_id, decision):
+            if standing := await inbox.decide(turn, approval_id, decision):
                 raise Refused(
                     f"Too late: that request {'has' if standing == 'expired' else 'was'} already {standing}."
                 )

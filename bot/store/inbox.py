@@ -7,7 +7,8 @@ import secrets
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, cast
+from typing import Any, Literal, NamedTuple, cast
+from urllib.parse import unquote
 
 from bot.common.limits import WAITING_PER_THREAD
 from bot.messages import Conversation, Incoming, Person
@@ -67,6 +68,14 @@ class OpenTurn(Entry):
     awaits_approval: bool
 
 
+class Look(NamedTuple):
+    """What a look at a partition found."""
+
+    claims: list[Claim]
+    more: bool  # whether others are due
+    wait: float | None  # seconds until it needs another look; None if it holds nothing
+
+
 class Inbox:
     def __init__(self, run: Runner) -> None:
         self._run = run
@@ -74,10 +83,8 @@ class Inbox:
 
     async def accept(self, incoming: Incoming, *, addressed: bool, channel_limit: int) -> Acceptance:
         message = incoming.model_dump_json()
-        limits = (WAITING_PER_THREAD, channel_limit)
-        result = await self._on(
-            incoming.conversation, "accept", incoming.ref, message, int(addressed), *limits, incoming.id
-        )
+        limits, ids = (WAITING_PER_THREAD, channel_limit), (incoming.id, incoming.author.id)
+        result = await self._on(incoming, "accept", incoming.ref, message, int(addressed), *limits, *ids)
         return cast(Acceptance, result.decode())
 
     async def claim(
@@ -87,31 +94,49 @@ class Inbox:
         free: int,
         held: Mapping[str, int],
         *,
+        account: str = "",
         take_over: bool = True,
         batch: int = CLAIM_BATCH,
-    ) -> tuple[list[Claim], bool]:
-        """Some due turns of a partition, and whether it may have more. `held` counts turns by channel.
+    ) -> Look:
+        """Leases some of an account's due turns in a partition. `held` counts turns by channel.
 
         Without `take_over`, turns whose lease ran out are left to their holders.
         """
         token, asked_at = secrets.token_hex(8), time.monotonic()
-        arguments = (token, _ms(lease), batch, free, json.dumps(held), int(take_over))
-        rows, more = await self._run("inbox/claim", partition, *arguments)
-        return [_claim(row, token, asked_at) for row in rows], bool(more)
+        arguments = (token, _ms(lease), batch, free, json.dumps(held), int(take_over), keys.part(account))
+        rows, more, wait = await self._run("inbox/claim", partition, *arguments)
+        claims = [_claim(row, account, token, asked_at) for row in rows]
+        return Look(claims, bool(more), None if wait is None else wait / 1000)
+
+    async def announce(self, partition: str) -> int:
+        """Tells the other replicas that a partition has changed. Returns its new count of changes."""
+        return int(await self._run("inbox/announce", keys.CHANGES, partition))
+
+    async def changes(self, partitions: Sequence[str]) -> dict[str, int]:
+        counts = await self._run.database.call("HMGET", keys.CHANGES, *partitions)
+        return {partition: int(count or 0) for partition, count in zip(partitions, counts, strict=True)}
+
+    async def has_unowned(self, partitions: Sequence[str]) -> bool:
+        """The partitions must have one number, so that a cluster keeps them together."""
+        return bool(await self._run.database.call("EXISTS", *(f"{prefix}due" for prefix in partitions)))
+
+    async def unowned(self, partition: str) -> list[Incoming]:
+        """The head of each conversation that has no account."""
+        return [Incoming.model_validate_json(text) for text in await self._run("inbox/unowned", partition)]
+
+    async def adopt(self, incoming: Incoming) -> bool:
+        """Moves its thread's unowned messages to its account. False while a worker is busy with them."""
+        return bool(await self._on(incoming, "adopt"))
 
     async def claim_own(self, incoming: Incoming, lease: float) -> Claim | None:
         token, asked_at = secrets.token_hex(8), time.monotonic()
-        row = await self._on(
-            incoming.conversation, "claim_own", incoming.model_dump_json(), token, _ms(lease)
-        )
+        row = await self._on(incoming, "claim_own", incoming.model_dump_json(), token, _ms(lease))
         if row == b"gone":
             raise LeaseLost
-        return _claim(row, token, asked_at) if row else None
+        return _claim(row, incoming.account, token, asked_at) if row else None
 
     async def renew(self, partition: str, claims: Sequence[Claim], lease: float) -> list[LeaseState]:
-        pairs = [
-            part for claim in claims for part in (keys.conversation(claim.incoming.conversation), claim.token)
-        ]
+        pairs = [part for claim in claims for part in (keys.queue(claim.incoming), claim.token)]
         return [state.decode() for state in await self._run("inbox/renew", partition, _ms(lease), *pairs)]
 
     async def save_state(self, claim: Claim, state: str) -> None:
@@ -139,26 +164,26 @@ class Inbox:
 
     async def refund_attempt(self, lost: Claim) -> None:
         """Says that this try ended in a takeover, not in a crash."""
-        await self._on(lost.incoming.conversation, "refund_attempt", lost.id, _MOST_REFUNDS)
+        await self._on(lost.incoming, "refund_attempt", lost.id, _MOST_REFUNDS)
 
-    async def decide(self, where: Conversation, approval_id: str, decision: str) -> str | None:
+    async def decide(self, turn: Entry, approval_id: str, decision: str) -> str | None:
         """None if this decision is the first, else the one that stands."""
-        standing = await self._on(where, "decide", approval_id, decision)
+        standing = await self._on(turn.incoming, "decide", approval_id, decision)
         return standing.decode() if standing else None
 
     async def request_stop(self, turn: Entry) -> bool:
-        return bool(await self._on(turn.incoming.conversation, "stop", turn.id))
+        return bool(await self._on(turn.incoming, "stop", turn.id))
 
-    async def withdraw(self, where: Conversation, person: Person) -> int:
+    async def withdraw(self, turn: Entry, person: Person) -> int:
         """Drops the person's messages that wait behind the thread's head. Returns how many."""
-        return int(await self._on(where, "withdraw", person.id))
+        return int(await self._on(turn.incoming, "withdraw", person.id))
 
     async def has_joined(self, where: Conversation) -> bool:
         key = f"{keys.partition(where)}joined:{keys.conversation(where)}"
         return bool(await self._run("read", key, "EXISTS"))
 
     async def set_muted(self, where: Conversation, *, muted: bool) -> None:
-        await self._on(where, "mute", int(muted))
+        await self._run("inbox/mute", keys.partition(where), keys.conversation(where), int(muted))
 
     async def is_muted(self, where: Conversation) -> bool:
         key = f"{keys.partition(where)}muted:{keys.conversation(where)}"
@@ -168,32 +193,40 @@ class Inbox:
         """The unanswered head of every thread in the channel."""
         rows = await self._run("inbox/open", keys.partition(where), keys.channel(where))
         return [
-            OpenTurn(id.decode(), Incoming.model_validate_json(text), bool(asks)) for id, text, asks in rows
+            OpenTurn(id.decode(), _incoming(text, unquote(account)), bool(asks))
+            for id, text, asks, account in rows
         ]
 
-    async def backlog(self, platform: str) -> tuple[int, float]:
+    async def backlog(self, partitions: Sequence[str], account: str) -> tuple[int, float]:
         """The number of unfinished messages, and the age in seconds of the oldest."""
         rows = await asyncio.gather(
-            *(self._run("inbox/backlog", prefix) for prefix in keys.partitions(platform))
+            *(self._run("inbox/backlog", prefix, keys.part(account)) for prefix in partitions)
         )
-        return sum(depth for depth, _ in rows), max(age for _, age in rows) / 1000
+        return sum(depth for depth, _ in rows), max((age for _, age in rows), default=0) / 1000
 
-    async def _on(self, where: Conversation, script: str, *arguments: Argument) -> Any:
-        return await self._run(f"inbox/{script}", keys.partition(where), keys.conversation(where), *arguments)
+    async def _on(self, incoming: Incoming, script: str, *arguments: Argument) -> Any:
+        return await self._run(
+            f"inbox/{script}", keys.partition(incoming.conversation), keys.queue(incoming), *arguments
+        )
 
     async def _save(self, claim: Claim, *fields: Argument) -> None:
         await self._fenced(claim, "save", next(self._serials), *fields)
 
     async def _fenced(self, claim: Claim, script: str, *arguments: Argument) -> Any:
-        result = await self._on(claim.incoming.conversation, script, claim.token, *arguments)
+        result = await self._on(claim.incoming, script, claim.token, *arguments)
         if result is None:
             raise LeaseLost
         return result
 
 
-def _claim(row: list[Any], token: str, asked_at: float) -> Claim:
+def _claim(row: list[Any], account: str, token: str, asked_at: float) -> Claim:
     entry_id, message, saved = row
-    return Claim(entry_id.decode(), Incoming.model_validate_json(message), token, asked_at, as_mapping(saved))
+    return Claim(entry_id.decode(), _incoming(message, account), token, asked_at, as_mapping(saved))
+
+
+def _incoming(message: bytes, account: str) -> Incoming:
+    """An adopted message was stored with no account."""
+    return Incoming.model_validate_json(message).model_copy(update={"account": account})
 
 
 def _ms(seconds: float) -> int:

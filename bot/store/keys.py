@@ -3,10 +3,11 @@
 import zlib
 from urllib.parse import quote
 
-from bot.messages import Conversation
+from bot.messages import Conversation, Incoming
 
 PARTITIONS = 16
 FORMAT = "th:format"
+CHANGES = "th:changes"
 
 
 def part(name: str) -> str:
@@ -20,6 +21,12 @@ def channel(where: Conversation) -> str:
 
 def conversation(where: Conversation) -> str:
     return f"{channel(where)}:{part(where.thread)}"
+
+
+def queue(incoming: Incoming) -> str:
+    """Each account has its own queue in a thread."""
+    thread = conversation(incoming.conversation)
+    return f"{thread}:{part(incoming.account)}" if incoming.account else thread
 
 
 def _partition_prefix(platform: str, number: int) -> str:
@@ -51,6 +58,11 @@ def blob(where: Conversation, name: str) -> str:
 
 def delivery(call_id: str) -> str:
     return f"th:delivered:{part(call_id)}"
+
+
+def notice(incoming: Incoming) -> str:
+    where = incoming.conversation
+    return f"{partition(where)}told:{channel(where)}:{part(incoming.author.id)}"
 
 
 def throttle(name: str) -> str:

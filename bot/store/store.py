@@ -3,7 +3,7 @@
 import asyncio
 
 from bot.common.errors import SettingsError, StoreFull
-from bot.messages import Conversation
+from bot.messages import Conversation, Incoming
 from bot.store import keys
 from bot.store.channel_settings import ChannelSettings
 from bot.store.file_quota import FileQuota
@@ -18,6 +18,7 @@ FORMAT_VERSION = 1
 # Longer than anything that the marker describes, and renewed by every running process.
 _FORMAT_SECONDS = 20 * 365 * 86_400
 _DELIVERY_SECONDS = 3600
+_NOTICE_SECONDS = 60
 
 
 class Store:
@@ -32,20 +33,19 @@ class Store:
         self.runs = Runs(self._run)
 
     async def check_format(self) -> None:
-        found = await self._run("mark", keys.FORMAT, FORMAT_VERSION, _FORMAT_SECONDS)
+        found = await self.database.call("GETEX", keys.FORMAT, "EX", _FORMAT_SECONDS)
+        found = found or await self._run("mark", keys.FORMAT, FORMAT_VERSION, _FORMAT_SECONDS)
         if found is not None and found != str(FORMAT_VERSION).encode():
             raise SettingsError(
                 f"The data in {self.database.description} has format version {found.decode()}, "
                 f"and this Threadhand reads version {FORMAT_VERSION}. "
                 "Upgrade Threadhand, or point REDIS_URL at another database."
             )
-        await self.database.call("EXPIRE", keys.FORMAT, _FORMAT_SECONDS)
 
     async def takes_writes(self) -> bool:
         """Whether every partition could accept a message now. A full Redis still answers PING."""
-        writes = (
-            self.database.call("SET", f"{prefix}alive", 1, "EX", 60) for prefix in keys.partitions("all")
-        )
+        by_node = {self.database.node_name(prefix): prefix for prefix in keys.partitions("all")}
+        writes = (self.database.call("SET", f"{prefix}alive", 1, "EX", 60) for prefix in by_node.values())
         return not any(
             isinstance(reply, Exception) for reply in await asyncio.gather(*writes, return_exceptions=True)
         )
@@ -59,6 +59,11 @@ class Store:
 
     async def first_delivery(self, call_id: str) -> bool:
         return not await self._run("mark", keys.delivery(call_id), 1, _DELIVERY_SECONDS)
+
+    async def first_notice(self, refused: Incoming) -> bool:
+        """Whether to tell its author that they send too much: once a minute in a channel."""
+        told = await self._run("mark", keys.notice(refused), refused.ref, _NOTICE_SECONDS)
+        return told in (None, refused.ref.encode())
 
     async def throttle(self, name: str, per_second: float, burst: int, *, book: bool = False) -> float:
         """Takes a token and returns 0, or returns the seconds until one is free. `book` reserves that one."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bot.channel.rules import Rules
+from bot.channel.rules import TERMINAL, Rules
 from bot.common.errors import Refused
 from bot.common.wording import count, duration
 from bot.messages import Incoming
@@ -29,13 +29,15 @@ class Admission:
     async def is_muted(self) -> bool:
         return not self.rules.follow or await self.store.inbox.is_muted(self.incoming.conversation)
 
-    async def count_against_rate(self) -> None:
+    async def count_against_rate(self, *, is_question: bool) -> None:
         """Raises Refused. Messages with no mention have a second tally, which `refund` leaves as it is."""
         questions, seconds = self.rules.rate
         for tally in ("",) if self.incoming.addressed else ("|unaddressed", ""):
             if wait := await self.store.ledger.admit(
                 self._payer, self.incoming.ref, questions, seconds, workspace=self._everywhere, tally=tally
             ):
+                if is_question and not await self._should_tell():
+                    raise Refused("")
                 limit = f"{count(questions, 'question')} in {duration(seconds)}"
                 raise Refused(f"You have reached the limit of {limit}. Try again in {duration(wait)}.")
 
@@ -49,6 +51,12 @@ class Admission:
         for budget in self.rules.budgets:
             if await self.store.ledger.spent(self._payer, budget) >= budget.amount:
                 raise out_of(budget)
+
+    async def _should_tell(self) -> bool:
+        """A notice for each message of a flood would double the flood."""
+        if self.incoming.conversation.platform == TERMINAL:
+            return True
+        return self.incoming.addressed and await self.store.first_notice(self.incoming)
 
     @property
     def _payer(self) -> Payer:

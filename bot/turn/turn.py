@@ -108,7 +108,7 @@ class Turn:
         refuse_if_paused(self.rules)
         if self.state.transcripts or self.state.steps:  # being resumed, so admitted before
             return
-        await self._admission.count_against_rate()
+        await self._admission.count_against_rate(is_question=self.is_question)
         if self.is_question:
             await self._admission.refuse_if_spent()
 

@@ -132,14 +132,15 @@ class Job:
 
     async def _finish(self, outcome: Outcome | None, *, delivered: bool) -> Outcome | None:
         self.releasing = True
-        silent = outcome is not None and outcome.silent
+        silent = outcome is not None and outcome.silent and not self.claim.incoming.addressed
         self.more_due = await self._inbox.finish(self.claim, delivered=delivered, silent=silent)
         platform = self.surface.platform
         status = outcome.status if outcome and delivered else "undelivered"
         seconds = max(time.time() - self.claim.accepted_ms / 1000, 0)
         self.services.metrics.count_turn(platform, status, seconds)
         tokens = outcome.usage.tokens if outcome else 0
-        log.info(
-            "turn %s", status, extra={"platform": platform, "seconds": round(seconds, 3), "tokens": tokens}
+        details = {"platform": platform, "seconds": round(seconds, 3), "tokens": tokens}
+        log.log(
+            logging.WARNING if status == "undelivered" else logging.INFO, "turn %s", status, extra=details
         )
         return outcome

@@ -1,4 +1,4 @@
-"""Claims turns for the platforms that this process serves, and keeps their leases alive."""
+"""Claims turns for the accounts that this process holds, and keeps their leases alive."""
 
 import asyncio
 import logging
@@ -10,17 +10,18 @@ from dataclasses import replace
 
 from bot.common.errors import StoreUnavailable
 from bot.messages import Conversation, Incoming, Outcome
-from bot.platform import Surface
+from bot.platform import Account, Surface
 from bot.store import keys
 from bot.store.inbox import CLAIM_BATCH, Claim, LeaseLost
 from bot.store.store import Store
 from bot.turn.services import Services
 from bot.turn.turn import Decide
+from bot.worker.adoption import Adoption
 from bot.worker.job import Job
+from bot.worker.watch import SOON_SECONDS, Watch
 
 log = logging.getLogger(__name__)
 
-_SWEEP_SECONDS = 1.0  # finds what other replicas left; this one's own messages are claimed at once
 _HEARTBEAT_SECONDS = 0.5  # also how soon a Stop pressed on another replica is noticed
 _GRACE_SECONDS = 3.0  # after an outage, so that workers can renew the leases that ran out during it
 _BUSY_JOBS = 50  # past this, turns are claimed one at a time, when the event loop is idle
@@ -35,6 +36,9 @@ class Pool:
         self._inbox = services.store.inbox
         self._for_jobs = replace(services, store=Store(services.store.database, patient=True))
         self._surfaces: dict[str, Surface] = {}  # by partition
+        self.accounts: dict[str, str] = {}  # by platform
+        self._watch = Watch(self._inbox, self._mark_due)
+        self._adoption = Adoption(self._inbox, self.wake)
         self._jobs: dict[str, Job] = {}  # by the turn's ref
         self._due: dict[str, None] = {}  # partitions to claim from, as an ordered set
         self._backlogged: dict[str, None] = {}  # partitions with work that has to wait
@@ -45,13 +49,27 @@ class Pool:
         self._draining = False
         services.metrics.running.set_function(lambda: len(self._jobs))
 
-    def serve(self, surface: Surface) -> None:
+    def serve(self, surface: Surface, account: Account | None) -> None:
+        self.accounts[surface.platform] = account.id if account else ""
+        if account:
+            self._adoption.add(surface.platform, account)
         for partition in keys.partitions(surface.platform):
             self._surfaces[partition] = surface
-            self._mark_due(partition)
+            self._watch.add(partition)
 
     def wake(self, where: Conversation) -> None:
-        self._mark_due(keys.partition(where))
+        """Something has become due here."""
+        self._watch.changed(keys.partition(where))
+
+    def wake_soon(self, where: Conversation) -> None:
+        """Something may be due here, if whoever made it so has died or never learned that it had."""
+        self._watch.suspect(keys.partition(where))
+
+    async def backlog(self, platform: str) -> tuple[int, float]:
+        """As `Inbox.backlog`, for this process's account."""
+        await self._watch.poll()
+        partitions = [prefix for prefix in keys.partitions(platform) if not self._watch.is_empty(prefix)]
+        return await self._inbox.backlog(partitions, self.accounts.get(platform, ""))
 
     def stop(self, ref: str) -> bool:
         """Stops the turn, if it is running in this process."""
@@ -61,7 +79,7 @@ class Pool:
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            for loop in (self._claim_forever, self._sweep_forever, self._renew_forever):
+            for loop in (self._claim_forever, self._renew_forever, self._watch.run, self._adoption.run):
                 tasks.create_task(loop())
 
     async def attend(self, incoming: Incoming, surface: Surface, decide: Decide) -> Outcome | None:
@@ -87,10 +105,12 @@ class Pool:
         if unfinished:
             await asyncio.wait([job.task for job in unfinished], timeout=_CANCEL_SECONDS)
         await asyncio.gather(*(self._hand_over(job.claim) for job in unfinished))
+        await self._watch.announce()
 
     async def _hand_over(self, claim: Claim) -> None:
         with suppress(LeaseLost, StoreUnavailable):  # the lease then runs out by itself
             await self._inbox.release(claim, parked=False)
+            self.wake(claim.incoming.conversation)
 
     @property
     def _busy(self) -> bool:
@@ -100,12 +120,6 @@ class Pool:
         if partition in self._surfaces:
             self._due[partition] = None
             self._woken.set()
-
-    async def _sweep_forever(self) -> None:
-        while True:
-            await asyncio.sleep(_SWEEP_SECONDS)
-            for partition in self._surfaces:
-                self._mark_due(partition)
 
     async def _claim_forever(self) -> None:
         while not self._draining:
@@ -132,13 +146,16 @@ class Pool:
         jobs = (job for job in self._jobs.values() if job.partition == partition)
         held = Counter(keys.channel(job.claim.incoming.conversation) for job in jobs)
         batch = 1 if self._busy else CLAIM_BATCH
+        account = self.accounts[self._surfaces[partition].platform]
         try:
-            claims, more = await self._inbox.claim(
-                partition, lease, free, held, take_over=take_over, batch=batch
+            claims, more, wait = await self._inbox.claim(
+                partition, lease, free, held, account=account, take_over=take_over, batch=batch
             )
         except StoreUnavailable:
             self._outage_at = time.monotonic()
+            self._watch.looked(partition, SOON_SECONDS)
             return
+        self._watch.looked(partition, wait)
         for claim in claims:
             if self._draining:
                 await self._hand_over(claim)

@@ -126,7 +126,7 @@ async def test_the_backlog_counts_waiting_messages_and_their_age(chat, slow, mod
     )
     model.respond = lambda _: "Done."
     async with start(replicas=2) as other:
-        depth, age = await other.services.store.inbox.backlog(chat.name)
+        depth, age = await other.pool.backlog(chat.name)
         await chat.say("/stop", thread=sent)
         await chat.answer(sent, 2)
     assert (depth, age > 0) == (2, True)

@@ -1,10 +1,12 @@
 """Real Redis servers on loopback, for tests and benchmarks: standalone, TLS, Sentinel and Cluster."""
 
 import contextlib
+import re
 import shutil
 import socket
 import subprocess
 import time
+from collections import Counter
 from pathlib import Path
 
 import redis
@@ -105,6 +107,11 @@ class RedisServer(_Running):
 
     def flush_scripts(self):
         self.command("SCRIPT", "FLUSH")
+
+    def calls(self):
+        """How often each command has run, inside scripts too, apart from those that ask this."""
+        counts = re.findall(r"cmdstat_(\S+):calls=(\d+)", self.command("INFO", "commandstats").decode())
+        return Counter({name: int(count) for name, count in counts if name != "info"})
 
     def _arguments(self):
         arguments = ["--bind", HOST, "--save", "", "--appendonly", "yes", "--appendfsync", "always"]

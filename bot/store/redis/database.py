@@ -101,7 +101,7 @@ class Database:
 
     async def _send(self, send: Callable[[], Awaitable[Any]], key: str, payload: Sequence[Argument]) -> Any:
         # A long queue is no outage, so waiting has no limit. One timeout fails all who wait for that node.
-        node = self._node_name(key)
+        node = self.node_name(key)
         timeouts = self._timeouts[node]
         async with self._connections[node]:
             try:
@@ -119,7 +119,7 @@ class Database:
                 raise
         raise StoreUnavailable(f"{self.description} did not answer within {TIMEOUT:g} s")
 
-    def _node_name(self, key: str) -> str:
+    def node_name(self, key: str) -> str:
         """Empty without a cluster, and while its layout is unknown."""
         with suppress(exceptions.SlotNotCoveredError):
             if isinstance(self._client, RedisCluster) and (node := self._client.get_node_from_key(key)):

@@ -3,7 +3,7 @@
 --include inbox
 local name, message, token, milliseconds = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
 local head = head_of(name)
-local due_at = tonumber(redis.call('ZSCORE', due, name) or now)
+local due_at = tonumber(redis.call('ZSCORE', due_of(name), name) or now)
 
 if not head then return 'gone' end
 if due_at > now then return false end

@@ -5,5 +5,5 @@ if not holds(name, ARGV[2]) then return false end
 local asked = redis.call('HMGET', turn, 'approval', 'deadline', 'stop')
 local parked = ARGV[3] == '1' and not asked[3] and redis.call('HEXISTS', turn, 'decision:' .. asked[1]) == 0
 redis.call('HDEL', turn, 'token', 'attempts')
-redis.call('ZADD', due, parked and asked[2] or now, name)
+redis.call('ZADD', due_of(name), parked and asked[2] or now, name)
 return parked and 0 or 1

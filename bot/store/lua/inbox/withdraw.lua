@@ -1,10 +1,10 @@
 -- Removes one person's messages from behind the head of a queue. Returns how many.
 --include inbox
-local name, author, withdrawn = ARGV[1], ARGV[2], 0
-for position, entry in ipairs(redis.call('XRANGE', queue_of(name), '-', '+')) do
-  if position > 1 and cjson.decode(entry[2][2]).author.id == author then
-    withdrawn = withdrawn + redis.call('XDEL', queue_of(name), entry[1])
-    redis.call('HINCRBY', prefix .. 'waiting', channel_of(name), -1)
+local name, author, head, withdrawn = ARGV[1], ARGV[2], head_of(ARGV[1]), 0
+for _, entry in ipairs(entries_of(name)) do
+  if entry[1] ~= head[1] and author_of(entry) == author then
+    remove(name, entry)
+    withdrawn = withdrawn + 1
   end
 end
 return withdrawn

@@ -23,8 +23,8 @@ def read_plan() -> Plan:
     plan = Plan(**vars(parser.parse_args()))
     if not 0 < plan.threads <= plan.messages:
         parser.error("--threads must be from 1 to --messages")
-    if not 2 <= plan.replicas <= 10:
-        parser.error("--replicas must be from 2, so that one outlives a kill, to 10, which is Slack's limit")
+    if not all(2 <= size <= 10 for size in (plan.replicas, plan.other_replicas)):
+        parser.error("replicas must be from 2, so that one outlives a kill, to 10, which is Slack's limit")
     return plan
 
 

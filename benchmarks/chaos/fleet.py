@@ -12,9 +12,10 @@ from tests.harness import Replica
 
 
 class Fleet:
-    def __init__(self, size: int, variables: dict[str, str], folder: Path) -> None:
+    def __init__(self, name: str, size: int, variables: dict[str, str], folder: Path) -> None:
         self.kills = 0
         self.own_exits = 0  # such as of a replica that found no Redis at start
+        self._name = name
         self._size = size
         self._variables = variables
         self._folder = folder
@@ -55,7 +56,7 @@ class Fleet:
         lives = 0
         while True:
             lives += 1
-            replica = await Replica.start(self._variables, self._folder, f"replica-{place}-{lives:03}")
+            replica = await Replica.start(self._variables, self._folder, f"{self._name}-{place}-{lives:03}")
             try:
                 while replica.process.returncode is None and not await _is_ready(replica):
                     await asyncio.sleep(0.1)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import random
 import time
 from dataclasses import dataclass
@@ -28,7 +29,8 @@ class Plan:
     cluster: bool = False
     messages: int = 2000
     threads: int = 200
-    replicas: int = 3
+    replicas: int = 3  # for Discord and the first Slack workspace
+    other_replicas: int = 2  # for a second Slack workspace on the same Redis
     seconds: float = 150.0  # over which the messages are sent
     kill_every: float = 3.0  # on average, but no sooner than the last victim is back
     redis_restarts: int = 2
@@ -56,29 +58,35 @@ async def run(plan: Plan, folder: Path) -> Report:
     """The servers' files and the replicas' logs go in `folder`."""
     async with contextlib.AsyncExitStack() as stack:
         redis = stack.enter_context((RedisCluster if plan.cluster else RedisServer)(folder / "redis"))
-        slack, discord, model = [
-            await stack.enter_async_context(server) for server in (FakeSlack(), FakeDiscord(), FakeModel())
+        slack, other_slack, discord, model = [
+            await stack.enter_async_context(server)
+            for server in (FakeSlack(), FakeSlack(), FakeDiscord(), FakeModel())
         ]
-        threads = plan_threads([slack, discord], plan.messages, plan.threads, plan.seconds, plan.seed)
+        other_slack.state.teams["main"] = "TSECOND"
+        platforms = [slack, discord, other_slack]
+        threads = plan_threads(platforms, plan.messages, plan.threads, plan.seconds, plan.seed)
         model.respond = flaky = FlakyModel(threads, plan.failure_share, plan.seed)
-        for platform in (slack, discord):
+        for platform in platforms:
             platform.fail_at_random(plan.failure_share, plan.seed)
         variables = environment(
-            {"REDIS_URL": redis.url, **slack.env(), **discord.env(), **model.env()},
+            {"REDIS_URL": redis.url, **model.env()},
             lease_seconds=plan.lease_seconds,
             questions_per_minute=0,
             tools_dir=_TOOLS,
         )
-        fleet = Fleet(plan.replicas, variables, folder)
-        storm = _Storm(plan, fleet, redis)
+        fleets = [
+            Fleet("first", plan.replicas, variables | slack.env() | discord.env(), folder),
+            Fleet("second", plan.other_replicas, variables | other_slack.env(), folder),
+        ]
+        storm = _Storm(plan, fleets, redis)
 
-        async with fleet.running():
-            await asyncio.wait_for(fleet.complete(), plan.patience)
+        async with fleets[0].running(), fleets[1].running():
+            await asyncio.wait_for(asyncio.gather(*(fleet.complete() for fleet in fleets)), plan.patience)
             began = asyncio.get_running_loop().time()
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(plan.seconds + plan.patience):
                     await storm.blow(threads, began)
-                    while not _all_replied(threads) or await fleet.backlog() != 0:
+                    while not _all_replied(threads) or any([await fleet.backlog() for fleet in fleets]):
                         await asyncio.sleep(0.25)
             seconds = round(asyncio.get_running_loop().time() - began, 1)
 
@@ -88,8 +96,8 @@ async def run(plan: Plan, folder: Path) -> Report:
         tally.add_side_effects(bookings.read_text().split() if bookings.exists() else ())
         return Report(
             tally,
-            fleet.kills,
-            fleet.own_exits,
+            sum(fleet.kills for fleet in fleets),
+            sum(fleet.own_exits for fleet in fleets),
             storm.restarts,
             storm.moves,
             flaky.calls.total(),
@@ -101,11 +109,11 @@ async def run(plan: Plan, folder: Path) -> Report:
 class _Storm:
     """Sends the messages, and breaks things until the last is sent."""
 
-    def __init__(self, plan: Plan, fleet: Fleet, redis: RedisServer | RedisCluster) -> None:
+    def __init__(self, plan: Plan, fleets: list[Fleet], redis: RedisServer | RedisCluster) -> None:
         self.restarts = 0
         self.moves = 0
         self._plan = plan
-        self._fleet = fleet
+        self._fleets = fleets
         self._redis = redis
         self._nodes = redis.nodes if isinstance(redis, RedisCluster) else [redis]
         self._sending = True
@@ -123,9 +131,9 @@ class _Storm:
 
     async def _kill_replicas(self) -> None:
         dice = random.Random(f"kills {self._plan.seed}")
-        while True:
+        for fleet in itertools.cycle(self._fleets):
             await asyncio.sleep(self._plan.kill_every * dice.uniform(0.5, 1.5))
-            await self._fleet.kill_one(dice)
+            await fleet.kill_one(dice)
 
     async def _restart_redis(self, began: float) -> None:
         plan, dice = self._plan, random.Random(f"redis {self._plan.seed}")

@@ -28,9 +28,17 @@ _RETENTION_SECONDS = 90 * 86_400
 class Rig:
     slack: FakeSlack
     memory: Memory
-    bot_pid: int
-    redis_pid: int
+    bot: Replica
+    redis: RedisServer
     _serial: "itertools.count[int]" = field(default_factory=itertools.count)
+
+    @property
+    def bot_pid(self) -> int:
+        return int(self.bot.process.pid)
+
+    @property
+    def redis_pid(self) -> int:
+        return int(self.redis.process.pid)
 
     async def thread(self, channel: str = "") -> Sent:
         """A thread with the standard history, on Slack and in memory. By default, alone in its channel."""
@@ -101,7 +109,9 @@ def model_variables(url: str) -> dict[str, str]:
 
 
 @asynccontextmanager
-async def running(model_url: str, *, rate_limits: bool = False) -> AsyncIterator[Rig]:
+async def running(
+    model_url: str, *more_variables: Mapping[str, str], rate_limits: bool = False
+) -> AsyncIterator[Rig]:
     """Without `rate_limits`, both Slack's limits and the bot's own pacing for them are lifted."""
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -113,6 +123,7 @@ async def running(model_url: str, *, rate_limits: bool = False) -> AsyncIterator
             slack.env(),
             model_variables(model_url),
             {"REDIS_URL": redis.url},
+            *more_variables,
             questions_per_minute=0,
             drain_seconds=1,
             **pacing,
@@ -122,7 +133,7 @@ async def running(model_url: str, *, rate_limits: bool = False) -> AsyncIterator
         store = await open_store(settings_from(variables), stack)
         try:
             await slack.connected()
-            yield Rig(slack, store.memory, bot.process.pid, redis.process.pid)
+            yield Rig(slack, store.memory, bot, redis)
         except Exception as error:
             error.add_note(f"The bot's log ends:\n{bot.log[-2000:]}")
             raise

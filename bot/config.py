@@ -85,6 +85,9 @@ class Settings(BaseModel):
     fallback_model: str | None = None
     fallback_base_url: Url | None = None
     fallback_api_key: SecretStr | None = None
+    fallback_context_tokens: Annotated[int, Field(ge=1024)] | None = None
+    fallback_price_input: Price | None = None
+    fallback_price_output: Price | None = None
 
     # Redis
     redis_url: SecretStr | None = Field(None, alias="REDIS_URL")

@@ -12,7 +12,7 @@ from typing import Any, TypedDict, Unpack, get_type_hints, overload
 from pydantic import BaseModel, ConfigDict, create_model
 from pydantic_core import to_jsonable_python
 
-from bot.common.schema import compact_schema
+from bot.common.schema import compact_schema, repair_schema
 from bot.messages import Conversation, File, Person, Source, ToolSchema
 
 __all__ = ["Source", "ToolContext", "ToolError", "ToolResult", "tool"]
@@ -76,7 +76,7 @@ class Tool:
     @cached_property
     def schema(self) -> ToolSchema:
         parameters = self.parameters or compact_schema(self.arguments.model_json_schema())
-        return ToolSchema(self.name, self.description, parameters)
+        return ToolSchema(self.name, self.description, repair_schema(parameters))
 
     @property
     def runs_alone(self) -> bool:

@@ -4,7 +4,7 @@ That one rule also resumes a turn after a crash or an approval.
 """
 
 import asyncio
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from bot.agent.arguments import parse_arguments
@@ -17,8 +17,9 @@ from bot.common.limits import CALLS_PER_STEP
 from bot.messages import Message, ToolCall, ToolSchema
 from bot.model.profile import ReplyContext
 from bot.model.protocol import ModelError, ModelReply, ModelRequest, TextSink, Unseen
+from bot.model.slips import asks_to_see_a_call
 from bot.model.text_calls import recover_calls
-from bot.model.tokens import estimate_request
+from bot.model.tokens import estimate_request, output_limit
 from bot.tool import ToolError
 
 _OVERFLOW_RETRIES = 3
@@ -46,12 +47,24 @@ async def _ask_model(scope: Scope, transcript: Transcript, prompt: Prompt, sink:
         messages = [*messages, Message(role="user", content=LAST_PASS)]
     offered = [] if last_pass else tools
 
-    reply = await _complete(scope, prompt, messages, offered, sink)
-    if last_pass:  # with no tools on offer, a server passes a call on as text
+    async def ask(prompt: Prompt, messages: Sequence[Message], sink: TextSink) -> ModelReply:
+        reply = await _complete(scope, prompt, messages, offered, sink)
+        if not last_pass:
+            return reply
+        # With no tools on offer, a server passes a call on as text.
         text, _ = recover_calls(reply.message.content, {tool.name: tool for tool in tools})
-        reply = replace(reply, message=Message(role="assistant", content=text))
+        return replace(reply, message=Message(role="assistant", content=text))
+
+    async def ask_again(reminder: str) -> ModelReply:
+        if not messages:  # some chat templates refuse two user messages in a row
+            return await ask(prompt.adding(f"({reminder})"), (), Unseen())
+        content = f"{reminder} {LAST_PASS}" if last_pass else reminder
+        return await ask(prompt, [*transcript.messages, Message(role="user", content=content)], Unseen())
+
+    reply = await ask(prompt, messages, sink)
     if not reply.message.tool_calls:
-        reply = await policy.profile.revise(reply, _reply_context(scope, policy, prompt, messages, offered))
+        context = _reply_context(scope, policy, prompt, messages, offered, ask_again)
+        reply = await policy.profile.revise(reply, context)
 
     if reply.message.tool_calls:
         sink.reset()
@@ -60,6 +73,8 @@ async def _ask_model(scope: Scope, transcript: Transcript, prompt: Prompt, sink:
     elif text := reply.message.content.strip():
         if transcript.said_already.strip() not in text:
             text = transcript.said_already + text
+        if reply.notice:
+            state.notices.append(reply.notice)
         transcript.answer = Answer(text=text, cut_short=reply.hit_output_limit)
     elif reply.hit_output_limit:
         raise TurnFailed("The model used up its output allowance before it answered. Try a smaller question.")
@@ -68,14 +83,13 @@ async def _ask_model(scope: Scope, transcript: Transcript, prompt: Prompt, sink:
 
 
 def _reply_context(
-    scope: Scope, policy: Policy, prompt: Prompt, messages: Sequence[Message], tools: Sequence[ToolSchema]
+    scope: Scope,
+    policy: Policy,
+    prompt: Prompt,
+    messages: Sequence[Message],
+    tools: Sequence[ToolSchema],
+    ask_again: Callable[[str], Awaitable[ModelReply]],
 ) -> ReplyContext:
-    async def ask_again(reminder: str) -> ModelReply:
-        if not messages:  # some chat templates refuse two user messages in a row
-            return await _complete(scope, prompt.adding(f"({reminder})"), (), tools, Unseen())
-        reminded = [*messages, Message(role="user", content=reminder)]
-        return await _complete(scope, prompt, reminded, tools, Unseen())
-
     speaker = said(scope.turn.incoming.author.label, "")
     names = [tool.name for tool in tools]
     return ReplyContext(
@@ -94,25 +108,28 @@ async def _complete(
 ) -> ModelReply:
     """One model call. If the model refuses its length or its images, it is retried with less."""
     model = await scope.turn.model()
-    output = min(scope.turn.max_output_tokens, model.context_tokens // 4)
-    room = model.context_tokens - output - estimate_request((), tools)
+    wanted = scope.turn.max_output_tokens
+    kept_free = min(wanted, model.context_tokens // 4)
+    room = model.context_tokens - kept_free - estimate_request((), tools)
     fitted = fit(prompt, messages, room)
-    if estimate_request(fitted, ()) > room + output // 2:  # the estimate is cautious, hence the leeway
+    if estimate_request(fitted, ()) > room + kept_free // 2:  # the estimate is cautious, hence the leeway
         raise ModelError("overflow", f"too long for a window of {model.context_tokens} tokens")
+    output = output_limit(model, estimate_request(fitted, tools), wanted)
+    json_is_text = asks_to_see_a_call(prompt.question)
 
     for _ in range(_OVERFLOW_RETRIES):
         try:
-            return await model.complete(ModelRequest(fitted, tools, output), sink)
+            return await model.complete(ModelRequest(fitted, tools, output, json_is_text), sink)
         except ModelError as error:
             if error.fault == "no_images" and prompt.images:
                 scope.turn.state.notices.append(prompt.drop_images())
             elif error.fault == "overflow":
-                room, output = estimate_request(fitted, ()) // 2, max(output // 2, 256)
+                room, output = estimate_request(fitted, ()) // 2, max(min(output, kept_free) // 2, 256)
             else:
                 raise
         sink.reset()
         fitted = fit(prompt, messages, room)
-    return await model.complete(ModelRequest(fitted, tools, output), sink)
+    return await model.complete(ModelRequest(fitted, tools, output, json_is_text), sink)
 
 
 async def _settle_calls(scope: Scope, transcript: Transcript) -> None:

@@ -2,23 +2,26 @@
 
 import asyncio
 from contextlib import AsyncExitStack
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from bot.agent.context import Grant, LoopContext, Policy
 from bot.agent.scope import Scope
 from bot.agent.state import TurnState
+from bot.channel.toolkit import Toolkit
 from bot.cli.platforms import enabled_platforms
 from bot.cli.wiring import open_store
 from bot.common.errors import SettingsError, StoreUnavailable
 from bot.common.wording import nearest, one_line
 from bot.config import BUILTIN_MODEL, Settings
-from bot.messages import Conversation, Incoming, Message, Person
+from bot.messages import Conversation, Incoming, Message, Person, ToolSchema
 from bot.model.catalog import Catalog
-from bot.model.protocol import Model, ModelError, ModelFault, ModelRequest, Unseen
+from bot.model.protocol import ModelError, ModelFault, ModelRequest, Unseen
 from bot.platform import Finding, Level
 from bot.tool import NoOptions, Tool
-from tools.assembly import open_toolkit
 from tools.calculator import calculator
+
+if TYPE_CHECKING:
+    from bot.model.remote import RemoteModel
 
 _MODEL_SECONDS = 180
 # Only built-in tools are called: an operator's tool may cost money or change something.
@@ -32,6 +35,8 @@ _TRIAL_CALLS: dict[str, dict[str, Any]] = {
 }
 _MODEL_MENDS: dict[ModelFault, str] = {
     "auth": "Check {key}.",
+    "forbidden": "Check that the account behind {key} may use {model}, and from this machine.",
+    "overflow": "Offer fewer tools with THREADHAND_ALLOWED_TOOLS, or give the model a larger window.",
     "unknown_model": "Set {model} to a model that this server has.",
     "no_tools": "Set {model} to a model that can call tools. llama.cpp needs --jinja, and vLLM "
     "--enable-auto-tool-choice with a --tool-call-parser.",
@@ -57,8 +62,7 @@ async def check_redis(settings: Settings) -> list[Finding]:
     return [Finding("ok", "Redis", database.description)]
 
 
-async def check_tools(settings: Settings, stack: AsyncExitStack) -> list[Finding]:
-    toolkit = await open_toolkit(settings, stack)
+async def check_tools(settings: Settings, toolkit: Toolkit) -> list[Finding]:
     tools, allowed = toolkit.tools(), settings.allowed_tools
     findings = list(
         await asyncio.gather(*(_check_tool(tool, not allowed or tool.name in allowed) for tool in tools))
@@ -107,7 +111,7 @@ def _trial_turn(tool: Tool) -> LoopContext:
     return LoopContext(incoming, TurnState(), policy, absent, 0, absent, lambda: None, absent)
 
 
-async def check_model(settings: Settings, stack: AsyncExitStack) -> list[Finding]:
+async def check_model(settings: Settings, stack: AsyncExitStack, tools: list[Tool]) -> list[Finding]:
     if settings.model_name == BUILTIN_MODEL and not settings.model:
         mend = "Set OPENAI_API_KEY; or OPENAI_BASE_URL and THREADHAND_MODEL; or THREADHAND_MODEL=builtin."
         level: Level = "fault" if enabled_platforms(settings) else "warning"
@@ -117,18 +121,35 @@ async def check_model(settings: Settings, stack: AsyncExitStack) -> list[Finding
             )
         ]
     catalog = Catalog(settings, stack)
-    variables = {"key": "OPENAI_API_KEY", "model": "THREADHAND_MODEL", "url": "OPENAI_BASE_URL"}
-    findings = [await _try_model(await catalog.get(settings.model_name), variables)]
+    allowed = settings.allowed_tools
+    enabled = [tool for tool in tools if not tool.unavailable and (not allowed or tool.name in allowed)]
+    schemas = list({tool.name: tool.schema for tool in (calculator, *enabled)}.values())
+
+    def offered(name: str | None) -> list[ToolSchema]:
+        # The built-in model refuses no schema, and would take minutes to read them all.
+        return [calculator.schema] if name == BUILTIN_MODEL else schemas
+
+    variables = {
+        "key": "OPENAI_API_KEY",
+        "model": "THREADHAND_MODEL",
+        "url": "OPENAI_BASE_URL",
+        "window": "THREADHAND_CONTEXT_TOKENS",
+    }
+    findings = await _try_model(
+        await catalog.get(settings.model_name), offered(settings.model_name), variables
+    )
     if fallback := await catalog.fallback():
         spare = {part: f"THREADHAND_FALLBACK_{name.partition('_')[2]}" for part, name in variables.items()}
-        findings.append(await _try_model(fallback, spare))
+        findings += await _try_model(fallback, offered(settings.fallback_model), spare)
     return findings
 
 
-async def _try_model(model: Model, variables: dict[str, str]) -> Finding:
+async def _try_model(
+    model: "RemoteModel", tools: list[ToolSchema], variables: dict[str, str]
+) -> list[Finding]:
     subject = f"Model {model.name}"
     question = Message(role="user", content="Use the calculator tool to work out 1234 * 5678.")
-    request = ModelRequest([question], [calculator.schema], min(model.context_tokens // 4, 2000))
+    request = ModelRequest([question], tools, min(model.context_tokens // 4, 2000))
     try:
         async with asyncio.timeout(_MODEL_SECONDS):
             reply = await model.complete(request, Unseen())
@@ -142,5 +163,15 @@ async def _try_model(model: Model, variables: dict[str, str]) -> Finding:
     else:
         price = "unknown, so only budgets in tokens count it" if model.cost(1, 1) is None else "known"
         window = f"window of {model.context_tokens:,} tokens"
-        return Finding("ok", subject, f"called a tool; {window}; price {price}")
-    return Finding("fault", subject, detail, mend.format(**variables))
+        mend = ""
+        if model.window_is_guess:
+            window, mend = f"{window} (a guess)", f"Set {variables['window']} to its real window."
+        refused = f"{model.name} refuses its schema, so it is left out"
+        return [
+            Finding("ok", subject, f"called a tool; {window}; price {price}", mend),
+            *(
+                Finding("fault", f"Tool {name}", refused, "Simplify its arguments, or switch it off.")
+                for name in model.dialect.refused_tool_names
+            ),
+        ]
+    return [Finding("fault", subject, detail, mend.format(**variables))]

@@ -14,6 +14,7 @@ from bot.common.redaction import redact
 from bot.config import Settings
 from bot.platform import Finding
 from bot.telemetry import logs
+from tools.assembly import open_toolkit
 
 _MARKS = {"ok": "ok     ", "warning": "warning", "fault": "FAULT  "}
 
@@ -45,12 +46,19 @@ async def _findings(settings: Settings, warnings: list[str]) -> AsyncIterator[Fi
         for finding in findings:
             yield finding
     async with AsyncExitStack() as stack:
-        for check, subject in ((check_tools, "Tools"), (check_model, "Model")):
-            try:
-                for finding in await check(settings, stack):
-                    yield finding
-            except SettingsError as error:
-                yield Finding("fault", subject, str(error))
+        tools = []
+        try:
+            toolkit = await open_toolkit(settings, stack)
+            tools = list(toolkit.tools())
+            for finding in await check_tools(settings, toolkit):
+                yield finding
+        except SettingsError as error:
+            yield Finding("fault", "Tools", str(error))
+        try:
+            for finding in await check_model(settings, stack, tools):
+                yield finding
+        except SettingsError as error:
+            yield Finding("fault", "Model", str(error))
 
 
 async def _check_platform(name: str, settings: Settings) -> list[Finding]:

@@ -87,6 +87,8 @@ def _conflicts(settings: Settings) -> Iterator[str]:
         yield "THREADHAND_FALLBACK_MODEL needs THREADHAND_FALLBACK_BASE_URL or THREADHAND_FALLBACK_API_KEY."
     if (settings.price_input is None) != (settings.price_output is None):
         yield "Set both THREADHAND_PRICE_INPUT and THREADHAND_PRICE_OUTPUT, or neither."
+    if (settings.fallback_price_input is None) != (settings.fallback_price_output is None):
+        yield "Set both THREADHAND_FALLBACK_PRICE_INPUT and THREADHAND_FALLBACK_PRICE_OUTPUT, or neither."
 
 
 def _read_dotenv(path: Path, warnings: list[str]) -> dict[str, str]:

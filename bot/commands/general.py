@@ -55,10 +55,11 @@ async def status(context: CommandContext) -> CommandReply:
     rules = context.rules
     remembered, _latest = await context.store.memory.exchanges(context.where, 0, rules.retention)
     tools = [f"`{name}`" for name, grant in rules.policy().grants.items() if not grant.tool.needs_attachments]
+    caveats = await context.services.models.caveats(rules.model)
     paused = context.origin("paused", "")
     lines = [
         f"**Paused** ({paused})" if paused else "**Ready**",
-        f"- Model: `{rules.model}`",
+        f"- Model: `{rules.model}`" + (f" ({'; '.join(caveats)})" if caveats else ""),
         f"- Tools: {', '.join(tools) or 'none'}",
         f"- Memory: {count(remembered, 'exchange')}, each kept for {duration(rules.retention)}",
         f"- Time zone: {escape_markdown(rules.timezone)}",

@@ -6,12 +6,10 @@ from typing import Any
 from bot.messages import Message
 from bot.model.events import DONE, is_json_object
 from bot.model.faults import ProviderError
+from bot.model.finish import read_finish
 from bot.model.partial import PartialCall, PartialReply, expect_text, own_fields, resendable
 from bot.model.pricing import TokenCounts
 from bot.model.protocol import ModelError, ModelRequest
-
-_CUT_SHORT = ("length", "model_length", "max_tokens")
-_FAILED = ("error", "abort", "insufficient_system_resource")
 
 
 class ChatApi:
@@ -44,21 +42,17 @@ class ChatApi:
         # OpenRouter follows a reply that ran out of room with an error that says the same.
         if (event.get("error") or event.get("object") == "error") and not reply.hit_output_limit:
             raise ProviderError(event)
+        feedback = event.get("prompt_feedback") or event.get("promptFeedback") or {}
+        if feedback.get("block_reason") or feedback.get("blockReason"):
+            raise ModelError("rejected", "the provider blocked the prompt")
         if choices := event.get("choices"):
             choice = choices[0]
             if delta := choice.get("delta") or choice.get("message"):
                 self._read_delta(delta)
             if reason := choice.get("finish_reason"):
-                self._read_finish(reason.lower())
-
-    def _read_finish(self, reason: str) -> None:
-        self._reply.whole = False
-        if reason == "content_filter":
-            raise ModelError("rejected", "the provider's content filter stopped the reply")
-        if reason in _FAILED:
-            raise ModelError("unavailable", f"the provider ended the reply with {reason}")
-        self._reply.whole = True
-        self._reply.hit_output_limit |= reason in _CUT_SHORT
+                # OpenRouter may say "stop" where the provider behind it named a fault.
+                read_finish(choice.get("native_finish_reason") or "")
+                reply.end(reason)
 
     def _read_delta(self, delta: dict[str, Any]) -> None:
         reply = self._reply

@@ -12,10 +12,22 @@ from bot.model.protocol import ModelError, ModelFault
 
 _DETAIL_CHARACTERS = 400
 _OVERFLOW = re.compile(
-    r"context_length_exceeded|exceed_context_size|request_too_large|maximum context length"
-    r"|exceeds the (context window|available context|maximum number of tokens)"
-    r"|exceed the configured limit|(prompt|input) (is )?too long|longer than the context length"
+    r"context_length_exceeded|exceed_context_size|request_too_large|max_model_len"
+    r"|maximum (context|model|prompt|input|sequence) length|exceeds the maximum number of tokens"
+    r"|(exceed|longer than|greater than|larger than).{0,40}"
+    r"(context (length|window|size|limit)|available context)"
+    r"|context (length|window|size|limit).{0,30}(exceed|is only|of only)|exceeded model token limit"
+    r"|exceed the configured limit|(prompt|input) (is )?too long|reduce the length of the (messages|prompt)"
+    r"|range of input length|tokens \+ `max_new_tokens`"
 )
+_WINDOW = re.compile(r"maximum (?:context|model) length (?:is|of) \(?(\d{3,8})\b")
+_FILTERED = re.compile(
+    r"moderation|flagged|content.(filter|policy|management policy|exists risk)|usage polic|guardrail"
+    r"|data_inspection_failed|(inappropriate|prohibited|sensitive|unsafe).content"
+    r"|safety (system|check|filter)"
+)
+_NO_CREDIT = re.compile(r"credit balance is too low|key limit exceeded|used all available credits")
+_FORBIDDEN = re.compile(r"country|region|location|territory|\bmodel|organi[sz]ation|network|\bip\b")
 # Only types and codes count here: Gemini words its per-minute limit like a billing error.
 _QUOTA = re.compile(r"insufficient_quota|credit_balance_exhausted|spend_limit_exceeded|billing_")
 _AUTH = re.compile(r"invalid_api_key|authentication_error|api key not valid|valid api key")
@@ -49,6 +61,7 @@ class ProviderError(ModelError):
         labels = redact(" ".join(str(error[key]) for key in ("type", "code") if error.get(key)))[:100]
         self.param = str(error.get("param") or "")
         self.wording = message.lower()
+        self.window = int(stated[1]) if (stated := _WINDOW.search(self.wording)) else None
         code = status or error.get("status_code") or error.get("code")
         fault = _classify(code if isinstance(code, int) else None, labels.lower(), self.wording, sent_images)
         where = f"HTTP {status}" if status else "in the stream"
@@ -81,7 +94,7 @@ def _message(error: dict[str, Any]) -> str:
 
 def _classify(status: int | None, labels: str, wording: str, sent_images: bool) -> ModelFault:
     everything = f"{labels} {wording}"
-    if status == 402 or _QUOTA.search(labels) or "credit balance is too low" in wording:
+    if status == 402 or _QUOTA.search(labels) or _NO_CREDIT.search(wording):
         return "quota"
     if status == 413 or _OVERFLOW.search(everything):
         return "overflow"
@@ -91,6 +104,8 @@ def _classify(status: int | None, labels: str, wording: str, sent_images: bool) 
         return "unavailable"
     if status == 401 or _AUTH.search(everything):
         return "auth"
+    if (status or 0) < 500 and _FILTERED.search(everything) and "schema" not in wording:
+        return "rejected"
     if _NO_TOOLS.search(wording):
         return "no_tools"
     if sent_images and _IMAGES.search(wording):
@@ -98,9 +113,9 @@ def _classify(status: int | None, labels: str, wording: str, sent_images: bool) 
     if status == 404 or _UNKNOWN_MODEL.search(everything):
         return "unknown_model"
     if status == 403:
-        return "auth"
+        return "rejected" if _FORBIDDEN.search(everything) else "auth"
     if status is None:
-        return "rejected" if re.search("invalid|content_filter|policy", labels) else "unavailable"
+        return "rejected" if re.search("invalid|policy", labels) else "unavailable"
     return "rejected" if 300 <= status < 500 else "unavailable"
 
 

@@ -3,6 +3,7 @@
 The body goes in `extra_body` and the reply is read as bytes: typed requests and chunks cost thrice the CPU.
 """
 
+import asyncio
 import json
 import ssl
 from collections.abc import AsyncIterator, Callable
@@ -20,6 +21,8 @@ from bot.model.events import parse_json
 from bot.model.protocol import ModelError
 
 _CONNECT_SECONDS = 10
+_LISTING_SECONDS = 3
+_LISTING_BYTES = 8 * 1024 * 1024
 _ERROR_BYTES = 256 * 1024
 # The worker limits how many turns run. A lower limit here would queue them unseen.
 _POOL = httpx2.Limits(max_connections=100_000, keepalive_expiry=15)
@@ -44,17 +47,16 @@ class OpenAIClient:
         anyio.run(anyio.sleep, 0)
         # Loading certificates takes 60 ms, so plain HTTP gets a context that trusts nobody.
         verify = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if base_url.startswith("http:") else True
+        self._api_key = api_key or "unused"  # the SDK insists on one, and would take OPENAI_API_KEY
+        self._http = openai.DefaultAioHttpClient(
+            verify=verify, limits=_POOL, follow_redirects=False, event_hooks={"response": [_raise_failure]}
+        )
         self._client = openai.AsyncOpenAI(
             base_url=base_url,
-            api_key=api_key or "unused",  # the SDK insists on one, and would take OPENAI_API_KEY
+            api_key=self._api_key,
             max_retries=0,
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-            http_client=openai.DefaultAioHttpClient(
-                verify=verify,
-                limits=_POOL,
-                follow_redirects=False,
-                event_hooks={"response": [_raise_failure]},
-            ),
+            http_client=self._http,
         )
         self._create: Callable[..., Any] = (
             self._client.responses.with_streaming_response.create
@@ -77,17 +79,38 @@ class OpenAIClient:
             # Not chained: the original may quote an address with a key in it.
             raise ModelError("unavailable", redact(f"{type(cause).__name__}: {cause}")[:400]) from None
 
+    async def fetch(self, url: str, key_header: str) -> Any:
+        """A JSON document, or None if the server has none. Raises ModelError if it cannot say now."""
+        key = f"Bearer {self._api_key}" if key_header == "Authorization" else self._api_key
+        try:
+            async with (
+                asyncio.timeout(_LISTING_SECONDS),
+                self._http.stream("GET", url, headers={key_header: key}) as response,
+            ):
+                return await asyncio.to_thread(parse_json, await _read(response, _LISTING_BYTES))
+        except (ValueError, httpx2.InvalidURL):
+            return None
+        except HttpFailure as failure:
+            if failure.status < 500:
+                return None
+        except (httpx2.HTTPError, aiohttp.ClientError, OSError):
+            pass
+        raise ModelError("unavailable", "the server did not list its models")
+
     async def close(self) -> None:
         await self._client.close()
 
 
 async def _raise_failure(response: httpx2.Response) -> None:
     """Gets in ahead of the SDK, which would read an error body of any size."""
-    if response.is_success:
-        return
-    data = b""
+    if not response.is_success:
+        raise HttpFailure(response.status_code, response.headers, await _read(response, _ERROR_BYTES))
+
+
+async def _read(response: httpx2.Response, limit: int) -> bytes:
+    data = bytearray()
     async for chunk in response.aiter_bytes():
         data += chunk
-        if len(data) > _ERROR_BYTES:
+        if len(data) > limit:
             break
-    raise HttpFailure(response.status_code, response.headers, data)
+    return bytes(data)

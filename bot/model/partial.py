@@ -7,13 +7,19 @@ from typing import Any
 
 from bot.messages import Message, ToolCall
 from bot.model.events import is_json_object
+from bot.model.finish import read_finish
 from bot.model.pricing import TokenCounts
 from bot.model.protocol import ModelError, ModelRequest, TextSink
-from bot.model.text_calls import CallGuard, recover_calls
+from bot.model.text_calls import CallGuard, recover_calls, tool_meant
 from bot.model.thinking import ThinkFilter
 from bot.model.tokens import estimate_tokens
 
 _CALLS_PER_REPLY = 1000
+# What is left of gpt-oss's channels when a server takes their markers out.
+_BARE_ANALYSIS = re.compile(r"\Aanalysis.*?assistantfinal", re.DOTALL)
+_ODD_FINISH = (
+    "The model's provider ended this answer for a reason that I don't know, so it may be incomplete."
+)
 
 
 @dataclass
@@ -34,6 +40,7 @@ class PartialReply:
         self.begun = False  # the server took the request on
         self.whole = False  # the provider said that the reply is over
         self.hit_output_limit = False
+        self.notice = ""
         self.thinking = ThinkFilter(starts_thinking=starts_thinking)
         self._sink = sink
         self._guard = CallGuard()
@@ -55,6 +62,14 @@ class PartialReply:
             raise ModelError("rejected", f"the reply holds over {_CALLS_PER_REPLY} tool calls")
         self.calls.append(PartialCall())
         return self.calls[-1]
+
+    def end(self, reason: str) -> None:
+        self.whole = False  # stays so if the reason is a fault
+        finish = read_finish(reason)
+        self.whole = True
+        self.hit_output_limit |= finish == "cut_short"
+        if finish == "unknown":
+            self.notice = _ODD_FINISH
 
     def estimate_output(self) -> int:
         return estimate_tokens("".join(self._written + [call.name + call.arguments for call in self.calls]))
@@ -80,8 +95,10 @@ class PartialReply:
             raise ModelError("unavailable", "the stream ended before the reply did")
         self.show()
         cut_short = self.hit_output_limit
-        text = ("".join(self._answer) + self.thinking.finish(cut_short=cut_short)).lstrip()
-        text, written = recover_calls(text, {tool.name: tool for tool in request.tools}, cut_short=cut_short)
+        text = "".join(self._answer) + self.thinking.finish(cut_short=cut_short)
+        text = _BARE_ANALYSIS.sub("", text).lstrip()
+        tools = {tool.name: tool for tool in request.tools}
+        text, written = recover_calls(text, tools, cut_short=cut_short, bare=not request.json_is_text)
         calls = [
             call for call in self.calls if call.name and (not cut_short or is_json_object(call.arguments))
         ] or [PartialCall(name=name, arguments=arguments) for name, arguments in written]
@@ -122,7 +139,8 @@ def _settle(calls: list[PartialCall], request: ModelRequest, origin: str) -> tup
         taken.add(call_id)
         fields = _seal(call.fields, origin)
         arguments = call.arguments.strip() or "{}"
-        settled.append(ToolCall(id=call_id, name=call.name, arguments=arguments, provider_fields=fields))
+        name = tool_meant(call.name, [tool.name for tool in request.tools]) or call.name
+        settled.append(ToolCall(id=call_id, name=name, arguments=arguments, provider_fields=fields))
     return tuple(settled)
 
 

@@ -1,15 +1,19 @@
 """What a model costs and how much it can read."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Self
 from urllib.parse import urlsplit
 
-CAUTIOUS_CONTEXT_TOKENS = 8192
+_CAUTIOUS_CONTEXT_TOKENS = 8192
 # Ollama drops the start of a longer prompt without a word, and this is its default on most machines.
 _OLLAMA_CONTEXT_TOKENS = 4096
 _OLLAMA_PORT = 11434
+_REGION = re.compile(r"(?<=^https://)[a-z]{2}\.(?=api\.openai\.com|openrouter\.ai)")
+# Gemini's prefix, and OpenRouter's suffixes that choose a route to the same model.
+_AROUND_NAME = re.compile(r"^models/|(:(nitro|floor|exacto|online))+$")
 
 
 @dataclass(frozen=True)
@@ -41,28 +45,39 @@ Tariff = Callable[[TokenCounts], float]
 
 @dataclass(frozen=True)
 class Listing:
-    context_tokens: int
+    """What one source knows of a model."""
+
+    context_tokens: int | None = None
     tariff: Tariff | None = None
+
+    def __or__(self, other: "Listing") -> "Listing":
+        return Listing(self.context_tokens or other.context_tokens, self.tariff or other.tariff)
 
 
 def flat_tariff(input_price: float, output_price: float) -> Tariff:
     return lambda counts: (counts.input * input_price + counts.output * output_price) / 1_000_000
 
 
+def guess_window(base_url: str) -> int:
+    return _OLLAMA_CONTEXT_TOKENS if urlsplit(base_url).port == _OLLAMA_PORT else _CAUTIOUS_CONTEXT_TOKENS
+
+
+def plain_name(name: str) -> str:
+    return _AROUND_NAME.sub("", name)
+
+
 def look_up(base_url: str, name: str) -> Listing:
     """Blocks. The address decides the provider, so a local model is never taken for a hosted namesake."""
-    address = urlsplit(base_url)
-    unlisted = Listing(_OLLAMA_CONTEXT_TOKENS if address.port == _OLLAMA_PORT else CAUTIOUS_CONTEXT_TOKENS)
-    if address.scheme != "https":
-        return unlisted
+    if urlsplit(base_url).scheme != "https":
+        return Listing()
 
     from genai_prices import Usage
     from genai_prices.data_snapshot import get_snapshot
 
     try:
-        _, model = get_snapshot().find_provider_model(name, None, None, base_url)
+        _, model = get_snapshot().find_provider_model(plain_name(name), None, None, _REGION.sub("", base_url))
     except LookupError:
-        return unlisted
+        return Listing()
 
     def tariff(counts: TokenCounts) -> float:
         usage = Usage(
@@ -75,4 +90,4 @@ def look_up(base_url: str, name: str) -> Listing:
 
     # A router such as openrouter/auto is listed with no price, and is far from free.
     priced = tariff(TokenCounts(1000, 1000)) > 0 or name.endswith(":free")
-    return Listing(model.context_window or unlisted.context_tokens, tariff if priced else None)
+    return Listing(model.context_window, tariff if priced else None)

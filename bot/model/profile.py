@@ -1,10 +1,11 @@
 """How the agent loop speaks to a model. A kind of model that needs more help gets a subclass."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.messages import Message, ToolSchema
-from bot.model.protocol import ModelReply
+from bot.model.protocol import ModelError, ModelReply
+from bot.model.slips import Slip, slip_in
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,12 @@ class ReplyContext:
     tools: Sequence[str]  # those on offer
     read_only_tools: Sequence[str]  # those of them that change nothing, and call no others
     ask_again: Callable[[str], Awaitable[ModelReply]]  # with a reminder, and without showing the reply
+
+    def slip_in(self, reply: ModelReply) -> Slip | None:
+        if reply.message.tool_calls or reply.hit_output_limit:
+            return None
+        called = {call.name for message in self.transcript for call in message.tool_calls}
+        return slip_in(reply.message.content.strip(), self.question, called.union(self.tools))
 
 
 class Profile:
@@ -40,5 +47,16 @@ class Profile:
         return ""
 
     async def revise(self, reply: ModelReply, context: ReplyContext) -> ModelReply:
-        """Has the last word on a reply that calls no tool."""
+        """Has the last word on a reply that calls no tool. One that is no answer is asked for once more."""
+        if slip := context.slip_in(reply):
+            return with_slip_named(await context.ask_again(slip.reminder), context)
         return reply
+
+
+def with_slip_named(reply: ModelReply, context: ReplyContext) -> ModelReply:
+    """For a reply that will not be asked for again."""
+    if not (slip := context.slip_in(reply)):
+        return reply
+    if slip.notice is None:
+        raise ModelError("no_tools", "the model wrote a tool call as text that could not be run")
+    return replace(reply, notice=slip.notice)

@@ -13,6 +13,7 @@ class ModelRequest:
     messages: Sequence[Message]
     tools: Sequence[ToolSchema]
     max_output_tokens: int
+    json_is_text: bool = False  # the asker wants to see a call, so one written as plain JSON is not run
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class ModelReply:
     message: Message
     usage: Usage  # estimated where the provider reports none
     hit_output_limit: bool = False  # the text is cut short; calls that were cut are left out
+    notice: str = ""  # for the asker, beneath the text
 
 
 class TextSink(Protocol):
@@ -46,6 +48,9 @@ ModelFault = Literal[
     "quota",  # out of credit
     "overflow",  # the prompt is larger than the context window
     "auth",
+    "forbidden",  # the key is good, but not for this model or from this place
+    "filtered",  # by the provider's moderation
+    "garbled",  # the model keeps writing calls that cannot be read
     "unknown_model",
     "no_tools",  # the model or server cannot call tools
     "no_images",
@@ -76,6 +81,9 @@ class Model(Protocol):
     @property
     def context_tokens(self) -> int: ...
 
+    @property
+    def window_is_guess(self) -> bool: ...
+
     def cost(self, input_tokens: int, output_tokens: int) -> float | None:
         """The most that so many tokens can cost, in dollars, or None where the price is unknown."""
 
@@ -96,6 +104,10 @@ class ModelWrapper:
     @property
     def context_tokens(self) -> int:
         return self.model.context_tokens
+
+    @property
+    def window_is_guess(self) -> bool:
+        return self.model.window_is_guess
 
     def cost(self, input_tokens: int, output_tokens: int) -> float | None:
         return self.model.cost(input_tokens, output_tokens)

@@ -1,8 +1,10 @@
 """One model on an OpenAI-compatible server."""
 
 import asyncio
+import logging
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,12 +15,14 @@ from bot.model.events import EventDecoder
 from bot.model.faults import ProviderError
 from bot.model.openai_client import HttpFailure, OpenAIClient
 from bot.model.partial import PartialReply
-from bot.model.pricing import Tariff, TokenCounts
+from bot.model.pricing import Listing, TokenCounts
 from bot.model.protocol import ModelError, ModelReply, ModelRequest, TextSink
 from bot.model.responses import ResponsesApi
 from bot.model.tokens import estimate_request
 
-_MAX_CORRECTIONS = 6
+log = logging.getLogger(__name__)
+
+_MAX_CORRECTIONS = 30  # each refused tool takes one
 # After the reply's end come only the token counts, and the close that frees the connection for reuse.
 _TRAILER_SECONDS = 2.0
 _THINKS_UNTAGGED = re.compile(r"\br1\b|qwq|thinking", re.IGNORECASE)
@@ -27,8 +31,9 @@ _THINKS_UNTAGGED = re.compile(r"\br1\b|qwq|thinking", re.IGNORECASE)
 @dataclass
 class RemoteModel:
     name: str
-    context_tokens: int
-    tariff: Tariff | None
+    listing: Listing
+    guessed_window: int
+    ask_server: Callable[[], Awaitable[Listing]] | None  # None once there is nothing to ask
     client: OpenAIClient
     api: type[ChatApi | ResponsesApi]
     origin: str  # marks the reasoning that this model wrote, which goes back to no other
@@ -38,11 +43,26 @@ class RemoteModel:
     def __post_init__(self) -> None:
         self._starts_thinking = bool(_THINKS_UNTAGGED.search(self.name))
 
+    @property
+    def context_tokens(self) -> int:
+        return self.listing.context_tokens or self.guessed_window
+
+    @property
+    def window_is_guess(self) -> bool:
+        return self.listing.context_tokens is None
+
+    async def complete_listing(self, *, last_try: bool = False) -> None:
+        if ask := self.ask_server:
+            self.ask_server = None if last_try else ask
+            with suppress(ModelError):
+                stated = await ask()
+                self.listing, self.ask_server = self.listing | stated, None
+
     def cost(self, input_tokens: int, output_tokens: int) -> float | None:
-        if self.tariff is None:
+        if (tariff := self.listing.tariff) is None:
             return None
         # Some providers charge extra for writing a prompt to their cache.
-        return max(self.tariff(TokenCounts(input_tokens, output_tokens, 0, n)) for n in (0, input_tokens))
+        return max(tariff(TokenCounts(input_tokens, output_tokens, 0, n)) for n in (0, input_tokens))
 
     async def complete(self, request: ModelRequest, sink: TextSink) -> ModelReply:
         reply = PartialReply(sink, starts_thinking=self._starts_thinking)
@@ -56,7 +76,8 @@ class RemoteModel:
             raise
         if reply.thinking.started_thinking or (message.content and not reply.hit_output_limit):
             self._starts_thinking = reply.thinking.started_thinking
-        return ModelReply(message, self._usage(request, reply), reply.hit_output_limit)
+        await self.complete_listing(last_try=True)  # the server may have been down when we started
+        return ModelReply(message, self._usage(request, reply), reply.hit_output_limit, reply.notice)
 
     async def _send_adapting(self, request: ModelRequest, reply: PartialReply) -> None:
         """Sends the request. If the server refuses a parameter, changes that and sends it again."""
@@ -69,11 +90,16 @@ class RemoteModel:
                 await self._exchange(request, body, reply)
             except HttpFailure as failure:
                 error = ProviderError(failure.body, failure.status, failure.headers, sent_images=sent_images)
+                self.listing |= Listing(error.window)
                 dialect = dialect.after(error, body)
                 if dialect.apply(standard) == body:
                     break
             else:
                 if corrections:  # only what worked is remembered, so a misread error does no lasting harm
+                    for name in dialect.refused_tool_names[len(self.dialect.refused_tools) :]:
+                        log.warning(
+                            "%s refuses the schema of the tool %s, so it is left out", self.name, name
+                        )
                     self.dialect = dialect
                 return
         raise error  # outside the handler, so that the unredacted body is not chained to it
@@ -117,7 +143,7 @@ class RemoteModel:
         counts = reply.counts or TokenCounts(
             estimate_request(request.messages, request.tools), reply.estimate_output()
         )
-        cost = self.tariff(counts) if self.tariff else None
+        cost = self.listing.tariff(counts) if self.listing.tariff else None
         return Usage(input_tokens=counts.input, output_tokens=counts.output, cost_usd=cost)
 
 

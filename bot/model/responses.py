@@ -5,9 +5,10 @@ from typing import Any
 from bot.messages import Message
 from bot.model.events import DONE
 from bot.model.faults import ProviderError
+from bot.model.finish import read_finish
 from bot.model.partial import PartialReply, expect_text, own_fields, resendable
 from bot.model.pricing import TokenCounts
-from bot.model.protocol import ModelError, ModelRequest
+from bot.model.protocol import ModelRequest
 
 _LEAST_OUTPUT_TOKENS = 16  # the API refuses less
 _TEXT = ("response.output_text.delta", "response.refusal.delta")
@@ -63,8 +64,7 @@ class ResponsesApi:
             return
         reply.counts = TokenCounts.reported(response.get("usage") or {}, "input_tokens", "output_tokens")
         if status == "incomplete":
-            if (response.get("incomplete_details") or {}).get("reason") == "content_filter":
-                raise ModelError("rejected", "the provider's content filter stopped the reply")
+            read_finish((response.get("incomplete_details") or {}).get("reason") or "")
             reply.hit_output_limit = True
         elif status != "completed":
             raise ProviderError(response.get("error") or "the response failed")

@@ -1,10 +1,11 @@
 """What happens when a model fails: it is tried again, and then another takes over."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.common.retry import Retry
 from bot.model.protocol import Model, ModelError, ModelReply, ModelRequest, ModelWrapper, TextSink
+from bot.model.tokens import estimate_request, output_limit
 
 log = logging.getLogger(__name__)
 
@@ -55,4 +56,9 @@ class FallbackModel(ModelWrapper):
                 raise
             log.warning("%s failed, so %s takes over: %s", self.name, self.fallback.name, error.for_log(log))
         sink.reset()
-        return await self.fallback.complete(request, sink)
+        # The request was sized for the first model, and some servers drop the excess without a word.
+        tokens = estimate_request(request.messages, request.tools)
+        if tokens > self.fallback.context_tokens and not self.fallback.window_is_guess:
+            raise ModelError("overflow", f"too long for the window of {self.fallback.name}")
+        output = output_limit(self.fallback, tokens, request.max_output_tokens)
+        return await self.fallback.complete(replace(request, max_output_tokens=output), sink)

@@ -4,30 +4,23 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from typing import Any
 
 from bot.messages import ToolSchema
+from bot.model import call_formats as formats
 from bot.model.events import parse_json
+from bot.model.markers import Markers
 
 Tools = Mapping[str, ToolSchema]
 WrittenCall = tuple[str, str]  # name, arguments
 
-_BLOCKS = {
-    "<tool_call>": "</tool_call>",
-    "<tools>": "</tools>",  # copied from the chat template, where it holds the schemas
-    "<function=": "</function>",
-    "```tool_code": "```",
-}
-_BLOCK_START = re.compile("|".join(_BLOCKS))
-_PARTIAL_START = re.compile(
-    "(?:" + "|".join({start[:length] for start in _BLOCKS for length in range(1, len(start))}) + r")\Z"
-)
-_LONGEST_START = max(map(len, _BLOCKS))
+_OPENINGS = Markers(formats.BLOCKS)
+_WRAPPERS = Markers(formats.WRAPPERS)
+_HELD = Markers([*formats.BLOCKS, *formats.WRAPPERS, '{"name"'])
 _JSON_STARTS = ("{", "[{", "```json", "```{")
-_JSON_NAME = re.compile(r'\s*\{\s*"name"\s*:\s*"([\w-]+)"\s*,\s*"(?:arguments|parameters)"\s*:')
-_XML_FUNCTION = re.compile(r"\s*<function=([\w-]+)>")
-_XML_PARAMETER = re.compile(r"([\w-]+)>\n?(.*?)\n?(?:</parameter>|\Z)", re.DOTALL)
+_JSON_NAME = re.compile(r'\s*\{\s*"name"\s*:\s*"([\w.-]+)"\s*,\s*"(?:arguments|parameters)"\s*:')
 _LONGEST_PYTHON = 100_000
 
 
@@ -50,108 +43,127 @@ class CallGuard:
                 self._held = text
                 return ""
             self._at_start = False
-        if "<" not in text and "`" not in text:
-            return text
-        if block := _BLOCK_START.search(text):
+        if marker := _HELD.pattern.search(text):
             self._closed = True
-            return text[: block.start()]
-        if partial := _PARTIAL_START.search(text, max(len(text) - _LONGEST_START, 0)):
-            self._held = partial[0]
+            return text[: marker.start()]
+        self._held = _HELD.unfinished(text)
         return text.removesuffix(self._held)
 
 
-def recover_calls(text: str, tools: Tools, *, cut_short: bool = False) -> tuple[str, list[WrittenCall]]:
-    """The text without its calls, and the calls. Anything but a call to an offered tool stays text."""
-    # With no tags around it, JSON that has only a name may well be an answer.
-    has_arguments = '"arguments"' in text or '"parameters"' in text
-    if calls := _from_json(_unfenced(text), tools) if has_arguments else []:
+def tool_meant(name: str, tools: Collection[str]) -> str | None:
+    """The offered tool that a name stands for, despite a namespace, capitals or other punctuation."""
+    for spelling in (name, formats.AROUND_NAME.sub("", name.strip())):
+        if spelling in tools:
+            return spelling
+        alike = [tool for tool in tools if _letters(tool) == _letters(spelling)]
+        if len(alike) == 1:
+            return alike[0]
+    return None
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+def recover_calls(
+    text: str, tools: Tools, *, cut_short: bool = False, bare: bool = True
+) -> tuple[str, list[WrittenCall]]:
+    """The text without its calls, and the calls. Anything but a call to an offered tool stays text.
+
+    With `bare`, a text that is nothing but calls needs no markers around them.
+    """
+    whole = text.strip().removeprefix("```json").removeprefix("```").removesuffix("```").strip()
+    may_be_bare = bare and whole.startswith(("{", "["))
+    if may_be_bare and (calls := _from_json(whole, tools, marked=False) or _from_python(whole, tools)):
         return "", calls
-    prose = []
+    calls, prose = [], []
     position = backticks = 0
-    while block := _BLOCK_START.search(text, position):
-        before = text[position : block.start()]
-        prose.append(before)
-        backticks += before.count("`")
+    while block := _OPENINGS.pattern.search(text, position):
+        prose.append(text[position : block.start()])
+        backticks += prose[-1].count("`")
         if backticks % 2:  # quoted as an example
             found, position = [], block.end()
         else:
-            body, closed, position = _block_body(text, block)
-            if cut_short and not closed:
+            ends = f"{re.escape(formats.BLOCKS[block[0]])}|(?={re.escape(block[0])})|\\Z"
+            end = next(re.compile(ends).finditer(text, block.end()))
+            position = end.end()
+            if cut_short and end.start() == len(text):
                 break
-            found = _from_block(block[0], body, tools)
+            found = _from_block(text[block.end() : end.start()], tools)
         if not found:
             prose.append(text[block.start() : position])
             backticks += prose[-1].count("`")
         calls += found
     remainder = "".join(prose) + text[position:]
-    return (remainder.strip() if calls else remainder), calls
+    return (_WRAPPERS.pattern.sub("", remainder).strip() if calls else remainder), calls
 
 
-def _unfenced(text: str) -> str:
-    return text.strip().removeprefix("```json").removeprefix("```").removesuffix("```").strip()
-
-
-def _block_body(text: str, block: re.Match[str]) -> tuple[str, bool, int]:
-    closing = _BLOCKS[block[0]]
-    end = text.find(closing, block.end())
-    if end < 0:
-        return text[block.end() :], False, len(text)
-    return text[block.end() : end], True, end + len(closing)
-
-
-def _from_block(opening: str, body: str, tools: Tools) -> list[WrittenCall]:
-    if opening == "<function=":
-        return _from_xml(opening + body, tools)
-    if calls := _from_json(_unfenced(body), tools) or _from_xml(body, tools) or _from_python(body, tools):
+def _from_block(body: str, tools: Tools) -> list[WrittenCall]:
+    body = body.strip().removeprefix("```json").removesuffix("```").strip()
+    if calls := _from_json(body, tools, marked=True) or _from_python(body, tools) or _from_named(body, tools):
         return calls
     # Broken arguments go on as they are, so that the model is told of its mistake.
-    named = _JSON_NAME.match(body)
-    if named and named[1] in tools:
-        return [(named[1], body[named.end() :].strip().removesuffix("}"))]
+    if (named := _JSON_NAME.match(body)) and (name := tool_meant(named[1], tools)):
+        return [(name, body[named.end() :].strip().removesuffix("}"))]
     return []
 
 
-def _from_json(text: str, tools: Tools) -> list[WrittenCall]:
-    if not text.startswith(("{", "[")):
-        return []
-    try:
-        value = parse_json(text.encode(errors="replace"))
-    except ValueError:
-        return []
-    calls = []
-    for item in value if isinstance(value, list) else [value]:
-        call = item.get("function", item) if isinstance(item, dict) else None
-        if not isinstance(call, dict) or call.keys() - {"name", "arguments", "parameters", "type", "id"}:
-            return []
-        if not isinstance(call.get("name"), str) or call["name"] not in tools:
-            return []
-        arguments = call.get("arguments", call.get("parameters")) or {}
-        calls.append((call["name"], arguments if isinstance(arguments, str) else _dump(arguments)))
-    return calls
+def _from_json(text: str, tools: Tools, *, marked: bool) -> list[WrittenCall]:
+    with suppress(ValueError, RecursionError):
+        return _json_calls(parse_json(text.encode(errors="replace")), tools, marked)
+    return []
 
 
-def _from_xml(text: str, tools: Tools) -> list[WrittenCall]:
-    function = _XML_FUNCTION.match(text)
-    if not function or function[1] not in tools:
+def _json_calls(value: Any, tools: Tools, marked: bool) -> list[WrittenCall]:
+    """Raises ValueError unless all of it is calls."""
+    if isinstance(value, list):
+        return [call for item in value for call in _json_calls(item, tools, marked)]
+    fields = {k: v for k, v in value.items() if k not in ("type", "id")} if isinstance(value, dict) else {}
+    for key in formats.ENVELOPE_KEYS:
+        if fields.keys() == {key} and not isinstance(fields[key], str):
+            return _json_calls(fields[key], tools, marked)
+    name = next((tool_meant(str(fields.pop(key)), tools) for key in formats.NAME_KEYS if key in fields), None)
+    given = [fields.pop(key) for key in formats.ARGUMENT_KEYS if key in fields]
+    # With no markers around it, JSON that has only a name may well be an answer.
+    if fields or not name or not (given or marked):
+        raise ValueError("not a call")
+    arguments: Any = next(filter(None, given), {})
+    return [(name, arguments if isinstance(arguments, str) else _dump(arguments))]
+
+
+def _from_named(body: str, tools: Tools) -> list[WrittenCall]:
+    head = formats.NAME.match(body)
+    if not head or not (name := tool_meant(head[1], tools)):
         return []
-    body = text[function.end() :].strip().removesuffix("</function>")
-    if body.startswith("{"):
-        return [(function[1], body)]
-    properties = tools[function[1]].parameters.get("properties", {})
-    matches = [_XML_PARAMETER.match(part) for part in body.split("<parameter=")[1:]]
-    arguments = {match[1]: _typed(match[2], properties.get(match[1])) for match in matches if match}
-    return [(function[1], _dump(arguments))]
+    rest = body[head.end() :].removesuffix("</function>")
+    before, brace, after = rest.partition("{")
+    for form in formats.ARGUMENTS:
+        if form.search(before):
+            properties = tools[name].parameters.get("properties", {})
+            return [
+                (name, _dump({key: _typed(text, properties.get(key)) for key, text in form.findall(rest)}))
+            ]
+    if re.sub(r"<[^<>]*>|\[\w+\]\w*|json|[\s\">`]", "", before):  # words, where only markup should be
+        return []
+    return [(name, _with_quotes(brace + after) or "{}")]
+
+
+def _with_quotes(arguments: str) -> str:
+    if arguments[1:].lstrip().startswith('"'):
+        return arguments
+    parts = arguments.split(formats.GEMMA_QUOTE)
+    parts[::2] = [re.sub(r"([{,]\s*)(\w+):", r'\1"\2":', part) for part in parts[::2]]
+    parts[1::2] = map(_dump, parts[1::2])
+    return "".join(parts)
 
 
 def _typed(value: str, schema: Any) -> Any:
     """XML has only text, so the schema says whether 42 is a number."""
     options = schema.get("anyOf", [schema]) if isinstance(schema, dict) else []
-    if any(isinstance(option, dict) and "string" in str(option.get("type")) for option in options):
-        return value
-    try:
-        return parse_json(value.encode(errors="replace"))
-    except ValueError:
-        return value
+    if not any(isinstance(option, dict) and "string" in str(option.get("type")) for option in options):
+        with suppress(ValueError):
+            return parse_json(value.encode(errors="replace"))
+    return value
 
 
 def _from_python(code: str, tools: Tools) -> list[WrittenCall]:
@@ -159,23 +171,24 @@ def _from_python(code: str, tools: Tools) -> list[WrittenCall]:
         return []
     try:
         with warnings.catch_warnings(action="ignore"):
-            statements = ast.parse(code.strip()).body
-        return [_python_call(statement, tools) for statement in statements]
+            return [call for statement in ast.parse(code).body for call in _python_calls(statement, tools)]
     except (SyntaxError, ValueError, TypeError, LookupError, RecursionError, MemoryError):
         return []
 
 
-def _python_call(statement: ast.stmt, tools: Tools) -> WrittenCall:
-    node = statement.value if isinstance(statement, ast.Expr) else None
+def _python_calls(node: ast.AST, tools: Tools) -> list[WrittenCall]:
     match node:
-        case ast.Call(func=ast.Name(id="print"), args=[inner]):
-            node = inner
-    match node:
-        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name), args=args, keywords=keywords):
+        case ast.Expr(value=inner) | ast.Call(func=ast.Name(id="print"), args=[inner]):
+            return _python_calls(inner, tools)
+        case ast.List(elts=items):
+            return [call for item in items for call in _python_calls(item, tools)]
+        case ast.Call(func=func, args=args, keywords=keywords) if name := tool_meant(
+            ast.unparse(func), tools
+        ):
             names = list(tools[name].parameters.get("properties", {}))
             nodes = {names[index]: value for index, value in enumerate(args)}
             nodes |= {keyword.arg: keyword.value for keyword in keywords}
-            return name, _dump({key: ast.literal_eval(value) for key, value in nodes.items()})
+            return [(name, _dump({key: ast.literal_eval(value) for key, value in nodes.items()}))]
     raise ValueError("not a call")
 
 

@@ -1,11 +1,26 @@
 """Separates the answer from reasoning that a model writes into its text, as <think>...</think>."""
 
-import re
+from bot.model.markers import Markers
 
-_NAMES = ("think", "thinking", "thought")
-_TAG = re.compile(rf"<(/?)({'|'.join(_NAMES)})>")
-_TAGS = [f"<{slash}{name}>" for name in _NAMES for slash in ("", "/")]
-_PARTIAL_TAGS = {tag[:length] for tag in _TAGS for length in range(1, len(tag))}
+# What opens reasoning, and what closes it.
+_BLOCKS = {
+    **{
+        f"<{tag}>": f"</{tag}>"
+        for tag in ("think", "thinking", "thought", "reasoning", "seed:think", "mm:think")
+    },
+    "[THINK]": "[/THINK]",  # Mistral
+    "◁think▷": "◁/think▷",  # Kimi
+    "<|channel>thought": "<channel|>",  # Gemma 4
+    "<|channel|>analysis<|message|>": "<|end|>",  # gpt-oss
+    "<|START_THINKING|>": "<|END_THINKING|>",  # Command
+    "<|begin_of_thought|>": "<|end_of_thought|>",  # OpenThinker
+}
+# These frame the answer and are dropped. Alone, <|end|> ends an answer and not reasoning.
+_FRAMES = (
+    *("<|start|>assistant", "<|channel|>final<|message|>", "<|return|>", "<|end|>"),
+    *("<|START_RESPONSE|>", "<|END_RESPONSE|>", "<|begin_of_solution|>", "<|end_of_solution|>"),
+)
+_TAGS = Markers([*_BLOCKS, *_BLOCKS.values(), *_FRAMES])
 
 
 class ThinkFilter:
@@ -34,17 +49,14 @@ class ThinkFilter:
 
     def feed(self, text: str) -> str:
         text = self._partial_tag + text
-        if "<" not in text:
-            return self._take(text)
-        last = text.rfind("<")
-        self._partial_tag = text[last:] if text[last:] in _PARTIAL_TAGS else ""
+        self._partial_tag = _TAGS.unfinished(text)
         text = text.removesuffix(self._partial_tag)
         answer: list[str] = []
         position = 0
-        for tag in _TAG.finditer(text):
+        for tag in _TAGS.pattern.finditer(text):
             answer.append(self._take(text[position : tag.start()]))
             position = tag.end()
-            self._read_tag(tag, answer)
+            self._read_tag(tag[0], answer)
         return "".join(answer) + self._take(text[position:])
 
     def finish(self, *, cut_short: bool) -> str:
@@ -64,24 +76,18 @@ class ThinkFilter:
             self._at_line_start = trimmed[-1] == "\n"
         return text
 
-    def _read_tag(self, tag: re.Match[str], answer: list[str]) -> None:
-        closes = bool(tag[1])
-        if self._hidden is not None and not self._opened_by:
-            if closes:
-                self.started_thinking = self._seen_block = True
-                self._hidden = None
-            else:
-                self._opened_by, self._may_be_prose = tag[0], False
-        elif self._hidden is not None:
-            if closes and self._opened_by == f"<{tag[2]}>":
+    def _read_tag(self, tag: str, answer: list[str]) -> None:
+        if self._hidden is not None and self._opened_by:
+            if tag == _BLOCKS[self._opened_by]:
                 self._hidden, self._seen_block = None, True
             else:
-                self._hidden.append(tag[0])
+                self._hidden.append(tag)
         elif self._in_code:
-            answer.append(self._take(tag[0]))
-        elif not closes:
+            answer.append(self._take(tag))
+        elif tag in _BLOCKS:
             # In mid-line, a tag that is never closed was only being talked about.
-            self._hidden, self._opened_by, self._may_be_prose = [], tag[0], not self._at_line_start
-        elif not self._seen_block:
+            self._hidden, self._opened_by, self._may_be_prose = [], tag, not self._at_line_start
+        elif tag not in _FRAMES and not self._seen_block:
             answer.clear()
-            self.retracted = self.started_thinking = self._seen_block = self._at_line_start = True
+            self.retracted, self._hidden = self._hidden is None, None
+            self.started_thinking = self._seen_block = self._at_line_start = True

@@ -6,6 +6,7 @@ import string
 from collections.abc import Sequence
 
 from bot.messages import Message, ToolSchema
+from bot.model.protocol import Model
 
 IMAGE_TOKENS = 1600
 _MESSAGE_TOKENS = 5
@@ -51,3 +52,11 @@ def estimate_request(messages: Sequence[Message], tools: Sequence[ToolSchema]) -
     for tool in tools:
         texts += (tool.name, tool.description, json.dumps(tool.parameters, separators=(",", ":")))
     return framing + estimate_tokens("".join(texts))
+
+
+def output_limit(model: Model, input_tokens: int, wanted: int) -> int:
+    """As much of `wanted` as fits beside the prompt. A window that is only guessed limits nothing."""
+    if model.window_is_guess:
+        return wanted
+    left = model.context_tokens - input_tokens * 5 // 4  # the estimate is low for some languages
+    return min(wanted, max(left, model.context_tokens // 4))

@@ -4,7 +4,7 @@ import pytest
 
 from bot.store import keys
 from tests.fakes.discord import FakeDiscord
-from tests.fakes.model import Call, HttpError
+from tests.fakes.model import Call, HttpError, tool_names
 from tests.fakes.redis_servers import RedisServer
 from tests.fakes.slack import FakeSlack
 
@@ -41,6 +41,21 @@ async def test_a_good_install_passes_with_every_part_tried(cli, model, slack, di
     for tool in ("calculator", "date", "python", "wikipedia", "podcasts", "web_search"):
         assert f"Tool {tool}: answered" in finished.out
     assert all(part in finished.out for part in ("Slack scopes", "Discord intent", "called a tool"))
+
+
+async def test_every_tool_is_sent_and_a_refused_one_is_named(cli, model, tmp_path):
+    source = """from bot.tool import tool
+@tool
+def {}(at: tuple[int, str]) -> str:
+    "Draws."
+    return ""
+"""
+    (tmp_path / "mine.py").write_text(source.format("plot") + source.format("chart"))
+    model.script(HttpError(400, "Invalid schema for function 'chart': too deep."), WORKS)
+    finished = await cli("doctor", THREADHAND_TOOLS_DIR=str(tmp_path), THREADHAND_ALLOWED_TOOLS="plot,chart")
+    assert faults(finished).keys() == {"Tool chart"}
+    assert tool_names(model.requests[-1]) == ["calculator", "plot"]
+    assert "8,192 tokens (a guess)" in finished.out
 
 
 async def test_wrong_tokens_and_a_wrong_key(cli, slack, discord):

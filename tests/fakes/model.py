@@ -25,7 +25,15 @@ from tests.fakes.model_replies import (
     StreamError,
     sse,
 )
-from tests.fakes.model_rules import count_tokens, has_images, malformed, prompt_text, tool_names, tool_results
+from tests.fakes.model_rules import (
+    count_tokens,
+    has_images,
+    malformed,
+    mistral_problem,
+    prompt_text,
+    tool_names,
+    tool_results,
+)
 
 __all__ = [
     "Call",
@@ -57,6 +65,7 @@ class FakeModel:
         refused_parameters=(),
         extra_parameters=(),  # accepted besides the standard ones
         images=True,
+        listed=None,  # more fields for each entry of /models, or an HttpError in its place
     ):
         self.name = name
         self.models = [name, *other_models]
@@ -65,6 +74,8 @@ class FakeModel:
         self.refused_parameters = set(refused_parameters)
         self.extra_parameters = extra_parameters
         self.images = images
+        self.listed = listed or {}
+        self.like_mistral = False  # strict about the order of roles and the form of ids
         self.respond = None
         self.requests = []  # every body, refused or not
         self.refusals = []  # the body of each refusal that was not scripted
@@ -110,8 +121,10 @@ class FakeModel:
     async def _list_models(self, request):
         if refusal := self._wrong_key(request):
             return await _send_raw(request, refusal)
+        if isinstance(self.listed, HttpError):
+            return await _send_raw(request, self.listed)
         models = [{"id": name, "object": "model", "created": 1, "owned_by": "tests"} for name in self.models]
-        return web.json_response({"object": "list", "data": models})
+        return web.json_response({"object": "list", "data": [model | self.listed for model in models]})
 
     def _refusal(self, body, api):
         if body.get("model") not in self.models:
@@ -121,6 +134,8 @@ class FakeModel:
             return HttpError(400, message, code="unsupported_parameter", param=name)
         if refusal := malformed(body, api, self.extra_parameters):
             return refusal
+        if self.like_mistral and (problem := mistral_problem(body)):
+            return HttpError(400, problem)
         if not self.images and has_images(body):
             return HttpError(400, "Invalid content type. image_url is only supported by certain models.")
         if self.context_tokens and count_tokens(body) > self.context_tokens:

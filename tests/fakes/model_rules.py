@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import pairwise
 
 from tests.fakes.model_replies import HttpError
 
@@ -61,8 +62,45 @@ def malformed(body, api, extra_parameters):
         names += [entry["name"]] if entry.get("type") == "function_call" else []
     if not all(_TOOL_NAME.fullmatch(name or "") for name in names):
         return HttpError(400, "Invalid 'name': string does not match pattern.", code="invalid_value")
+    for tool in (tool.get("function", tool) for tool in body.get("tools", [])):
+        if problem := schema_problem(tool["parameters"]):
+            message = f"Invalid schema for function '{tool['name']}': {problem}"
+            return HttpError(400, message, code="invalid_function_parameters")
     problem = _chat_problem(body) if api == "chat" else _responses_problem(body)
     return HttpError(400, problem) if problem else None
+
+
+def schema_problem(schema):
+    if schema.get("type") != "object" or schema.keys() & {"oneOf", "anyOf", "allOf", "enum", "not"}:
+        return "schema must have type 'object' and not have 'oneOf'/'anyOf'/'allOf' at the top level."
+    if "properties" not in schema:
+        return "object schema missing properties."
+    for node in _objects_in(schema):
+        kind = node.get("type")
+        if (kind == "array" or (isinstance(kind, list) and "array" in kind)) and not isinstance(
+            node.get("items"), dict
+        ):
+            return "array schema missing items."
+    return None
+
+
+def _objects_in(value):
+    if isinstance(value, dict):
+        yield value
+        value = list(value.values())
+    for item in value if isinstance(value, list) else ():
+        yield from _objects_in(item)
+
+
+def mistral_problem(body):
+    for earlier, message in pairwise(entries(body)):
+        if (earlier["role"], message["role"]) == ("tool", "user"):
+            return "Unexpected role 'user' after role 'tool'"
+        if message["role"] == "tool" and not re.fullmatch(r"[a-zA-Z0-9]{9}", message["tool_call_id"]):
+            return (
+                f"Tool call id was {message['tool_call_id']} but must be a-z, A-Z, 0-9, with a length of 9."
+            )
+    return None
 
 
 def _chat_problem(body):

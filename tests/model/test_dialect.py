@@ -1,9 +1,10 @@
 import json
+from dataclasses import replace
 
 import pytest
 
-from tests.fakes.model import Call, Calls, HttpError, Raw
-from tests.model.support import connected, follow_up
+from tests.fakes.model import Call, Calls, HttpError, Raw, Say, tool_names
+from tests.model.support import SEARCH, calls_of, connected, follow_up
 
 
 @pytest.mark.parametrize(
@@ -81,3 +82,40 @@ async def test_reasoning_is_not_resent_to_a_server_that_refuses_it(chat):
     transcript = follow_up((await chat.ask(Calls(Call("search"), reasoning="plan"))).message)
     await chat.ask(HttpError(400, "property 'reasoning_content' is unsupported"), "42", messages=transcript)
     assert "plan" not in str(chat.server.requests[-1])
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        HttpError(400, "Invalid schema for function 'Odd': 'x' is not a 'regex'."),
+        HttpError(400, "tools.1.custom.input_schema: JSON schema is invalid."),
+        HttpError(400, "Request.tools[0].function_declarations[1].parameters.properties[a]: missing field."),
+    ],
+)
+async def test_a_tool_whose_schema_is_refused_is_left_out_alone(either, refusal):
+    tools = [SEARCH, replace(SEARCH, name="Odd")]
+    await either.ask(refusal, "one", tools=tools)
+    await either.ask("two", tools=tools)
+    assert [tool_names(body) for body in either.server.requests[1:]] == [["search"]] * 2
+    assert either.model.dialect.refused_tool_names == ["Odd"]
+
+
+@pytest.mark.parametrize(
+    ("finish", "fault"),
+    [
+        ("content_filter: RECITATION", "rejected"),
+        ("SAFETY", "rejected"),
+        ("function_call_filter: MALFORMED_FUNCTION_CALL", "unavailable"),
+        ("OTHER", "unavailable"),
+        ("network_error", "unavailable"),
+    ],
+)
+async def test_a_finish_that_is_a_fault(either, finish, fault):
+    assert (await either.failure(Say("Half", finish=finish))).fault == fault
+
+
+@pytest.mark.parametrize(
+    "name", ["functions.search", "Search", "functions.search:0", "search<|channel|>json"]
+)
+async def test_a_decorated_name_means_the_tool(either, name):
+    assert calls_of(await either.ask(Call(name))) == [("search", "{}")]

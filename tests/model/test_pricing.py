@@ -2,7 +2,7 @@ import pytest
 
 from bot.config import DEFAULT_MODEL
 from bot.model.client import OPENAI_URL
-from bot.model.pricing import Listing, TokenCounts, look_up
+from bot.model.pricing import Listing, TokenCounts, guess_window, look_up
 from tests.fakes.model import Say
 
 
@@ -28,7 +28,12 @@ async def test_the_default_model_is_listed_and_its_ceiling_covers_cache_writes(c
     ],
 )
 def test_an_unlisted_model_has_no_price_and_a_cautious_window(url, name, window):
-    assert look_up(url, name) == Listing(window, None)
+    assert (look_up(url, name), guess_window(url)) == (Listing(), window)
+
+
+def test_a_region_or_a_route_is_the_same_model():
+    assert look_up("https://us.api.openai.com/v1", DEFAULT_MODEL).tariff
+    assert look_up("https://openrouter.ai/api/v1", "openai/gpt-4o:floor").tariff
 
 
 def test_a_router_is_not_free():

@@ -10,6 +10,7 @@ from tests.model.support import SEARCH, calls_of
 
 TOOLS = {"search": SEARCH}
 JSON = '{"name": "search", "arguments": {"q": "7", "limit": 2}}'
+ARGUMENTS = '{"q": "7", "limit": 2}'
 XML = "<function=search>\n<parameter=q>\n7\n</parameter>\n<parameter=limit>\n2\n</parameter>\n</function>"
 TAGGED = f"<tool_call>\n{JSON}\n</tool_call>"
 
@@ -35,6 +36,23 @@ def shown(text):
         f"```\n{JSON}\n```",
         "```tool_code\nprint(default_api.search(q='7', limit=2))\n```",
         "```tool_code\nsearch('7', 2)\n```",
+        f"[TOOL_CALLS][{JSON}]",
+        f"[TOOL_CALLS]search[ARGS]{ARGUMENTS}",
+        f"[TOOL_CALLS]search{ARGUMENTS}",
+        f"<|python_tag|>{JSON}<|eom_id|>",
+        "<|python_tag|>search.call(q='7', limit=2)",
+        "<|tool_call_start|>[search(q='7', limit=2)]<|tool_call_end|>",
+        "<tool_call>search\n<arg_key>q</arg_key>\n<arg_value>7</arg_value>"
+        "<arg_key>limit</arg_key><arg_value>2</arg_value>\n</tool_call>",
+        '<function_calls><invoke name="search"><parameter name="q">7</parameter>'
+        '<parameter name="limit">2</parameter></invoke></function_calls>',
+        "<|tool_calls_section_begin|><|tool_call_begin|>functions.search:0<|tool_call_argument_begin|>"
+        f"{ARGUMENTS}<|tool_call_end|><|tool_calls_section_end|>",
+        f"<｜tool▁call▁begin｜>function<｜tool▁sep｜>search\n```json\n{ARGUMENTS}\n```<｜tool▁call▁end｜>",
+        f"<|channel|>commentary to=functions.search <|constrain|>json<|message|>{ARGUMENTS}<|call|>",
+        '<|tool_call>call:search{q:<|"|>7<|"|>,limit:2}<tool_call|>',
+        f'{{"tool": "functions.search", "args": {ARGUMENTS}}}',
+        f'{{"tool_calls": [{{"type": "function", "function": {JSON}}}]}}',
     ],
 )
 def test_a_call_is_recovered_and_never_shown(text):
@@ -84,6 +102,8 @@ FRAGMENTS = [
     "<tool_call>",
     "</tool_call>",
     "<function=",
+    "[TOOL_CALLS]",
+    "search",
     "```",
     "tool_code",
     "search(",

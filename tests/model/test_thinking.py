@@ -23,6 +23,12 @@ def answer(pieces, *, cut_short=False, starts_thinking=False):
         ("<thinking>a</think>b</thinking>42", "42"),
         ("4<think>plan</think>2", "42"),
         ("plan</think>42", "42"),
+        ("[THINK]plan[/THINK]42", "42"),
+        ("◁think▷plan◁/think▷42", "42"),
+        ("<|channel>thought\nplan<channel|>42", "42"),
+        ("plan<channel|>42", "42"),
+        ("<|channel|>analysis<|message|>plan<|end|><|start|>assistant<|channel|>final<|message|>42", "42"),
+        ("42<|end|>", "42"),
         ("<think>plan</think>4</think>2", "42"),
         ("<think>never closed", ""),
         ("42\n<think>never closed</thi", "42\n"),
@@ -36,7 +42,24 @@ def test_cases(text, expected):
     assert answer([text]) == answer(text) == (text if expected is None else expected)
 
 
-FRAGMENTS = ["<think>", "</think>", "<thought>", "</thought>", "<", "</", "thi", "nk>", "`", "\n", " ", "a"]
+FRAGMENTS = [
+    "<think>",
+    "</think>",
+    "<thought>",
+    "</thought>",
+    "[THINK]",
+    "[/THINK]",
+    "<|end|>",
+    "[",
+    "<",
+    "</",
+    "thi",
+    "nk>",
+    "`",
+    "\n",
+    " ",
+    "a",
+]
 
 
 @given(st.lists(st.sampled_from(FRAGMENTS)), st.booleans(), st.booleans())

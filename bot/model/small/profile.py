@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bot.config import BUILTIN_MODEL, Settings
 from bot.messages import ToolSchema
-from bot.model.profile import Profile, ReplyContext
+from bot.model.profile import Profile, ReplyContext, with_slip_named
 from bot.model.protocol import ModelError, ModelReply
 from bot.model.small.wording import needs_working_out, referred_tool
 
@@ -47,25 +47,30 @@ class SmallProfile(Profile):
         return f"\nAs an amount: {int(number[1]):,}{number[2] or ''}" if number else ""
 
     async def revise(self, reply: ModelReply, context: ReplyContext) -> ModelReply:
-        with suppress(ModelError):
-            if calling := await _insist_on_a_call(reply.message.content, context):
-                return calling
+        if insistence := _reason_to_insist(reply.message.content, context):
+            reminder, wanted = insistence
+            with suppress(ModelError):
+                again = await context.ask_again(reminder)
+                called = {call.name for call in again.message.tool_calls}
+                if called and called <= wanted:
+                    return again
+                if context.slip_in(reply):  # anything is better than no answer
+                    reply = again
+            reply = with_slip_named(reply, context)
+        else:
+            reply = await super().revise(reply, context)
         text = without_speaker(context.speaker, reply.message.content)
         return replace(reply, message=reply.message.model_copy(update={"content": text}))
 
 
-async def _insist_on_a_call(answer: str, context: ReplyContext) -> ModelReply | None:
-    """Asks again if the model did a sum in its head, or told the asker to use a tool."""
+def _reason_to_insist(answer: str, context: ReplyContext) -> tuple[str, set[str]] | None:
+    """A reminder and the tools it wants, if the model did a sum in its head or left a tool to the asker."""
     tried = {call.name for message in context.transcript for call in message.tool_calls}
     if "python" in context.tools and not (tried or context.has_files) and needs_working_out(context.question):
-        reminder, wanted = "Reply with a tool call.", _COMPUTING_TOOLS
-    elif name := referred_tool(answer, [tool for tool in context.read_only_tools if tool not in tried]):
-        reminder, wanted = f"Call the {name} tool now.", {name}
-    else:
-        return None
-    reply = await context.ask_again(reminder)
-    called = {call.name for call in reply.message.tool_calls}
-    return reply if called and called <= wanted else None
+        return "Reply with a tool call.", _COMPUTING_TOOLS
+    if name := referred_tool(answer, [tool for tool in context.read_only_tools if tool not in tried]):
+        return f"Call the {name} tool now.", {name}
+    return None
 
 
 def without_speaker(speaker: str, answer: str) -> str:

@@ -44,7 +44,7 @@ class ChatApi:
             raise ProviderError(event)
         feedback = event.get("prompt_feedback") or event.get("promptFeedback") or {}
         if feedback.get("block_reason") or feedback.get("blockReason"):
-            raise ModelError("rejected", "the provider blocked the prompt")
+            raise ModelError("filtered", "the provider blocked the prompt")
         if choices := event.get("choices"):
             choice = choices[0]
             if delta := choice.get("delta") or choice.get("message"):

@@ -105,7 +105,7 @@ def _classify(status: int | None, labels: str, wording: str, sent_images: bool) 
     if status == 401 or _AUTH.search(everything):
         return "auth"
     if (status or 0) < 500 and _FILTERED.search(everything) and "schema" not in wording:
-        return "rejected"
+        return "filtered"
     if _NO_TOOLS.search(wording):
         return "no_tools"
     if sent_images and _IMAGES.search(wording):
@@ -113,7 +113,7 @@ def _classify(status: int | None, labels: str, wording: str, sent_images: bool) 
     if status == 404 or _UNKNOWN_MODEL.search(everything):
         return "unknown_model"
     if status == 403:
-        return "rejected" if _FORBIDDEN.search(everything) else "auth"
+        return "forbidden" if _FORBIDDEN.search(everything) else "auth"
     if status is None:
         return "rejected" if re.search("invalid|policy", labels) else "unavailable"
     return "rejected" if 300 <= status < 500 else "unavailable"

@@ -20,7 +20,7 @@ def read_finish(reason: str) -> Literal["clean", "cut_short", "unknown"]:
     """Raises ModelError where what was written must not be used."""
     reason = reason.strip().lower()[:80]
     if _FILTERED.search(reason):
-        raise ModelError("rejected", f"the provider ended the reply with {reason}")
+        raise ModelError("filtered", f"the provider ended the reply with {reason}")
     if _FAILED.search(reason):
         raise ModelError("unavailable", f"the provider ended the reply with {reason}")
     if _CUT_SHORT.search(reason):

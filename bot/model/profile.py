@@ -58,5 +58,5 @@ def with_slip_named(reply: ModelReply, context: ReplyContext) -> ModelReply:
     if not (slip := context.slip_in(reply)):
         return reply
     if slip.notice is None:
-        raise ModelError("no_tools", "the model wrote a tool call as text that could not be run")
+        raise ModelError("garbled", "the model wrote a tool call as text that could not be run")
     return replace(reply, notice=slip.notice)

@@ -56,5 +56,5 @@ async def test_the_last_pass_suits_a_server_that_is_strict_about_roles(ask, mode
 async def test_an_unknown_finish_and_a_blocked_prompt_are_said(ask, model):
     model.script(Say("Half of", finish="moon_phase"), Say("", finish="content_filter: PROHIBITED_CONTENT"))
     assert "may be incomplete" in (await ask("Go on"))["answer"]
-    assert "refused the request" in (await ask("Go on"))["answer"]
+    assert "content filter" in (await ask("Go on"))["answer"]
     assert len(model.requests) == 2

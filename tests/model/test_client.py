@@ -102,7 +102,7 @@ async def test_an_unfinished_reply_is_never_passed_off_as_whole(either):
     for reply in (Cut("Half"), Cut("Half", abrupt=True), Cut(), StreamError("Half"), Say(""), Say(" \n")):
         error = await either.failure(reply)
         assert (error.fault, error.usage.input_tokens > 0) == ("unavailable", True), reply
-    assert (await either.failure(Say("Half", finish="content_filter"))).fault == "rejected"
+    assert (await either.failure(Say("Half", finish="content_filter"))).fault == "filtered"
 
 
 async def test_a_body_that_is_no_reply(either):

@@ -103,8 +103,8 @@ async def test_a_tool_whose_schema_is_refused_is_left_out_alone(either, refusal)
 @pytest.mark.parametrize(
     ("finish", "fault"),
     [
-        ("content_filter: RECITATION", "rejected"),
-        ("SAFETY", "rejected"),
+        ("content_filter: RECITATION", "filtered"),
+        ("SAFETY", "filtered"),
         ("function_call_filter: MALFORMED_FUNCTION_CALL", "unavailable"),
         ("OTHER", "unavailable"),
         ("network_error", "unavailable"),

@@ -40,6 +40,9 @@ class Cells:
         found = {self.truths.get(cell) for cell in self._counts if fnmatchcase(_lower(cell), pattern)}
         return (found.pop() if len(found) == 1 else None) if found else truth_of(text.strip("%"))
 
+    def has_digits(self) -> bool:
+        return any(str(cell).isdigit() for cell in self._counts)
+
     def examples(self) -> str:
         return ", ".join([quote(cell) for cell in self._usual() if cell is not None][:6])
 

@@ -146,14 +146,29 @@ class Query:
             if cells.blank_is_no and (self._word(start - 2), before, after[0]) == ("count", "(", ")"):
                 self._mended[start] = f"nullif({self._mended[start]}"
                 self._mended[index] += ", 0)"
-        elif cells.is_text and cells.column.type != "number" and name not in self.computed:
-            alone = before in _BEFORE_CONDITION and after[0] in _AFTER_CONDITION
-            in_simple_case = before == "when" and self._word(self._first_when(start) - 1) != "case"
-            operand = in_simple_case or self._ends_between(start) or self._word(start - 2) == "is"
-            if (alone and not operand) or (after[0] in _EQUALITIES and {"true", "false"} & {*after[1:]}):
-                raise Refused(
-                    f"{name} holds text, not true and false. Compare it with one of {cells.examples()}."
-                )
+        elif cells.is_text and cells.column.type != "number" and self._is_condition(index, cells):
+            raise Refused(
+                f"{name} holds text, not true and false. Compare it with one of {cells.examples()}."
+            )
+
+    def _is_condition(self, index: int, cells: Cells) -> bool:
+        start, end = self._start(index), index
+        while (self._word(start - 1), self._word(end + 1)) == ("(", ")") and self._word(
+            start - 2
+        ) in _BEFORE_CONDITION:
+            start, end = start - 1, end + 1
+        before, after = self._word(start - 1), self._word(end + 1)
+        if cells.column.name in self.computed:
+            return False
+        if after in _EQUALITIES:
+            other = self._word(end + 3 if self._word(end + 2) == "not" else end + 2)
+            return other in ("true", "false") or (other in ("0", "1") and not cells.has_digits())
+        if before == "when":
+            return after in _AFTER_CONDITION and self._word(self._first_when(start) - 1) == "case"
+        if self._ends_between(start) or self._word(start - 2) == "is":
+            return False
+        in_iif = (self._word(start - 2), before, after) == ("iif", "(", ",")
+        return in_iif or (before in _BEFORE_CONDITION and after in _AFTER_CONDITION)
 
     def _mend_text(self, index: int, cells: Cells) -> None:
         text, column = self._tokens[index][1:-1].replace("''", "'"), cells.column

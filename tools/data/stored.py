@@ -2,6 +2,7 @@
 
 from tools.files.columns import Options
 from tools.files.contents import Contents, to_json, unpack
+from tools.files.grid import type_of
 from tools.files.names import assign_names
 from tools.files.parse import read_data
 
@@ -21,6 +22,9 @@ def _misread_frame(contents: Contents) -> str:
     first, *labels = [column.label for column in table.columns]
     if [first, *labels] == ["path", "value"] and contents.document.startswith('{"columns":['):
         return contents.document
-    if first == "name" and labels and labels == [str(number) for number in range(len(labels))]:
-        return to_json({name: dict(zip(labels, cells, strict=True)) for name, *cells in table.rows()})
-    return ""
+    if contents.encoding or first != "name" or labels != [str(number) for number in range(len(labels))]:
+        return ""  # releases that record the encoding also read frames rightly
+    # A true table may have such a header, as for hours of the day, but not rows that differ in type.
+    frame = {name: dict(zip(labels, cells, strict=True)) for name, *cells in table.rows()}
+    types = [{type_of(cell) for cell in cells.values() if cell is not None} for cells in frame.values()]
+    return to_json(frame) if {"text"} in types and any(found - {"text"} for found in types) else ""

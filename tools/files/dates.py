@@ -43,8 +43,9 @@ _DATES = [
 _TIME = re.compile(r"(\d\d?)(?::([0-5]\d)(:[0-5]\d(?:\.\d+)?)?)? ?(?:([ap])\.?m\.?)?", re.IGNORECASE)
 _FIRST_YEAR_OF_LAST_CENTURY = 50
 _MOMENT_LABEL = re.compile(
-    r"date|datum|fecha|time|stamp|(?:^|[_ .])(?:at|on|ts|dt|when|day|month|due|start|end|born|index)$|"
-    r"created|updated|modified|(?-i:[a-z]At$)",
+    r"(?:^|[_ .]|(?-i:(?<=[a-z])(?=[A-Z])))"
+    r"(?:date|datum|fecha|(?:date)?time|timestamp|at|on|ts|dt|when|(?:birth)?day|dob|month|start|end|born|"
+    r"created|updated|modified|index)(?:_?(?:ms|utc))?$|^(?:date|due$)",
     re.IGNORECASE,
 )
 _EPOCH_SECONDS = (5e8, 4.2e9)  # 1985 to 2103

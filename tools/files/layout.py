@@ -38,6 +38,12 @@ def find_table(grid: Grid) -> None:
         repeats = [index for index, row in enumerate(grid.rows) if row == header and len(types) > 1]
         grid.drop(_skip(grid, repeats, "repeating the header"))
         _take_units(grid, types)
+        if (
+            len(grid.rows) > 1
+            and len(types) > 1
+            and all(not str(cell).strip("-–—=") for cell in grid.rows[0])
+        ):
+            grid.drop(_skip(grid, [0], "of dashes"))
     else:
         grid.header = [""] * width
         grid.notes.append(f"There is no header: {grid.where(start)} looks like data.")

@@ -19,6 +19,7 @@ _PARTLY_READ = f"Some letters on this page are unreadable, and are shown as {UNK
 _MOSTLY_PICTURE = "This page is mostly a picture, and any text in the picture was not read."
 _CAPTION_CHARACTERS = 100
 _BROKEN_WORD = re.compile(rf"(?<![\w-])([\w-]+){BREAK}(\w+)")
+_OPEN_END = re.compile(rf"[^\W\d][-{BREAK}]")
 _COMPOUND = re.compile(r"\b\w+-\w+")
 _KEEPS_HYPHEN = re.compile(r"self|well|half|.*[-\d].*", re.IGNORECASE)
 
@@ -52,7 +53,7 @@ def read_pages(data: bytes) -> list[Page]:
                 "Export it again, or run text recognition (OCR) on it."
             )
         raise Refused("The PDF holds no text, so it is probably a scan. Run text recognition (OCR) on it.")
-    return _join_broken_words(pages)
+    return _join_broken_words(_join_over_pages(pages))
 
 
 def _pages(document: pypdfium2.PdfDocument) -> Iterator[Page]:
@@ -83,6 +84,17 @@ def _problem(page: pypdfium2.PdfPage, printed: PageText, text: str) -> str:
             if (right - left) * (top - bottom) > page.get_width() * page.get_height() / 2:
                 return _MOSTLY_PICTURE
     return ""
+
+
+def _join_over_pages(pages: list[Page]) -> list[Page]:
+    """Moves the rest of a word back to the page on which it starts."""
+    for index in range(1, len(pages)):
+        last, page = pages[index - 1], pages[index]
+        if _OPEN_END.fullmatch(last.text[-2:]) and page.text[:1].islower():
+            end, *rest = page.text.split(maxsplit=1)
+            pages[index - 1] = last._replace(text=last.text[:-1] + BREAK + end)
+            pages[index] = page._replace(text="".join(rest))
+    return pages
 
 
 def _join_broken_words(pages: list[Page]) -> list[Page]:

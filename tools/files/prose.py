@@ -38,7 +38,7 @@ def table_texts(text: str, notes: list[str], *, named_as_table: bool) -> list[st
 
 
 def _is_prose(text: str, named_as_table: bool) -> bool:
-    lines = [line.strip(" ")[:_SAMPLE_CHARACTERS] for line in text[:500_000].split("\n") if line.strip()]
+    lines = [line.strip()[:_SAMPLE_CHARACTERS] for line in text[:500_000].split("\n") if line.strip()]
     lines = lines[:_SAMPLE_LINES]
     if sum(bool(_TIGHT.search(line)) for line in lines) > len(lines) / 2:
         return False
@@ -47,8 +47,12 @@ def _is_prose(text: str, named_as_table: bool) -> bool:
 
     def is_wordy(line: str) -> bool:
         cells = re.split(r"[,;|] *", line)
-        ends_sentence = " " in line and line[-1] in ".!?:" and not named_as_table
-        return bool(_MARKUP.match(line)) or ends_sentence or any(map(_SENTENCE.match, cells))
+        is_phrase = len(cells[0].split()) > 3 or (" " in line and line[-1] in ".!?:")
+        return (
+            bool(_MARKUP.match(line))
+            or (is_phrase and not named_as_table)
+            or any(map(_SENTENCE.match, cells))
+        )
 
     return sum(map(is_wordy, lines)) > len(lines) * 0.4
 
@@ -65,7 +69,7 @@ def _is_regular(text: str, separator: str, named_as_table: bool) -> bool:
     header = next(row for row in rows if len(row) == width)
     is_labels = bool(header[-1]) and not _MARKUP.match(header[0]) and all(map(_is_label, header))
     if width == 1:
-        return named_as_table and is_labels and count == len(rows)
+        return named_as_table and is_labels and count == len(rows) and "\t" not in text
     return is_labels and count >= max(2, len(rows) * (0.6 if named_as_table else 0.8))
 
 

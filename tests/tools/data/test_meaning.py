@@ -102,7 +102,10 @@ def test_what_is_neither_yes_nor_no_is_pointed_out():
 
 
 @pytest.mark.parametrize("cells", [("open", "shut"), ("NO", "SE"), ("N", "S"), ("X", "Y"), ("F", "M")])
-@pytest.mark.parametrize("condition", ["NOT state", "state AND hours > 0", "state = true"])
+@pytest.mark.parametrize(
+    "condition",
+    ["NOT state", "state AND hours > 0", "state = true", "NOT (state)", "iif(state, 1, 0)", "state = 1"],
+)
 def test_other_text_is_not_taken_for_false(cells, condition):
     with pytest.raises(Refused, match=f'holds text.*"{cells[0]}"'):
         hours(jobs("state", *cells), condition)
@@ -171,6 +174,11 @@ def test_frames_that_were_stored_wrongly_are_read_again():
     split = {"columns": ["job", "hours"], "index": [0, 1], "data": [["a", 1], ["b", 2]]}
     leaves = stored([("path",), ("value",)], [["columns[0]", "job"]], json.dumps(split, separators=",:"))
     assert (hours(turned, "job = 'b'"), hours(leaves, "job = 'b'")) == (2, 2)
+
+
+def test_a_table_with_numbered_columns_stays_as_it_is():
+    by_hour = stored([("name",), ("0", "number"), ("1", "number")], [["Ada", 1, 2], ["Bo", 3, 4]])
+    assert ask(by_hour, "SELECT * FROM jobs")[0] == [["Ada", "1", "2"], ["Bo", "3", "4"]]
 
 
 def test_the_model_is_told_types_and_values_within_a_limit():

@@ -127,6 +127,10 @@ async def test_words_broken_over_lines_are_whole():
         "The refurbishment is long-term, as long-term Franco-German pre- and post-war work"
     )
     assert not (await off_loop(search_text, text, "refurbishment")).empty
+    assert [page.text for page in read_pages(pdf("the refur-", "bishment ends"))] == [
+        "the refurbishment",
+        "ends",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -13,11 +13,12 @@ TABLE = "| item | n |\n|---|--:|\n| rug | 4 |\n| bed | 5 |\n"
         "# Leave\n\nAsk your lead first, then book it.\n\n## Sick days\n\n- Call in, before nine\n- Rest\n",
         "We open at nine, and close at five.\nOn Fridays, we close at noon.\nRing first, if in doubt.\n",
         "Dear all,\n\nThe lift will be out of order for 1,000\nhours or so, which we all regret.\n\nBo\n",
+        "Policy\n\n\tStaff must badge in at the front door.\n\tVisitors are signed in by their host.\n",
         "The whole of this file is one line of text.",
         "# 休假\n\n请先询问主管，然后预订。\n病假请在九点前致电。\n",
         "# Rooms\n\n" + "Each room must be booked a day ahead, and left clean.\n" * 5 + "\n" + TABLE,
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_prose_is_refused_with_what_to_do(name, text):
     with pytest.raises(Refused, match=r"not a table.*attach it to a question"):

@@ -69,10 +69,11 @@ def test_the_sales_example():
         "Exported:,2026-04-01\nBy:,the till\n" + SALES,
         "Details,,,,,Values,,\n" + SALES,
         SALES.replace("Paid\n", "Paid\n,,,,,-,$,\n"),
+        SALES.replace("Paid\n", "Paid\n,,,,,-,-,\n"),
         SALES.replace("00105", SALES.split("\n")[0] + "\n00105"),
         SALES + "Total,,,,,1527,3566.20,\n\nSource: the till\n",
     ],
-    ids=range(18),
+    ids=range(19),
 )
 def test_files_as_people_save_them_equal_the_clean_one(saved):
     assert (labels(saved), rows(saved)) == (labels(SALES), rows(SALES))

@@ -68,6 +68,7 @@ class Tool:
     calls_tools: bool = False  # an agent, chain or program, which programs may not call
     needs_attachments: bool = False  # offered only in a thread that has files
     parameters: dict[str, Any] | None = None  # a JSON Schema to offer in place of the one of `arguments`
+    guidance: str = ""  # for the system prompt where the tool is on, once however many tools share it
 
     def __post_init__(self) -> None:
         if not TOOL_NAME.fullmatch(self.name):

@@ -34,9 +34,11 @@ async def open_core(settings: Settings, *, wait_for_redis: float = 0) -> AsyncIt
         async def warm(server: "BuiltinServer") -> None:
             nowhere = Conversation(platform="", workspace="", channel="")
             grants = services.rules_from(nowhere, StoredSettings()).policy().grants.values()
-            tools = [grant.tool.schema for grant in grants if not grant.tool.needs_attachments]
+            tools = [grant.tool for grant in grants if not grant.tool.needs_attachments]
             profile = profile_for(BUILTIN_MODEL, settings)
-            await server.warm(system_prompt(profile), [profile.offer(tool) for tool in tools])
+            await server.warm(
+                system_prompt(profile, tools=tools), [profile.offer(tool.schema) for tool in tools]
+            )
 
         services = Services(settings, store, toolkit, Catalog(settings, stack, warm))
         core = Core(services, toolkit.commands)

@@ -41,8 +41,9 @@ class PromptBuilder:
         remarks = [remark for remark in remarks if not memory.was_erased(remark)]
         others = [remark for remark in remarks if remark.id not in answered]
         question = _with_files(incoming) or "(a mention with no text)"
+        tools = [grant.tool for grant in self.rules.policy().grants.values()]
         prompt = Prompt(
-            system=system_prompt(self.rules.profile, self.rules.instructions),
+            system=system_prompt(self.rules.profile, self.rules.instructions, tools),
             question=said(incoming.author.label, question),
             clock=clock(self.rules.timezone),
             preface="" if incoming.addressed else MAY_DECLINE,

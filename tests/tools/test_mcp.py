@@ -19,6 +19,7 @@ from tests.fakes import mcp_server
 from tests.fakes.mcp_server import HttpMcpServer
 from tests.fakes.redis_servers import free_port
 from tests.fixtures import ROOT
+from tests.terminal import terminal
 from tools.mcp import McpHub, McpServer
 
 pytest.importorskip("mcp")
@@ -280,6 +281,18 @@ async def test_arguments_take_the_type_that_the_schema_wants(hub):
     await until(lambda: find(hub, "s__typed"))
     read = find(hub, "s__typed").arguments.model_validate({str(n): case[1] for n, case in enumerate(cases)})
     assert list(read.root.values()) == [case[2] for case in cases]
+
+
+async def test_a_servers_instructions_reach_the_model_while_its_tools_are_on(backends, model, tmp_path):
+    table = f"command = '{sys.executable}'\nargs = ['-I', '{mcp_server.__file__}']\ntools = ['add', 'grow']"
+    (tmp_path / "bot.toml").write_text(f"[mcp.s]\n{table}")
+    async with terminal(backends, config=tmp_path / "bot.toml") as say:
+        for disabled, times in [((), 1), (("add", "grow"), 0)]:
+            for name in disabled:
+                await say(f"/tools disable s__{name}")
+            model.script("Hello.")
+            await say("Hi")
+            assert json.dumps(model.requests[-1]).count("Add before you grow.") == times
 
 
 GROWING_SERVER = """

@@ -6,6 +6,7 @@ import math
 import time
 from collections import deque
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ CONNECT_SECONDS = 120.0  # npx and uvx download a server on first use
 CHECK_SECONDS = 30.0
 RECONNECT_WAIT = 5.0  # how long a call waits for a server that is coming back
 _RECONNECT = Retry(first=0.25, longest=60)
+LONGEST_INSTRUCTIONS = 2000
 _MOST_PAGES = 50
 _UNKNOWN = "The call may or may not have taken effect."
 
@@ -39,7 +41,7 @@ class Link:
         self.tools: list[Tool] = []
         self._server = server
         self._folder = folder
-        self._listing: list[types.Tool] | None = None
+        self._listing: tuple[list[types.Tool], str | None] | None = None
         self._listing_problems: list[str] = []
         self._outage = "has not answered yet"
         self._client: Client | None = None
@@ -162,11 +164,14 @@ class Link:
             listing += page.tools
             if not (cursor := page.next_cursor):
                 break
-        if listing != self._listing:
-            self.tools, self._listing_problems = await asyncio.to_thread(
+        if (listing, client.instructions) != self._listing:
+            tools, self._listing_problems = await asyncio.to_thread(
                 as_tools, self.name, self._server, listing, self.call
             )
-            self._listing = listing
+            said = (client.instructions or "").strip()[:LONGEST_INSTRUCTIONS]
+            guidance = said and f"About the {self.name} tools:\n{said}"
+            self.tools = [replace(tool, guidance=guidance) for tool in tools]
+            self._listing = (listing, client.instructions)
 
     async def _on_message(self, message: object) -> None:
         if isinstance(message, types.ToolListChangedNotification):

@@ -1,10 +1,12 @@
 """Edits, and files that others posted."""
 
+import asyncio
+
 import pytest
 
 from tests.contract.support import ask, everything_in, idle
 from tests.contract.test_files import PIXEL
-from tests.fakes.model import Call, prompt_text, tool_names, tool_results
+from tests.fakes.model import Call, Say, prompt_text, tool_names, tool_results
 from tests.fakes.model_rules import has_images
 from tests.fakes.platform import eventually
 
@@ -45,6 +47,19 @@ async def test_an_edit_made_while_the_bot_was_away_is_read_from_the_thread(chat,
         await ask(chat, "Again, please", thread=sent)
     assert "Book 31 seats" in prompt_text(model.requests[-1])
     assert "Book 12 seats" not in prompt_text(model.requests[-1])
+
+
+async def test_an_edit_made_during_the_answer_is_remembered(chat, bot, model):
+    finish = asyncio.Event()
+    model.script(Say("Noted.", gate=finish))
+    sent = await chat.say("Meet on Tuesday", channel="dm")
+    await eventually(lambda: model.requests)
+    await chat.edit(sent, "Meet on Thursday")
+    await eventually(lambda: any(copy.edited for copy in bot.services.later_copies.values()))
+    finish.set()
+    await chat.answer(sent)
+    shown = await chat.command("memory show", user="alice", channel="dm")
+    assert "Meet on Thursday" in shown.text
 
 
 async def test_a_mention_edited_in_is_answered_once(chat, bot, model, redis):

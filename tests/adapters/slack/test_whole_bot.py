@@ -41,6 +41,14 @@ async def test_a_retry_whose_first_delivery_was_lost_is_answered(bot, slack, mod
     assert (await slack.answer(thread)).text == "Here."
 
 
+async def test_a_file_is_read_though_only_the_mention_event_has_come(bot, slack, model):
+    model.script("Read.")
+    thread, events = slack.write("what does it say?", files={"gate.txt": b"The code is on the fridge."})
+    await slack.emit(next(event for event in events if event["type"] == "app_mention"))
+    await slack.answer(thread)
+    assert "on the fridge" in prompt_text(model.requests[0])
+
+
 async def test_link_previews_start_no_turn(bot, slack, model):
     model.script("See https://example.com", "Second.")
     thread = await slack.say("what is at https://example.org?")

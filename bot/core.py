@@ -193,7 +193,8 @@ class Core:
 
         async def post(again: bool) -> None:
             if not (again and await surface.find(incoming.address, key, since, ())):
-                await surface.post(incoming.address, Page(surface.style.prepare(notice), final=True), key)
+                page = Page(surface.style.prepare(notice), final=True, refusal=True)
+                await surface.post(incoming.address, page, key)
 
         await _send(post)
 

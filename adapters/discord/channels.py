@@ -15,7 +15,7 @@ from cachetools import LRUCache
 
 from adapters.discord import render, translate
 from adapters.discord.client import CALL_SECONDS, LONG_CALL_SECONDS, ApiError, Client, Code
-from bot.messages import Address, File
+from bot.messages import Address, File, Person
 from bot.platform import Button, is_passing
 
 log = logging.getLogger(__name__)
@@ -32,6 +32,8 @@ class Outgoing:
     files: Sequence[File] = ()
     file_description: str | None = None
     silent: bool = False
+    notify: Person | None = None
+    opens_thread: bool = True
 
 
 def starts_thread(to: Address) -> bool:
@@ -67,7 +69,7 @@ class Channels:
         if not starts_thread(to):
             return await self.send(homes(to)[0], message, to.reply_to)
         channel, thread = homes(to)
-        place = self._places[thread] = self._places.get(thread) or await self._open_thread(to)
+        place = self._places[thread] = self._places.get(thread) or await self._place(to, message)
         if place == thread:
             try:
                 return await self.send(thread, message)
@@ -92,6 +94,7 @@ class Channels:
         channel, reference = self.get(channel_id), None
         if reply_to:
             reference = channel.get_partial_message(int(reply_to)).to_reference(fail_if_not_exists=False)
+        notified = [discord.Object(message.notify.id)] if message.notify else False
         request = channel.send(
             message.content,
             view=render.view(message.buttons),
@@ -100,6 +103,7 @@ class Channels:
             reference=reference,  # type: ignore[arg-type]  # the overloads omit its default
             suppress_embeds=True,
             silent=message.silent,
+            allowed_mentions=discord.AllowedMentions(users=notified),
         )
         try:
             return await self._client.call(request, LONG_CALL_SECONDS if message.files else CALL_SECONDS)
@@ -156,15 +160,15 @@ class Channels:
             and (message.reference.message_id if message.reference else None) == question
         )
 
-    async def _open_thread(self, to: Address) -> str:
-        """Returns the thread's id, or the channel's if there can be no thread."""
+    async def _place(self, to: Address, message: Outgoing) -> str:
+        """Opens the thread if need be. Returns its id, or the channel's if there is to be no thread."""
         client, (channel_id, thread_id) = self._client, homes(to)
         channel = client.get_channel(int(channel_id)) or await client.call(
             client.fetch_channel(int(channel_id))
         )
         if isinstance(channel, discord.ForumChannel) or client.get_channel(int(thread_id)):
             return thread_id
-        if not isinstance(channel, discord.TextChannel):
+        if not (isinstance(channel, discord.TextChannel) and message.opens_thread):
             return channel_id
         starter = channel.get_partial_message(int(thread_id))
         try:

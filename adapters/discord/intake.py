@@ -131,12 +131,8 @@ class Intake:
 
     async def _give_up(self, message: discord.Message, bot_id: int) -> None:
         log.error("Discord message %s was not taken", message.id)
-        # Only Redis knows every thread that the bot is part of. Those that it opened are sure.
-        in_own_thread = isinstance(message.channel, discord.Thread) and message.channel.owner_id == bot_id
         is_served = not message.guild or self._core.serves(str(message.guild.id))
-        if message.edited_at or not (
-            is_served and (in_own_thread or translate.is_addressed(message, bot_id))
-        ):
+        if message.edited_at or not (is_served and translate.is_addressed(message, bot_id)):
             return
         # Built from the message alone, so that every replica gives the notice the same nonce.
         to = translate.incoming(message, translate.in_dm(NO_SERVER, message.channel.id), bot_id)

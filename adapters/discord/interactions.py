@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import discord
@@ -15,18 +16,17 @@ from adapters.discord.content import file_ref
 from adapters.discord.servers import Servers, manages_server
 from bot.commands.table import CommandCall
 from bot.common.errors import StoreUnavailable
-from bot.common.retry import Retry
 from bot.common.tasks import BackgroundTasks
 from bot.core import Core
 from bot.messages import Conversation, File
-from bot.platform import Page, SurfaceError, is_passing
+from bot.platform import DELIVERY, Page, SurfaceError, is_passing
 
 log = logging.getLogger(__name__)
 
 # Discord allows 3 s for the first response.
 _CLAIM_SECONDS = 1
 _SUGGEST_SECONDS = 1.5
-_CALLS = Retry(tries=4)
+_CALLS = replace(DELIVERY, seconds=15 * 60)  # as long as an interaction lasts
 
 
 class Interactions(app_commands.CommandTree[Client]):

@@ -112,7 +112,8 @@ def thread_title(to: Address) -> str:
 
 
 def content(page: Page) -> str:
-    return "\n".join(part for part in (page.text, page.footer) if part)
+    mention = f"<@{page.notify.id}>" if page.notify else ""
+    return "\n".join(part for part in (mention, page.text, page.footer) if part)
 
 
 def view(buttons: Sequence[Button]) -> discord.ui.View:

@@ -35,7 +35,8 @@ class DiscordSurface:
 
     async def post(self, to: Address, page: Page, key: str) -> str:
         text = _content(to, page, key)
-        sent = await self._channels.answer(to, Outgoing(key, text, page.buttons))
+        message = Outgoing(key, text, page.buttons, notify=page.notify, opens_thread=not page.refusal)
+        sent = await self._channels.answer(to, message)
         rows = [row for row in sent.components if isinstance(row, discord.ActionRow)]
         commands = [render.button_command(button.custom_id or "") for row in rows for button in row.children]
         if sent.content.strip() != text.strip() or commands != [button.command for button in page.buttons]:

@@ -97,6 +97,10 @@ def content(page: Page, thread: str, *, basic: bool = False, key: str = "") -> J
         buttons = [_button(number, button) for number, button in enumerate(page.buttons)]
         blocks.append({"type": "actions", "block_id": _BUTTONS_BLOCK + thread, "elements": buttons})
     fallback = _escape(_break_latent_pings(one_line(_plain_words(page.text), _FALLBACK_CHARACTERS)))
+    if page.notify:  # Slack does not promise that a mention in a markdown block notifies
+        mention = f"<@{page.notify.id}>"
+        blocks.insert(0, {"type": "section", "text": _mrkdwn(mention)})
+        fallback = f"{mention} {fallback}"
     return {"text": fallback or page.footer, "blocks": blocks}
 
 

@@ -19,7 +19,7 @@ from bot.common.errors import StoreUnavailable
 from bot.common.tasks import BackgroundTasks
 from bot.core import Core
 from bot.messages import Conversation, Person
-from bot.platform import CommandReply, SurfaceError
+from bot.platform import DELIVERY, CommandReply, SurfaceError
 
 logger = logging.getLogger(__name__)
 
@@ -139,7 +139,7 @@ class Listeners:
 
     async def _answer(self, caller: private.Caller, reply: CommandReply) -> None:
         try:
-            await private.answer(self._api, caller, reply)
+            await private.answer(self._api, caller, reply, DELIVERY)
         except SurfaceError as error:
             logger.warning("Could not answer a Slack command: %s", error)
 

@@ -2,12 +2,16 @@
 
 import contextlib
 from dataclasses import dataclass
+from functools import partial
 
 from adapters.slack import blocks, files
 from adapters.slack.api import NETWORK_ERRORS, Api, SlackError
+from bot.common.retry import Retry
 from bot.messages import Conversation
-from bot.platform import CommandReply, Page
+from bot.platform import CommandReply, Page, is_passing
 from bot.reply.split import split_markdown
+
+_ONCE = Retry(tries=1)
 
 
 @dataclass(frozen=True)
@@ -19,7 +23,7 @@ class Caller:
     starts_thread: bool = False
 
 
-async def answer(api: Api, caller: Caller, reply: CommandReply) -> None:
+async def answer(api: Api, caller: Caller, reply: CommandReply, retry: Retry = _ONCE) -> None:
     text = reply.text
     for file in reply.files:
         try:
@@ -33,7 +37,7 @@ async def answer(api: Api, caller: Caller, reply: CommandReply) -> None:
             with contextlib.suppress(SlackError):
                 await _respond(api, caller, page, replace=True)
                 continue
-        await _send(api, caller, page)
+        await retry.call(partial(_send, api, caller, page), is_passing)  # by page, so that none repeats
 
 
 async def _send(api: Api, caller: Caller, page: Page) -> None:
@@ -66,4 +70,5 @@ async def _respond(api: Api, caller: Caller, page: Page, *, replace: bool) -> No
                     return
         except NETWORK_ERRORS as error:
             raise SlackError("retry", "response_url", type(error).__name__) from None
-    raise SlackError("closed", "response_url", f"HTTP {response.status}")
+    passing = response.status >= 500 or response.status == 429
+    raise SlackError("retry" if passing else "closed", "response_url", f"HTTP {response.status}")

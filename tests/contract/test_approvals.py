@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from tests.contract.support import WITH_EXAMPLES, ask, bookings, idle, reply_with
-from tests.fakes.model import Call, Calls, HttpError, tool_results
+from tests.fakes.model import Call, Calls, HttpError, Say, tool_results
 
 BOOK = Call("book_appointment", day="Tuesday", time="10:00")
 
@@ -35,6 +35,25 @@ async def test_the_request_shows_the_arguments_and_survives_a_restart(chat, star
         await chat.answer(sent)
     assert [reply.text for reply in chat.replies(sent)] == ["Booked."]
     assert len(bookings(diary)) == 1
+
+
+async def test_each_request_is_a_new_message_that_notifies_only_the_asker(chat, clinic, model, redis):
+    gate = asyncio.Event()
+    again = Call("book_appointment", day=f"<@{chat.user_id('carol')}>", time="11:00")
+    model.script(Say("One moment.", gate=gate, calls=(BOOK,)), again, "Booked once.")
+    sent = await chat.say("Book me in twice", user="bob")
+    seen = [(await reply_with(chat, sent, text="One")).id]
+    gate.set()
+    for time, button in (("10:00", "Approve"), ("11:00", "Deny")):
+        request = await reply_with(chat, sent, text=time, button=button)
+        assert chat.replies(sent) == [request]
+        assert request.id not in seen
+        assert request.notified == [chat.user_id("bob")]
+        assert request.footer.lower().startswith("bob or an admin can decide")
+        seen.append(request.id)
+        await chat.press(request, button, user="bob")
+    await idle(redis)
+    assert [reply.text for reply in chat.replies(sent)] == ["One moment.\n\nBooked once."]
 
 
 async def test_the_first_decision_wins(chat, clinic, model, diary):

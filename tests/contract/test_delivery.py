@@ -5,8 +5,10 @@ import re
 
 import pytest
 
-from tests.contract.support import ask, idle, reply_with
-from tests.fakes.model import Say
+from bot.common.limits import QUESTION_CHARACTERS
+from bot.common.retry import Retry
+from tests.contract.support import ask, everything_in, idle, reply_with, typed
+from tests.fakes.model import Say, prompt_text
 from tests.fakes.platform import eventually
 
 PROSE = "\n\n".join(f"Paragraph {n}. " + "Some words here. " * 12 + "End." for n in range(130))
@@ -88,6 +90,60 @@ async def test_a_thread_that_takes_no_posts_blocks_nothing(chat, bot, model):
     await chat.say("Locked now", thread=sent)
     await eventually(lambda: b'outcome="undelivered"' in bot.services.metrics.render())
     assert (await ask(chat, "Open again", thread=sent)).text == "Seen."
+
+
+@pytest.mark.parametrize("reopens", [False, True])
+async def test_no_answer_is_paid_for_behind_one_that_could_not_be_sent(chat, bot, model, redis, reopens):
+    gate = asyncio.Event()
+    model.script(Say("Never finished.", gate=gate), *["Paid for."] * reopens)
+    sent = await chat.say("Hello")
+    await reply_with(chat, sent, text="Never")
+    for text, mention in (("Two", False), ("Three", True), ("Four", False), ("Lastly", True)):
+        await chat.say(text, thread=sent, mention=mention)
+    await eventually(lambda: "Lastly" in everything_in(redis))
+    chat.fail("edit", "closed", times=100)
+    chat.fail("post", "closed", times=1 if reopens else 100)
+    gate.set()
+    await idle(redis)
+    asked = [prompt_text(request).rpartition(" ")[2] for request in model.requests]
+    assert asked == (["Hello", "Lastly"] if reopens else ["Hello"])
+
+
+async def test_the_reply_to_a_command_outlasts_an_outage(chat, bot, monkeypatch):
+    monkeypatch.setattr(Retry, "pause", lambda *_: 0.01)
+    thread = await chat.say("Between people", mention=False)
+    await chat.say("Indeed", thread=thread, mention=False)
+    if chat.name == "slack":
+        chat.fail("chat.postEphemeral", "server_error", times=20)
+        chat.private_replies.outages = 10
+    else:
+        chat.fail("post", "server_error", times=10)
+        chat.fail("interaction", "server_error", times=10, skip=1)
+    assert "I erased" in (await chat.command("forget me", user="bob")).text
+    assert "I erased" in (await typed(chat, "/forget me", user="carol", thread=thread)).text
+
+
+@pytest.mark.parametrize("cause", ["length", "pause", "rate", "budget"])
+async def test_a_refusal_is_one_message_and_opens_no_thread(chat, bot, model, redis, cause):
+    model.script(Say("Hello.", usage=(500, 10)))
+    await ask(chat, "Hello")
+    if cause == "pause":
+        await chat.command("pause")
+    elif cause == "rate":
+        await chat.command("config set", key="rate", value="1 per hour")
+        model.script("Again.")
+        await ask(chat, "Hello again")
+    elif cause == "budget":
+        await chat.command("budget set", amount="100 tokens", period="day")
+    chat.fail("post", "drop_response")
+    sent = await chat.say("w" * (QUESTION_CHARACTERS + 1) if cause == "length" else "One more")
+    await reply_with(chat, sent)
+    await idle(redis)
+    await bot.services.background.finish(10)
+    [refusal] = chat.replies(sent)
+    assert not any("Working" in text for _, text in refusal.versions)
+    if chat.name == "discord":
+        assert chat.thread(sent) is None
 
 
 async def test_an_endless_answer_becomes_a_file(chat, bot, model, redis):

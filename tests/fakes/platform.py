@@ -31,6 +31,7 @@ class BotMessage:
     files: dict[str, bytes] = field(default_factory=dict)
     versions: list[tuple[float, str]] = field(default_factory=list)  # (time.monotonic(), text and footer)
     private: bool = False
+    notified: list[str] = field(default_factory=list)  # people's ids; an edit notifies nobody
 
 
 async def eventually(check, timeout=20, what="the condition"):

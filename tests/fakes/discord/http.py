@@ -44,7 +44,8 @@ def _rate_limited(seconds, everywhere=False):
 def _with_string_ids(fields):
     """Discord takes an id as a number too, though its spec does not say so."""
     ids = [key for key, value in fields.items() if type(value) is int and key.split("_")[-1] == "id"]
-    return fields | {key: str(fields[key]) for key in ids}
+    mentioned = {"users": list(map(str, fields["users"]))} if "users" in fields else {}
+    return fields | {key: str(fields[key]) for key in ids} | mentioned
 
 
 _parse = functools.partial(json.loads, object_hook=_with_string_ids)

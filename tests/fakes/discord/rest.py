@@ -155,6 +155,8 @@ class Rest:
         if nonce:
             self._nonces[nonce] = (time.monotonic(), message)
         seen = self.world.show(message)
+        allowed = map(str, body["allowed_mentions"].get("users", ()))
+        seen.notified = [id for id in allowed if f"<@{id}>" in message["content"]]
         question = reply.get("referenced_message")
         if channel.type == DM and (not question or question["content"].split("> ")[-1].startswith("/")):
             seen.private = True

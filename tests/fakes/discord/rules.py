@@ -67,7 +67,8 @@ def check_message(body, files):
     require(len(files) <= 10 and len(body.get("embeds") or ()) <= 10, "attachments", "At most 10.")
     require(len(str(body.get("nonce", ""))) <= 25, "nonce", "Must be 25 or fewer in length.")
     allowed = body.get("allowed_mentions")
-    require(allowed is not None and not any(allowed.values()), "allowed_mentions", "This could ping people.")
+    unnamed = allowed is None or any(value for kind, value in allowed.items() if kind != "users")
+    require(not unnamed, "allowed_mentions", "This could ping people who are not listed.")
     _check_components(body.get("components") or [])
 
 

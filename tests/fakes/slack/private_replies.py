@@ -29,6 +29,7 @@ class PrivateReplies:
     def __init__(self, state, violations):
         self.by_user = defaultdict(list)
         self.refuse_markdown = False
+        self.outages = 0  # so many calls of a response_url get a 500
         self._state = state
         self._violations = violations
         self._interactions = {}
@@ -66,6 +67,9 @@ class PrivateReplies:
     async def serve_response_url(self, request):
         interaction = self._interactions[request.match_info["id"]]
         content = await request.json()
+        if self.outages:
+            self.outages -= 1
+            return web.Response(status=500)
         try:
             self._respond(interaction, content)
         except Refusal as refusal:

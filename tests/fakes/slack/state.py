@@ -1,6 +1,7 @@
 """What Slack holds: people, channels, messages and files."""
 
 import itertools
+import re
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -129,7 +130,8 @@ class State:
 
     def add_from_bot(self, channel, thread, content):
         posted = self.add(channel, thread, {"user": BOT_USER, "bot_id": BOT_ID})
-        posted.seen = BotMessage(posted.data["ts"], "")
+        notified = re.findall(r"<@(\w+)>", content.get("text", ""))
+        posted.seen = BotMessage(posted.data["ts"], "", notified=notified)
         posted.show(content)
         return posted
 

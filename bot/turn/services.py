@@ -11,6 +11,7 @@ from bot.common.tasks import BackgroundTasks
 from bot.config import BUILTIN_MODEL, Settings
 from bot.messages import Conversation, Incoming
 from bot.model.catalog import Catalog
+from bot.search.cache import IndexCache
 from bot.store.channel_settings import StoredSettings
 from bot.store.store import Store
 from bot.telemetry.metrics import Metrics
@@ -25,6 +26,7 @@ class Services:
     models: Catalog
     metrics: Metrics = field(default_factory=Metrics)
     background: BackgroundTasks = field(default_factory=BackgroundTasks)
+    indexes: IndexCache = field(default_factory=IndexCache)
     # By reference: a fuller or an edited copy of a message that the inbox already holds.
     later_copies: TTLCache[str, Incoming] = field(default_factory=lambda: TTLCache(1000, ttl=600))
 

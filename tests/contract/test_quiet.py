@@ -71,6 +71,15 @@ async def test_a_declined_message_leaves_nothing_but_its_cost_and_is_context(cha
     assert "NO_REPLY" not in prompt_text(last)
 
 
+async def test_a_declined_message_is_answered_once_a_mention_is_edited_in(chat, model, redis, thread):
+    model.script("NO_REPLY", "Madrid.")
+    sent = await chat.say("Spain", thread=thread, mention=False)
+    await eventually(lambda: len(model.requests) == 2)
+    await idle(redis)
+    await chat.edit(sent, "And of Spain?")
+    assert (await chat.answer(thread, 2)).text == "Madrid."
+
+
 async def test_a_real_answer_to_a_follow_up_streams(chat, model, thread):
     gate = asyncio.Event()
     model.script(Say("", chunks=["NO", "RTH of", " Lyon."], gate=gate, gate_after=2))

@@ -54,7 +54,7 @@ class RecordingCore:
         self.login_requests = 0
         self._claimed = set()
 
-    def attach(self, surface):
+    def attach(self, surface, account):
         self.surface = surface
 
     def serves(self, workspace):

@@ -24,7 +24,7 @@ class RecordingCore:
         self.before_receive = None
         self._seen = set()
 
-    def attach(self, surface):
+    def attach(self, surface, account):
         self.surface = surface
 
     async def receive(self, incoming, *, addressed):

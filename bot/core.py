@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from bot.channel.rules import TERMINAL
 from bot.commands.context import CommandContext
-from bot.commands.dispatch import CORE_COMMANDS, dispatch
+from bot.commands.dispatch import CORE_COMMANDS, dispatch, is_unrestricted
 from bot.commands.parse import find_command
 from bot.commands.suggest import suggest
 from bot.commands.table import Command, CommandCall
@@ -20,6 +20,7 @@ from bot.common.tasks import first_of
 from bot.messages import Incoming, Outcome
 from bot.platform import DELIVERY, Account, CommandReply, Page, Surface, SurfaceError, is_passing
 from bot.turn.context import complete
+from bot.turn.gate import admits
 from bot.turn.services import Services
 from bot.turn.turn import Decide
 from bot.worker.pool import Pool
@@ -70,7 +71,9 @@ class Core:
                 log.warning("Redis is unavailable: %s", error)
 
     async def receive(self, incoming: Incoming, *, addressed: bool) -> None:
-        """Returns once Redis holds the message, or there is nothing to hold. Raises StoreUnavailable.
+        """Returns once Redis holds the message, or there is nothing to hold.
+
+        Raises StoreUnavailable, or SurfaceError if the platform cannot say what an access rule needs to know.
 
         A message that is not `addressed` to the bot is taken only in a thread that the bot follows, and is
         told of no refusal but a full inbox.
@@ -79,14 +82,14 @@ class Core:
             return
         background = self.services.background
         incoming = _cleaned(incoming).model_copy(update={"addressed": addressed})
+        if not await self._admits(incoming):
+            return
         if is_command(incoming.text):
             if await self._is_ours(incoming):
                 background.start(self._answer_typed_command(incoming))
         elif len(incoming.text) > QUESTION_CHARACTERS:
             if addressed and await self._is_ours(incoming):
                 background.start(self._refuse(incoming, _too_long(incoming)))
-        elif not addressed and not (await self.services.rules(incoming.conversation)).follow:
-            return
         elif refusal := await self._accept(incoming):
             background.start(self._refuse(incoming, refusal))
 
@@ -139,8 +142,20 @@ class Core:
         return call.conversation.platform == TERMINAL or self.serves(call.conversation.governing_workspace)
 
     def _context(self, call: CommandCall) -> CommandContext:
-        surface = self.surfaces.get(call.conversation.platform)
+        surface = self.surfaces[call.conversation.platform]
         return CommandContext(call, self.services, self.pool, self.commands, surface)
+
+    async def _admits(self, incoming: Incoming) -> bool:
+        """Whether the message is for the bot, and from someone whom it answers here."""
+        services, where, typed = self.services, incoming.conversation, is_command(incoming.text)
+        if not (incoming.addressed or await services.store.inbox.has_joined(where)):
+            return False
+        if typed and is_unrestricted(incoming.text, self.commands):
+            return True
+        rules = await services.rules(where)
+        if not (incoming.addressed or typed or rules.follow):
+            return False
+        return await admits(services, self.surfaces[where.platform], incoming, rules, command=typed)
 
     async def _is_ours(self, incoming: Incoming) -> bool:
         """For a message that bypasses the inbox: it is meant for the bot, and no other replica has it."""
@@ -148,8 +163,6 @@ class Core:
             try:
                 find_command(incoming.text, self.commands)
             except Refused:  # such as "/shrug"
-                return False
-            if not await self.services.store.inbox.has_joined(incoming.conversation):
                 return False
         return await self.first_delivery(incoming.ref)
 

@@ -45,6 +45,20 @@ class CommandReply:
     private: bool = True  # False: harmless in the open, where a platform has no private reply at hand
     replaces: bool = False  # takes the place of the private reply whose button was pressed
     outcome: Outcome | None = None  # of a command that ran a tool
+    fallback: str = ""  # what to say in the open if a private reply cannot reach the person
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A person, role or user group that a command names."""
+
+    id: str
+    name: str = ""
+    group: bool = False
+
+    @property
+    def label(self) -> str:
+        return self.name or self.id
 
 
 @dataclass(frozen=True)
@@ -129,6 +143,21 @@ class Surface(Protocol):
         """Raises Refused, with the reason, for a file that cannot be had."""
 
     async def is_admin(self, conversation: Conversation, person: Person) -> bool: ...
+
+    async def is_outsider(self, conversation: Conversation, person: Person) -> bool:
+        """Whether they are of another organisation. Asked for every message, so it must be cheap."""
+        return False
+
+    async def has_left(self, conversation: Conversation, person: Person) -> bool:
+        return False
+
+    async def groups_of(self, conversation: Conversation, person: Person) -> Collection[str]:
+        """The ids of their roles or user groups. Raises Refused, with the reason, if those cannot be read."""
+        return ()
+
+    async def identify(self, conversation: Conversation, text: str) -> Subject | None:
+        """Whom a mention, an id or a group's name means. Raises Refused as `groups_of` does."""
+        return Subject(text.removeprefix("@"))
 
     async def tell(self, to: Incoming, reply: CommandReply) -> None:
         """Answers a command that was typed as a message."""

@@ -5,14 +5,19 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import discord
 
+from bot.core import is_command
 from bot.messages import FileRef
 
 _TOKEN = re.compile(r"<(?:@[!&]?|#)(?P<id>\d+)>(?P<after>[:,]? ?)|<a?(?P<emoji>:\w+:)\d+>")
 
 
 def read(message: discord.Message, addressee: int | None = None) -> tuple[str, tuple[FileRef, ...]]:
-    """Mentions of the addressee are left out."""
-    lines = [_readable(_words(message), _names(message, addressee)), *_poll(message.poll)]
+    """Mentions of the addressee are left out. In a command to it, those of others keep their ids."""
+    words, names = _words(message), _names(message, addressee)
+    text = _readable(words, names)
+    if addressee and is_command(text):
+        text = _readable(words, {id: name for id, name in names.items() if not name.startswith("@")})
+    lines = [text, *_poll(message.poll)]
     files = list(_files(message))
     for forwarded in message.message_snapshots:
         lines += (f"> {line}" for line in _readable(_words(forwarded), {}).splitlines())

@@ -94,7 +94,7 @@ class Intake:
                     await self._closing.wait()
 
     async def _offer(self, shard: Shard, message: discord.Message) -> None:
-        self._servers.note_author(message)
+        self._servers.note(message.author)
         try:
             where, title = await self._conversation(shard, message), await post_title(shard, message)
             incoming = translate.incoming(message, where, shard.bot_id, title)

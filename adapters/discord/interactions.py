@@ -112,6 +112,7 @@ class Interactions(app_commands.CommandTree[Client]):
         await self.client.call(request, LONG_CALL_SECONDS)
 
     async def _command_call(self, interaction: discord.Interaction) -> CommandCall:
+        self._servers.note(interaction.user)
         command, options = interaction.command, dict(iter(interaction.namespace))
         data: Mapping[str, object] = interaction.data or {}
         return CommandCall(

@@ -12,11 +12,11 @@ from adapters.discord.channels import Channels, Outgoing, homes, post_title, sta
 from adapters.discord.client import ApiError, Client, Code
 from adapters.discord.commands import ROOT
 from adapters.discord.files import Downloads, check_size
-from adapters.discord.servers import Servers
+from adapters.discord.servers import Servers, manages_server
 from bot.common.errors import Refused
 from bot.common.limits import THREAD_MESSAGES_READ
 from bot.messages import Address, Conversation, File, FileRef, Incoming, Person, Remark
-from bot.platform import CommandReply, Page, SurfaceError, is_passing
+from bot.platform import CommandReply, Page, Subject, SurfaceError, is_passing
 
 _DMS_CLOSED = f"That reply is private, and I can't send you a direct message. Use `/{ROOT}` instead."
 
@@ -106,7 +106,21 @@ class DiscordSurface:
     async def is_admin(self, conversation: Conversation, person: Person) -> bool:
         if conversation.direct:
             return False
-        return await self._servers.is_managed_by(int(conversation.workspace), int(person.id))
+        member = await self._servers.member(conversation.workspace, person.id)
+        return member is not None and manages_server(member.guild_permissions)
+
+    async def is_outsider(self, conversation: Conversation, person: Person) -> bool:
+        return False  # no channel is shared between servers
+
+    async def has_left(self, conversation: Conversation, person: Person) -> bool:
+        return await self._servers.has_left(conversation.governing_workspace, person.id)
+
+    async def groups_of(self, conversation: Conversation, person: Person) -> Collection[str]:
+        member = await self._servers.member(conversation.governing_workspace, person.id)
+        return [str(role.id) for role in member.roles] if member else ()
+
+    async def identify(self, conversation: Conversation, text: str) -> Subject | None:
+        return await self._servers.identify(conversation.governing_workspace, text)
 
     async def tell(self, to: Incoming, reply: CommandReply) -> None:
         if reply.private and not to.conversation.direct:
@@ -116,7 +130,7 @@ class DiscordSurface:
             except SurfaceError as error:
                 if is_passing(error):
                     raise
-                reply = CommandReply(_DMS_CLOSED)
+                reply = CommandReply(reply.fallback or _DMS_CLOSED)
         for message in _messages(reply, f"tell-{to.ref}"):
             await self._channels.reply_in_place(to.address, replace(message, silent=True))
 
@@ -124,7 +138,7 @@ class DiscordSurface:
         dm = await self._client.call(self._client.create_dm(discord.Object(to.author.id)))
         # A button acts on the channel where it is pressed, which here would be the DM.
         hint = f" Use `/{ROOT}` there to get buttons." if reply.buttons else ""
-        origin = f"-# For your command in <#{homes(to.address)[0]}>.{hint}"
+        origin = f"-# For your message in <#{homes(to.address)[0]}>.{hint}"
         for message in _messages(replace(reply, buttons=()), f"dm-{to.ref}", origin):
             await self._channels.send(str(dm.id), message)
 

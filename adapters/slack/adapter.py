@@ -10,6 +10,7 @@ from slack_bolt.async_app import AsyncApp
 from adapters.slack.account import account
 from adapters.slack.api import RECONNECT, Api
 from adapters.slack.listeners import Listeners
+from adapters.slack.people import People
 from adapters.slack.settings import SlackSettings
 from adapters.slack.setup import AGENT_SCOPE, EVENTS_PATH, SCOPES
 from adapters.slack.socket_mode import SocketMode
@@ -49,13 +50,14 @@ class SlackAdapter:
         tasks = BackgroundTasks()
         self._resources.push_async_callback(tasks.finish, _FINISH_COMMANDS_SECONDS)
         status = Status(api, tasks, available=not scopes or AGENT_SCOPE in scopes)
-        listeners = Listeners(self._core, api, status, identity, tasks)
+        people = People(api, identity)
+        listeners = Listeners(self._core, api, status, people, identity, tasks)
         if settings.slack_app_token:
             app_token = settings.slack_app_token.get_secret_value()
             self._socket_mode = SocketMode(api, app_token, listeners.bolt_app(None))
         elif settings.slack_signing_secret:
             self._app = listeners.bolt_app(settings.slack_signing_secret.get_secret_value())
-        surface = SlackSurface(api, status, identity["user_id"], settings.slack_edits_per_minute)
+        surface = SlackSurface(api, status, people, identity["user_id"], settings.slack_edits_per_minute)
         self._core.attach(surface, account(api, identity))
 
     async def listen(self) -> None:

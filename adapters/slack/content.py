@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from adapters.slack.api import Json
+from bot.core import is_command
 from bot.messages import FileRef
 
 _TOKEN = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
@@ -30,7 +31,7 @@ def read(message: Json, addressee: str = "") -> tuple[str, tuple[FileRef, ...]]:
     own = _own_words(message)
     if addressee:
         own = re.sub(rf"<@{addressee}(?:\|[^<>]*)?>[:,]?[ \xa0]?", "", own)
-    parts, shared = [decode(own).strip()], list(message.get("files") or ())
+    parts, shared = [decode(own, command=is_command(own)).strip()], list(message.get("files") or ())
     for attachment in message.get("attachments") or ():
         if _is_forward(attachment):
             parts.append(_quoted(_forwarded(attachment)))
@@ -66,10 +67,12 @@ def whole_transcript(file: Json) -> str:
     return "" if preview.get("has_more") else preview.get("content") or ""
 
 
-def decode(text: str) -> str:
-    """What the person typed. Mentions of people stay as <@ID>, since commands need the id."""
+def decode(text: str, *, command: bool = False) -> str:
+    """What the person typed. Mentions of people keep their ids, and in a command so do those of groups."""
     if "<" in text:
-        text = _TOKEN.sub(_decode_token, text)
+        text = _TOKEN.sub(
+            lambda t: t[0] if command and t[1].startswith("!subteam^") else _decode_token(t), text
+        )
     return _unescape(text)
 
 

@@ -13,6 +13,7 @@ from adapters.slack import blocks, private
 from adapters.slack.api import Api, Json, sdk_logger
 from adapters.slack.content import decode
 from adapters.slack.incoming import conversation, edited_message, read_message
+from adapters.slack.people import People
 from adapters.slack.status import Status
 from bot.commands.table import CommandCall
 from bot.common.errors import StoreUnavailable
@@ -28,10 +29,13 @@ _STORE_DOWN = CommandReply("I can't reach my storage, so I did nothing. Please t
 
 
 class Listeners:
-    def __init__(self, core: Core, api: Api, status: Status, identity: Json, tasks: BackgroundTasks) -> None:
+    def __init__(
+        self, core: Core, api: Api, status: Status, people: People, identity: Json, tasks: BackgroundTasks
+    ) -> None:
         self._core = core
         self._api = api
         self._status = status
+        self._people = people
         self._identity = identity
         self._entering: WeakValueDictionary[Conversation, asyncio.Lock] = WeakValueDictionary()
         self._tasks = tasks
@@ -91,6 +95,7 @@ class Listeners:
         if (message := read_message(edited or event, workspace, self._identity["user_id"])) is None:
             return
         incoming, addressed = message
+        self._people.note_team(incoming.author.id, (edited or event).get("user_team") or event.get("team"))
         # Each event runs in its own task, and calls on different Redis connections can overtake each other.
         async with self._entering.setdefault(incoming.conversation, asyncio.Lock()):
             if edited:
@@ -112,12 +117,13 @@ class Listeners:
     async def _on_command(self, ack: AsyncAck, body: Json) -> None:
         where = conversation(self._workspace(body, body.get("team_id")), body["channel_id"])
         caller = private.Caller(body["user_id"], where, body["response_url"])
-        text = decode(body.get("text", "")).strip() or "help"
+        text = decode(body.get("text", ""), command=True).strip() or "help"
         self._tasks.start(self._run(body["trigger_id"], caller, text))
         await ack()
 
     async def _on_button(self, ack: AsyncAck, body: Json) -> None:
         action, user = body["actions"][0], body["user"]
+        self._people.note_team(user["id"], user.get("team_id"))
         workspace = self._workspace(body, (body.get("team") or {}).get("id"))
         channel = body["container"].get("channel_id") or body["channel"]["id"]
         where = conversation(workspace, channel, blocks.thread_of_button(body))
@@ -147,5 +153,7 @@ class Listeners:
 async def _on_error(error: Exception) -> None:
     if isinstance(error, StoreUnavailable):
         logger.warning("Redis is unavailable, so a Slack event is left for Slack to send again")
+    elif isinstance(error, SurfaceError):
+        logger.warning("A Slack event is left for Slack to send again: %s", error)
     else:
         logger.error("Could not take a Slack event", exc_info=error)

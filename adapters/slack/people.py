@@ -1,7 +1,8 @@
-"""Names and admin rights, remembered briefly."""
+"""Names, admin rights and organisations, remembered briefly."""
 
 import asyncio
 import logging
+import re
 import time
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from cachetools import LRUCache
 
 from adapters.slack.api import Api, Json, SlackError
 from adapters.slack.incoming import USER_MENTION
+from bot.platform import Subject
 
 logger = logging.getLogger(__name__)
 
@@ -18,6 +20,7 @@ _FAILURE_SECONDS = 10
 _WAIT_FOR_NAME_SECONDS = 2
 _MOST_REMEMBERED = 5000
 _MOST_MENTIONS = 20
+_USER = re.compile(r"(?:<@|@)?([UW][A-Z0-9]{2,20})>?")
 
 
 @dataclass(frozen=True)
@@ -31,19 +34,35 @@ class _Lookup:
 
 
 class People:
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: Api, identity: Json) -> None:
         self._api = api
+        self._ours = {identity.get("team_id"), identity.get("enterprise_id")} - {None, ""}
+        self._teams_noted: LRUCache[str, str] = LRUCache(_MOST_REMEMBERED)
         self._lookups: LRUCache[str, _Lookup] = LRUCache(_MOST_REMEMBERED)
 
+    def note_team(self, user_id: str, team: str | None) -> None:
+        """What a payload says of its sender's workspace, for when Slack will not describe them."""
+        if team:
+            self._teams_noted[user_id] = team
+
     async def name(self, user_id: str) -> str:
-        """Empty if Slack does not say in time: an answer should not wait for a name."""
-        lookup = self._look_up(user_id, _NAME_SECONDS)
-        if not lookup.user.done():
-            patience = lookup.began + _WAIT_FOR_NAME_SECONDS - time.monotonic()
-            await asyncio.wait([lookup.user], timeout=max(patience, 0))
-        user = (lookup.user.result() if lookup.user.done() else None) or {}
-        profile = user.get("profile") or {}
-        return profile.get("display_name") or profile.get("real_name") or user.get("name") or ""
+        return _name(await self._in_time(user_id))
+
+    async def is_outsider(self, workspace: str, user_id: str) -> bool:
+        user = await self._in_time(user_id)
+        if not (teams := _teams(user)):
+            return bool(user.get("is_stranger")) or self._teams_noted.get(user_id, workspace) != workspace
+        # is_stranger alone would not do: Slack leaves it out for those who share a channel with the app.
+        return bool(user.get("is_stranger")) or not teams & self._ours
+
+    async def has_left(self, user_id: str) -> bool:
+        return bool((await self._current(user_id)).get("deleted"))
+
+    async def identify(self, text: str) -> Subject | None:
+        """By mention or id."""
+        written = _USER.fullmatch(text)
+        user = await self._current(written[1]) if written else None
+        return Subject(user["id"], _name(user)) if user else None
 
     async def name_mentions(self, text: str) -> str:
         ids = list(dict.fromkeys(USER_MENTION.findall(text)))[:_MOST_MENTIONS]
@@ -52,13 +71,25 @@ class People:
         return USER_MENTION.sub(lambda mention: f"@{names.get(mention[1]) or mention[1]}", text)
 
     async def is_admin(self, workspace: str, user_id: str) -> bool:
+        user = await self._current(user_id)
+        # In a shared channel, a visitor may be an admin of their own workspace.
+        is_member = workspace in _teams(user) and not await self.is_outsider(workspace, user_id)
+        return is_member and any(user.get(role) for role in ("is_admin", "is_owner"))
+
+    async def _in_time(self, user_id: str) -> Json:
+        """Empty if Slack does not say in time: an answer should not wait for it."""
+        lookup = self._look_up(user_id, _NAME_SECONDS)
+        if not lookup.user.done():
+            patience = lookup.began + _WAIT_FOR_NAME_SECONDS - time.monotonic()
+            await asyncio.wait([lookup.user], timeout=max(patience, 0))
+        return (lookup.user.result() if lookup.user.done() else None) or {}
+
+    async def _current(self, user_id: str) -> Json:
         user = await asyncio.shield(self._look_up(user_id, _ADMIN_SECONDS).user)
         if user is None:
             self._lookups.pop(user_id, None)
             raise SlackError("retry", "users.info", "no answer")
-        # In a shared channel, a visitor may be an admin of their own workspace.
-        teams = (user.get("team_id"), *(user.get("enterprise_user") or {}).get("teams", ()))
-        return workspace in teams and any(user.get(role) for role in ("is_admin", "is_owner"))
+        return user
 
     def _look_up(self, user_id: str, seconds: float) -> _Lookup:
         lookup = self._lookups.get(user_id)
@@ -74,3 +105,14 @@ class People:
         except SlackError as error:
             logger.warning("Could not look up a Slack user: %s", error)
             return None if error.fault == "retry" else {}
+
+
+def _name(user: Json) -> str:
+    profile = user.get("profile") or {}
+    return profile.get("display_name") or profile.get("real_name") or user.get("name") or ""
+
+
+def _teams(user: Json) -> set[str]:
+    """The ids of their workspaces, and of their organisation on Enterprise Grid."""
+    grid = user.get("enterprise_user") or {}
+    return set(filter(None, (user.get("team_id"), grid.get("enterprise_id"), *(grid.get("teams") or ()))))

@@ -21,6 +21,7 @@ SCOPES = {
     "mpim:history": "follow threads in group DMs",
     "users:read": "know names, and who is an admin",
 }
+GROUPS_SCOPE = "usergroups:read"  # only `access allow` with a user group needs it
 # An app has this scope once it is declared an agent. The manifest declares none, as that shuts guests out.
 AGENT_SCOPE = "assistant:write"
 _EVENTS = (
@@ -51,7 +52,7 @@ def manifest(settings: SlackSettings) -> dict[str, Any]:
             "bot_user": {"display_name": "Threadhand"},
             "slash_commands": [slash_command],
         },
-        "oauth_config": {"scopes": {"bot": list(SCOPES)}},
+        "oauth_config": {"scopes": {"bot": [*SCOPES, GROUPS_SCOPE]}},
         "settings": {
             "event_subscriptions": {**request_url, "bot_events": list(_EVENTS)},
             "interactivity": {**request_url, "is_enabled": True},

@@ -9,12 +9,13 @@ from typing import Any
 
 from adapters.slack import blocks, content, files, private
 from adapters.slack.api import Api, Json, SlackError
+from adapters.slack.groups import Groups
 from adapters.slack.incoming import PLATFORM
 from adapters.slack.people import People
 from adapters.slack.status import Status
 from bot.common.limits import THREAD_MESSAGES_READ
 from bot.messages import Address, Conversation, File, FileRef, Incoming, Person, Remark
-from bot.platform import CommandReply, Page, Style
+from bot.platform import CommandReply, Page, Style, Subject
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +30,9 @@ _FILE_SKEW_SECONDS = 5
 class SlackSurface:
     platform = PLATFORM
 
-    def __init__(self, api: Api, status: Status, bot_user: str, edits_per_minute: int) -> None:
+    def __init__(
+        self, api: Api, status: Status, people: People, bot_user: str, edits_per_minute: int
+    ) -> None:
         self.style = Style(
             limit=blocks.PAGE_BYTES,
             measure=blocks.measure,
@@ -40,7 +43,8 @@ class SlackSurface:
         )
         self._api = api
         self._status = status
-        self._people = People(api)
+        self._people = people
+        self._groups = Groups(api)
         self._bot_user = bot_user
 
     async def post(self, to: Address, page: Page, key: str) -> str:
@@ -149,6 +153,18 @@ class SlackSurface:
 
     async def is_admin(self, conversation: Conversation, person: Person) -> bool:
         return await self._people.is_admin(conversation.workspace, person.id)
+
+    async def is_outsider(self, conversation: Conversation, person: Person) -> bool:
+        return await self._people.is_outsider(conversation.workspace, person.id)
+
+    async def has_left(self, conversation: Conversation, person: Person) -> bool:
+        return await self._people.has_left(person.id)
+
+    async def groups_of(self, conversation: Conversation, person: Person) -> Collection[str]:
+        return await self._groups.of(conversation.workspace, person.id)
+
+    async def identify(self, conversation: Conversation, text: str) -> Subject | None:
+        return await self._people.identify(text) or await self._groups.identify(conversation.workspace, text)
 
     async def tell(self, to: Incoming, reply: CommandReply) -> None:
         # This may be a second try.

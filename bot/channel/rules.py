@@ -45,7 +45,9 @@ class Verdict:
 
 @dataclass
 class Rules:
-    """Stored keys: config:KEY, tool:NAME, option:NAME:OPTION, var:NAME, define:NAME, budget:..., paused."""
+    """Stored keys: config:KEY, tool:NAME, option:NAME:OPTION, var:NAME, define:NAME, budget:..., paused,
+    allow:ID, block:ID and access:....
+    """
 
     _settings: Settings
     _toolkit: Toolkit
@@ -105,6 +107,15 @@ class Rules:
     def follow(self) -> bool:
         """Whether a thread's later messages are answered with no mention."""
         return bool(self._config("follow", True))
+
+    @property
+    def channels(self) -> Literal["all", "listed"]:
+        return "listed" if self._config("channels", "all") == "listed" else "all"
+
+    @property
+    def outsiders(self) -> bool:
+        """Whether people of other organisations are answered."""
+        return bool(self._config("outsiders", False))
 
     @property
     def rate(self) -> tuple[int, int]:

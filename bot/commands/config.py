@@ -16,7 +16,9 @@ from bot.common.wording import any_case, count, duration, hint
 from bot.config import BUILTIN_MODEL
 from bot.reply.markdown import code_block
 
-Key = Literal["instructions", "model", "timezone", "retention", "steps", "rate", "follow"]
+Key = Literal[
+    "instructions", "model", "timezone", "retention", "steps", "rate", "follow", "channels", "outsiders"
+]
 
 _INSTRUCTION_CHARACTERS = 6000
 
@@ -29,6 +31,7 @@ async def set_config(
     workspace: bool = WORKSPACE,
 ) -> str:
     """Set the instructions, the model or another of the settings"""
+    workspace = workspace or key == "channels"  # it says which of the workspace's channels count
     stored_as, chosen = f"config:{key}", await _read(context, key, value)
     await context.change(f"set {key} to {_spell(key, chosen)}", {stored_as: chosen}, workspace=workspace)
     place = context.place(workspace, stored_as)
@@ -39,6 +42,8 @@ async def set_config(
     warning = await unpriced_warning(context) if key == "model" else ""
     if key == "retention":
         warning = " Anything older is erased, and `undo` does not bring it back."
+    if key == "channels" and chosen == "listed":
+        warning = " I answer only where an admin gives `access open`, and in DMs after `access open --dms`."
     return f"`{key}` is now {quoted(_spell(key, chosen))} {place}.{warning}"
 
 
@@ -60,6 +65,7 @@ async def reset_config(
     context: CommandContext, key: Key = argument("What to reset"), workspace: bool = WORKSPACE
 ) -> str:
     """Take a setting back, so that the default holds"""
+    workspace = workspace or key == "channels"
     place = context.place(workspace)
     if f"config:{key}" not in context.own_settings(workspace):
         return f"`{key}` is not set {place}."
@@ -83,8 +89,12 @@ async def _read(context: CommandContext, name: Key, text: str) -> Any:
             return read_steps(text)
         case "rate":
             return read_rate(text)
-        case "follow":
+        case "follow" | "outsiders":
             return read_switch(text)
+        case "channels":
+            if text.lower() not in ("all", "listed"):
+                raise Refused(f"{quoted(text)} is neither `all` nor `listed`.")
+            return text.lower()
 
 
 def _read_model(context: CommandContext, text: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from bot.channel.access import Access
 from bot.channel.rules import Rules
 from bot.commands.parse import quoted
 from bot.commands.table import Command, CommandCall
@@ -33,7 +34,7 @@ class CommandContext:
     services: Services
     pool: Pool
     commands: Sequence[Command]
-    surface: Surface | None
+    surface: Surface
     rules: Rules = field(init=False)  # set before any handler runs
 
     @property
@@ -52,19 +53,25 @@ class CommandContext:
     async def load_rules(self) -> None:
         self.rules = await self.services.rules(self.where)
 
+    @property
+    def access(self) -> Access:
+        return Access(self.services.settings, self.rules, self.surface, self.where)
+
+    async def require_access(self) -> None:
+        if notice := (await self.access.check(self.call.author, command=True)).notice:
+            raise Refused(notice)
+
     async def is_admin(self) -> bool:
-        call = self.call
-        if {call.author.id, f"{self.where.platform}:{call.author.id}"} & set(self.services.settings.admins):
+        author, told = self.call.author, self.call.platform_admin
+        if await self.access.is_operators_admin(author):
             return True
-        if call.platform_admin is not None:
-            return call.platform_admin
-        return self.surface is not None and await self.surface.is_admin(self.where, call.author)
+        return await self.surface.is_admin(self.where, author) if told is None else told
 
     async def as_message(self) -> Incoming:
         """The command as a message from its author, whose name is filled in."""
         call = self.call
         message = Incoming(id=call.id, conversation=self.where, author=call.author, text="", files=call.files)
-        return message if call.author.name or not self.surface else await self.surface.resolve_names(message)
+        return message if call.author.name else await self.surface.resolve_names(message)
 
     def origin(self, key: str, default: str) -> str:
         """Who set the setting in force, where and when, for a reply."""

@@ -1,14 +1,28 @@
 """The command table, and the one path from a call to its reply. Permission is checked here."""
 
 import logging
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from pydantic import ValidationError
 
-from bot.commands import config, general, history, memory, muting, run, spending, tools, turns, variables
+from bot.commands import (
+    access,
+    config,
+    general,
+    history,
+    memory,
+    muting,
+    run,
+    spending,
+    tools,
+    turns,
+    variables,
+)
 from bot.commands.context import CommandContext
 from bot.commands.parse import find_command, parse_arguments, validate
-from bot.commands.table import Command
+from bot.commands.table import Command, mark
 from bot.common.errors import Refused, StoreUnavailable
 from bot.common.fair_queue import work_for
 from bot.common.limits import QUESTION_CHARACTERS
@@ -23,13 +37,23 @@ log = logging.getLogger(__name__)
 
 CORE_COMMANDS: tuple[Command, ...] = tuple(
     value
-    for group in (general, run, turns, muting, tools, config, variables, spending, history, memory)
+    for group in (general, run, turns, muting, tools, config, access, variables, spending, history, memory)
     for value in vars(group).values()
     if isinstance(value, Command)
 )
 
 # Slack takes five messages in answer to one command.
 _REPLY_CHARACTERS = 7000
+_MENTION = re.compile(r"<(?:@[!&]?\w+|!subteam\^[^<>]+)>")
+_MOST_MENTIONS = 20
+
+
+def is_unrestricted(text: str, commands: Sequence[Command]) -> bool:
+    """Whether the text is a command that works whatever the access rules say."""
+    try:
+        return find_command(text, commands)[0].unrestricted
+    except Refused:
+        return False
 
 
 async def dispatch(context: CommandContext) -> CommandReply:
@@ -56,8 +80,13 @@ async def _run(context: CommandContext) -> CommandReply:
     call = context.call
     if len(call.text) + sum(len(str(value)) for value in call.arguments.values()) > QUESTION_CHARACTERS:
         raise Refused(f"A command can have at most {QUESTION_CHARACTERS:,} characters.")
-    command, rest = find_command(call.name or clean(call.text), context.commands)
-    if command.admin and not await context.is_admin():
+    text = call.name or clean(call.text)
+    await context.load_rules()
+    if not is_unrestricted(text, context.commands):
+        await context.require_access()
+    command, rest = find_command(text, context.commands)
+    needs_admin = command.admin and not (command.anyone_in_dm and call.conversation.direct)
+    if needs_admin and not await context.is_admin():
         advice = " If you are one, try it in a channel." if call.conversation.direct else ""
         raise Refused(f"Only an admin can use `{command.name}`.{advice}")
     given = call.arguments if call.name else parse_arguments(command, rest)
@@ -65,10 +94,21 @@ async def _run(context: CommandContext) -> CommandReply:
         arguments = validate(command, {k: clean(v) if isinstance(v, str) else v for k, v in given.items()})
     except ValidationError as error:
         raise Refused(f"{problems(error)}.") from None
-    await context.load_rules()
-    reply = await command.run(context, **dict(arguments))
+    values = dict(arguments)
+    for name, field in command.arguments.model_fields.items():
+        if isinstance(values[name], str) and not mark(field, "ids"):
+            values[name] = await _with_names(context, values[name])
+    reply = await command.run(context, **values)
     log.info("command", extra={"command": command.name, "platform": call.conversation.platform})
     return CommandReply(reply) if isinstance(reply, str) else reply
+
+
+async def _with_names(context: CommandContext, text: str) -> str:
+    """Mentions as people see them, since an id means nothing to a reader or a model."""
+    for mention in list(dict.fromkeys(_MENTION.findall(text)))[:_MOST_MENTIONS]:
+        if subject := await context.surface.identify(context.where, mention):
+            text = text.replace(mention, f"@{subject.label}")
+    return text
 
 
 def _fitted(reply: CommandReply) -> CommandReply:

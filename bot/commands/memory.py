@@ -47,16 +47,16 @@ async def show(context: CommandContext) -> str:
     )
 
 
-@command("memory clear", admin=True)
+@command("memory clear", admin=True, anyone_in_dm=True)
 async def clear(context: CommandContext) -> str:
-    """Erase this channel's memory, for good"""
+    """Erase this channel's memory, for good. In a DM, anyone can"""
     rooms = [] if context.where.private else await context.rooms(workspace=False)
     erased = await _erase(context, rooms, person=None)
     await context.change("cleared the memory", {}, workspace=False)
     return f"The memory here is erased: {erased}."
 
 
-@command("forget me")
+@command("forget me", unrestricted=True)
 async def forget_me(context: CommandContext) -> str:
     """Erase everything that you said to the bot in this workspace, for good"""
     erased = await _erase(context, await context.rooms(workspace=True), context.call.author)

@@ -8,11 +8,14 @@ from bot.commands.context import CommandContext
 from bot.commands.parse import choices
 from bot.commands.table import mark
 from bot.common.errors import Refused, StoreUnavailable
+from bot.platform import SurfaceError
 
 _MOST = 25
 _EXAMPLES = {
     "retention": ("7 days", "30 days", "90 days", "1 year"),
     "follow": ("on", "off"),
+    "outsiders": ("on", "off"),
+    "channels": ("all", "listed"),
     "steps": ("5", "15", "30"),
     "rate": ("5 per minute", "20 per minute", "100 per hour", "off"),
 }
@@ -25,11 +28,12 @@ async def suggest(context: CommandContext, argument: str) -> list[str]:
         return []
     try:
         await context.load_rules()
+        await context.require_access()
         source = mark(command.arguments.model_fields[argument], "suggest") or ""
         if source == "variables" and not await context.is_admin():
             return []
         candidates = await _candidates(context, source)
-    except (Refused, StoreUnavailable):
+    except (Refused, StoreUnavailable, SurfaceError):
         return []
     typed = str(call.arguments.get(argument, "")).strip().lower().replace("_", " ")
     matches = [candidate for candidate in candidates if typed in candidate.lower().replace("_", " ")]

@@ -17,6 +17,7 @@ from bot.reply.render import STATUS_WORDS
 from bot.store.inbox import OpenTurn
 
 _APPROVAL = argument("The approval's id")
+_SHUT_OUT = "That did not run: the person who asked is no longer answered here."
 _STEPS_CHARACTERS = 5000  # shared out among the steps; the JSON has everything
 
 
@@ -84,6 +85,11 @@ async def _decide(context: CommandContext, approval_id: str, decision: Decision)
     for turn in await inbox.open_turns(context.where):
         if turn.incoming.ref == ref:
             await _require_asker_or_admin(context, turn.incoming.author, "decide this")
+            if decision == "approved" and not await _is_answered(
+                context, turn.incoming.author, command=False
+            ):
+                await stop_turn(context, turn)
+                raise Refused(_SHUT_OUT)
             if standing := await inbox.decide(turn, approval_id, decision):
                 raise Refused(
                     f"Too late: that request {'has' if standing == 'expired' else 'was'} already {standing}."
@@ -94,10 +100,16 @@ async def _decide(context: CommandContext, approval_id: str, decision: Decision)
     if waiting := await memory.waiting_run(context.where, approval_id, context.rules.retention):
         pending = PendingRun.model_validate_json(waiting)
         await _require_asker_or_admin(context, pending.incoming.author, "decide this")
+        if decision == "approved" and not await _is_answered(context, pending.incoming.author, command=True):
+            raise Refused(_SHUT_OUT)
         if await memory.take_waiting_run(context.where, approval_id):
             pending.decisions[approval_id] = decision
             return replace(await carry_out(context, pending), replaces=True)
     raise Refused("Too late: that request was already decided, or has expired.")
+
+
+async def _is_answered(context: CommandContext, asker: Person, *, command: bool) -> bool:
+    return (await context.access.check(asker, command=command)).answered
 
 
 async def _require_asker_or_admin(context: CommandContext, asker: Person, action: str) -> None:

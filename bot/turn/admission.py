@@ -13,7 +13,9 @@ from bot.store.store import Store
 
 def refuse_if_paused(rules: Rules) -> None:
     if paused := rules.find("paused"):
-        raise Refused(f"I'm paused here (by {paused.setting.by}). An admin can use `resume`.")
+        lifts = [] if paused.workspace else ["`resume`"]
+        lifts += ["`resume --workspace`"] if "paused" in rules.stored.workspace else []
+        raise Refused(f"I'm paused here (by {paused.setting.by}). An admin can use {' and '.join(lifts)}.")
 
 
 def out_of(budget: Budget) -> Refused:

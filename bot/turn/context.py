@@ -3,10 +3,11 @@
 import asyncio
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.agent.prompt import Prompt, clock, said, system_prompt
 from bot.agent.state import TurnState
+from bot.channel.access import roster
 from bot.channel.rules import Rules
 from bot.common.redaction import clean, redact
 from bot.common.wording import one_line
@@ -35,6 +36,9 @@ class PromptBuilder:
             retention = self.rules.retention
             state.notices = await store_files(self.services, self.surface, incoming, began_ms, retention)
         memory, remarks = await asyncio.gather(self._recall(incoming.text), self._read_thread())
+        if blocked := {subject.id for subject in roster(self.rules, "block")} - {incoming.author.id}:
+            memory = _without(memory, blocked)
+            remarks = [remark for remark in remarks if remark.author.id not in blocked]
         state.recalled_ms = state.recalled_ms or memory.at_ms
         images, left_out = await self._images(memory.attachments)
         answered = {exchange.message_id for exchange in memory.thread}
@@ -105,6 +109,16 @@ async def complete(services: Services, surface: Surface, incoming: Incoming) -> 
         log.warning("could not read the message again: %s", error)
         return incoming
     return whole.model_copy(update={"text": clean(whole.text)})
+
+
+def _without(memory: Recollection, people: set[str]) -> Recollection:
+    return replace(
+        memory,
+        thread=[entry for entry in memory.thread if entry.author.id not in people],
+        recent=[entry for entry in memory.recent if entry.author.id not in people],
+        notes=[entry for entry in memory.notes if entry.author.id not in people],
+        related=[entry for entry in memory.related if entry.author.id not in people],
+    )
 
 
 def _dialogue(

@@ -19,7 +19,7 @@ from bot.common.tasks import being_cancelled, first_of
 from bot.common.wording import duration
 from bot.messages import Incoming, Outcome, Status, Usage
 from bot.model.protocol import ModelError, ModelFault
-from bot.platform import Surface
+from bot.platform import DELIVERY, Surface, is_passing
 from bot.reply.markdown import code_block
 from bot.reply.render import Draft
 from bot.reply.silence import MUST_ANSWER, spoken
@@ -29,6 +29,7 @@ from bot.tool import ToolError
 from bot.turn.admission import Admission, refuse_if_paused
 from bot.turn.conclusion import build_outcome, storable, without_invented_links
 from bot.turn.context import PromptBuilder, complete
+from bot.turn.gate import admits
 from bot.turn.metering import metered_model
 from bot.turn.services import Services
 from bot.turn.summary import SUMMARISE_AT, summarise
@@ -116,6 +117,11 @@ class Turn:
             await self._admission.refuse_if_spent()
 
     async def _converse(self, surface: Surface) -> Ending:
+        # The rules may have changed while the question waited.
+        if not await DELIVERY.call(
+            lambda: admits(self.services, surface, self.incoming, self.rules), is_passing
+        ):
+            return "refused", Answer(text="")
         if self.hidden and not self.state.steps and await self._admission.is_muted():  # since it was accepted
             return "declined", Answer(text="")
         await self._admit()

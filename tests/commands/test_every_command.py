@@ -48,6 +48,13 @@ TOUR = [
             (f"{kind} remove", {"name": name}, "is removed"),
         )
     ),
+    ("access block", {"target": "@bob"}, "bob is blocked"),
+    ("access unblock", {"target": "@bob"}, "no longer blocked"),
+    ("access allow", {"who": "@bob"}, "bob is allowed"),
+    ("access show", {}, "admins, bob"),
+    ("access remove", {"who": "@bob"}, "off the allow list"),
+    ("access close", {}, "no longer answer"),
+    ("access open", {}, "I answer in"),
     ("budget set", {"amount": "9000 tokens", "period": "day"}, "9,000 tokens a day"),
     ("budget show", {}, "Used so far"),
     ("budget remove", {"period": "day"}, "is removed"),

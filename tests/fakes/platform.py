@@ -62,6 +62,10 @@ class FakePlatform(ABC):
     def user_id(self, user) -> str: ...
 
     @abstractmethod
+    def group(self, name, *members) -> tuple[str, str]:
+        """Makes a role or user group. Returns its id, and a mention of it."""
+
+    @abstractmethod
     async def say(
         self,
         text,
@@ -97,7 +101,8 @@ class FakePlatform(ABC):
     ) -> BotMessage:
         """Runs a native slash command: `command("tools enable", name="wikipedia")`. Pages are joined.
 
-        `name` is positional only in the stand-ins. The command's own `workspace` flag is `everywhere=True`.
+        `name` is positional only in the stand-ins. The command's own `workspace` flag is `everywhere=True`,
+        and its own `user` is `target`.
         """
 
     @abstractmethod

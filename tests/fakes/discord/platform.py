@@ -29,6 +29,10 @@ from tests.fakes.platform import FakePlatform, Sent, eventually
 _NAME = re.compile(rf"(?<![\w<])@({'|'.join(USER_IDS)})\b")
 
 
+def _with_mentions(text):
+    return _NAME.sub(lambda name: f"<@{USER_IDS[name[1]]}>", text)
+
+
 class FakeDiscord(FakePlatform):
     """`specs` is the folder that holds discord-openapi.json, or that file."""
 
@@ -74,6 +78,12 @@ class FakeDiscord(FakePlatform):
     def user_id(self, user):
         return USER_IDS[user]
 
+    def group(self, name, *members):
+        guild, role = self.world.guild("main"), {"id": self.world.new_id(), "name": name, "permissions": "0"}
+        guild.roles.append((role, [USER_IDS[member] for member in members]))
+        self.world.publish("GUILD_ROLE_CREATE", {"guild_id": guild.id, "role": role}, guild)
+        return role["id"], f"<@&{role['id']}>"
+
     def workspace_id(self, workspace):
         return self.world.guild(workspace).id
 
@@ -94,7 +104,7 @@ class FakeDiscord(FakePlatform):
         """`reply_to` is a message of the same channel or thread. `fields` go into the payload as they are."""
         author = USER_IDS[user]
         place = self._thread(thread, author) if thread else self._channel(channel, workspace, user)
-        text = _NAME.sub(lambda name: f"<@{USER_IDS[name[1]]}>", text)
+        text = _with_mentions(text)
         if mention and place.type != DM:
             text = f"<@{BOT_ID}> {text}".strip()
         mentioned = dict.fromkeys(id for id in re.findall(r"<@!?(\d+)>", text) if id in USER_NAMES)
@@ -165,7 +175,10 @@ class FakeDiscord(FakePlatform):
     ):
         if "everywhere" in arguments:
             arguments["workspace"] = arguments.pop("everywhere")
+        if "target" in arguments:
+            arguments["user"] = arguments.pop("target")
         place = self._thread(thread, USER_IDS[user]) if thread else self._channel(channel, workspace, user)
+        arguments = {k: _with_mentions(v) if isinstance(v, str) else v for k, v in arguments.items()}
         data = self.interactions.command_data(place, name, arguments, files)
         return await self._reply_to(self.interactions.begin(COMMAND, place, USER_IDS[user], data))
 

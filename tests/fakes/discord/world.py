@@ -90,6 +90,7 @@ class Guild:
     members: set[str] = field(default_factory=lambda: set(USER_NAMES))
     channels: dict[str, Channel] = field(default_factory=dict)  # by name
     threads: list[Channel] = field(default_factory=list)
+    roles: list[tuple[dict, list[str]]] = field(default_factory=list)  # further ones, with their holders
 
     @property
     def bot_role(self):
@@ -101,6 +102,7 @@ class Guild:
 
     def member(self, id):
         roles = {BOT_ID: [self.bot_role], USER_IDS["ada"]: [self.admin_role]}.get(id, [])
+        roles += [role["id"] for role, holders in self.roles if id in holders]
         return {"user": user(id), "roles": roles, "joined_at": LONG_AGO, "flags": 0}
 
     def payload(self):
@@ -114,6 +116,7 @@ class Guild:
                 "managed": True,
                 "tags": {"bot_id": BOT_ID},
             },
+            *(role for role, _ in self.roles),
         ]
         return {"id": self.id, "name": self.name, "owner_id": USER_IDS["owner"], "roles": roles}
 

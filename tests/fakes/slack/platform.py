@@ -90,6 +90,11 @@ class FakeSlack(FakePlatform):
     def user_id(self, user):
         return self.state.user(user)["id"]
 
+    def group(self, name, *members):
+        id = self.state.new_id("S")
+        self.state.groups[id] = {"id": id, "handle": name, "users": list(map(self.user_id, members))}
+        return id, f"<!subteam^{id}|@{name}>"
+
     def write(
         self,
         text,
@@ -148,6 +153,7 @@ class FakeSlack(FakePlatform):
 
     def _encode(self, text):
         text = _URL.sub(r"<\g<0>>", html.escape(text, quote=False))
+        text = re.sub(r"&lt;(!subteam\^\w+\|@\w+)&gt;", r"<\1>", text)
         return _NAME.sub(lambda name: f"<@{self.user_id(name[1])}>", text)
 
     def callback(self, event, team="TMAIN"):

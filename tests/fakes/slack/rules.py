@@ -86,14 +86,14 @@ def _check_text(text, limit):
 
 
 class Specs:
-    """Slack's method reference. Without its folder, nothing is checked."""
+    """Slack's method reference. A method that its folder lacks is not checked."""
 
     def __init__(self, folder):
         paths = (folder / "slack-methods").glob("*.json") if folder else ()
         self._arguments = {path.stem: json.loads(path.read_text())["args"] for path in paths}
 
     def check(self, method, arguments):
-        if not self._arguments:
+        if method not in self._arguments:
             return
         known = self._arguments[method]
         unknown = arguments.keys() - known.keys()

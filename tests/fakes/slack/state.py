@@ -25,6 +25,7 @@ SCOPES = (
     "groups:history",
     "im:history",
     "mpim:history",
+    "usergroups:read",
     "users:read",
 )
 _HISTORY_SCOPES = {"channel": "channels", "group": "groups", "im": "im", "mpim": "mpim"}
@@ -76,6 +77,7 @@ class Posted:
 class State:
     def __init__(self):
         self.users = {}  # by id
+        self.groups = {}  # by id
         self.teams = {}  # name: id
         self.channels = {}  # by id
         self.messages = {}  # by ts, private ones too

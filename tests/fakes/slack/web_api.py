@@ -48,6 +48,7 @@ class WebApi:
             "files.completeUploadExternal": (self._complete_upload, "files:write"),
             "files.getUploadURLExternal": (self._begin_upload, "files:write"),
             "files.info": (self._describe_file, "files:read"),
+            "usergroups.list": (self._list_groups, "usergroups:read"),
             "users.info": (self._describe_user, "users:read"),
         }
 
@@ -220,6 +221,11 @@ class WebApi:
         require(known, "invalid_status", "an unknown status")
         self._state.statuses[thread] = arguments["status"]
         return {}
+
+    def _list_groups(self, arguments):
+        left_out = () if arguments.get("include_users") in ("1", "true") else ("users",)
+        groups = self._state.groups.values()
+        return {"usergroups": [{k: v for k, v in group.items() if k not in left_out} for group in groups]}
 
     def _describe_user(self, arguments):
         if arguments["user"] not in self._state.users:

@@ -23,6 +23,7 @@ class Adoption:
         self._accounts: dict[str, Account] = {}  # by platform
         self._unchecked: asyncio.Queue[tuple[str, Account]] = asyncio.Queue()
         self._checking: set[str] = set()  # partitions
+        self._one_at_a_time = asyncio.Lock()  # or a starting process would open a connection for each
 
     def add(self, platform: str, account: Account) -> None:
         self._accounts[platform] = account
@@ -60,7 +61,9 @@ class Adoption:
     async def _adopt(self, partition: str, account: Account, reached: dict[str, bool]) -> bool:
         """False if some have to wait."""
         done = True
-        for incoming in await self._inbox.unowned(partition):
+        async with self._one_at_a_time:
+            unowned = await self._inbox.unowned(partition)
+        for incoming in unowned:
             where = incoming.conversation
             if (channel := keys.channel(where)) not in reached:
                 reached[channel] = await account.reaches(where)

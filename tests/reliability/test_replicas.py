@@ -97,7 +97,7 @@ async def test_a_turn_that_outlives_its_lease_is_neither_overtaken_nor_repeated(
     await stage.ask(name="b", after=threads)
     await until_past(stage.leases_end())
     stage.reply = answer_to
-    # Turns that were begun are claimed first, so whoever takes this one has passed over the one that is running.
+    # Begun turns are claimed first, so whoever takes this one has passed over the one that is running.
     for platform, sent in (await stage.ask(name="later")).items():
         await platform.answer(sent)
     stage.reply = reply

@@ -9,7 +9,7 @@ local prefix = KEYS[1]
 local WEEK = 7 * 86400
 local FOLLOWED = 90 * 86400  -- how long an idle thread stays joined, or muted
 local HEAD_START = 86400000  -- see place_in_line
-local FLOOD = 5  -- a person with more messages than this in a thread lets others pass
+local FLOOD = 5  -- a person with more messages waiting than this lets others pass
 
 local function channel_of(name) return string.match(name, '^[^:]*:[^:]*') end
 local function thread_of(name) return string.match(name, '^[^:]*:[^:]*:[^:]*') end
@@ -43,7 +43,7 @@ end
 local function place_in_line(name, author)
   if account_of(name) == '' then return now end
   local waiting = tonumber(redis.call('HGET', senders_of(name), author) or 1)
-  return now - HEAD_START - math.floor(HEAD_START / waiting)
+  return now - HEAD_START - math.floor(HEAD_START / math.min(waiting, FLOOD + 1))  -- a flood takes turns by time
 end
 
 local function wake_if_parked(name)

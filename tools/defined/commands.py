@@ -205,7 +205,7 @@ class _Group:
 @asynccontextmanager
 async def _attached(context: CommandContext) -> AsyncIterator[tuple[str, bytes]]:
     """The file's name and content. A refusal within the block is put as that file's."""
-    if len(context.call.files) != 1 or context.surface is None:
+    if len(context.call.files) != 1:
         raise Refused(
             "Attach exactly one file. In Slack, attach it to a message that mentions me, such as "
             "`@Threadhand /data add prices`. In the terminal, use `--file` or `/attach`."

@@ -217,6 +217,7 @@ class Outcome(Record, WithFiles):
     sources: tuple[Source, ...] = ()
     usage: Usage = Usage()
     ref: str = ""
+    unverified: tuple[str, ...] = ()  # quotations and figures that no source holds
 
     @property
     def silent(self) -> bool:

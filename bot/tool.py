@@ -36,6 +36,7 @@ class ToolResult:
     direct: bool | None = None  # overrides `return_direct` for this call
     storable: bool = True  # False where the service forbids keeping its content
     empty: bool = False  # a lookup that found nothing
+    evidence: bool = False  # a document, history or web page: has the answer's quotes and figures checked
 
 
 @dataclass(frozen=True)

@@ -193,7 +193,7 @@ def _record(step: Step, result: ToolResult) -> None:
         if source.url.startswith(("https://", "http://"))
     )
     step.status = "empty" if result.empty else "done"
-    step.storable = result.storable
+    step.storable, step.evidence = result.storable, result.evidence
     step.direct = step.direct if result.direct is None else result.direct
     step.files = tuple(replace(file, content=redact_bytes(file.content)) for file in result.files)
     step.display = result.display and clean(result.display)

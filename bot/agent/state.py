@@ -22,6 +22,7 @@ class Step(WithFiles):
     direct: bool = False  # the output is the answer
     display: str | None = None
     storable: bool = True
+    evidence: bool = False
 
     @property
     def ok(self) -> bool:
@@ -39,6 +40,7 @@ class Step(WithFiles):
 class Answer(WithFiles):
     text: str
     cut_short: bool = False
+    unverified: tuple[str, ...] = ()  # the quotations and figures that are marked in `text`
 
 
 class Transcript(BaseModel):
@@ -64,3 +66,4 @@ class TurnState(BaseModel):
     recalled_ms: int = 0  # when it first read the memory; what was erased later may be in its messages
     notes: list[str] = []  # for the channel's memory, once the turn ends
     notices: list[str] = []  # for the asker, beneath the answer
+    has_evidence: bool = False  # the prompt held passages of documents, so the answer is checked

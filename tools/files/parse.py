@@ -2,15 +2,19 @@
 
 import gc
 import re
+from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
 
 from bot.common.errors import Refused
-from bot.common.text import decode, known_encoding
+from bot.common.text import known_encoding
 from tools.files import limits
 from tools.files.columns import Options, read_table
 from tools.files.contents import Contents, Table, serialize, to_json
+from tools.files.decoding import LEGACY_ENCODINGS, read_text
 from tools.files.delimited import read_delimited
+from tools.files.documents.kinds import OLD_OFFICE, ZIP, kind_of
+from tools.files.documents.parse import whole_text
 from tools.files.grid import Grid, check_cells
 from tools.files.layout import find_table
 from tools.files.prose import table_texts
@@ -19,12 +23,8 @@ from tools.files.text import clean, quote
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls")
-_ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _FENCE = re.compile(r"\A(\s*)```\w*(\n.*\n)```\s*\Z", re.DOTALL)
 _WEB_PAGE = re.compile(r"\s*<(?:!doctype html|html|\?xml|table)\b", re.IGNORECASE)
-# One code page to a script: two Latin ones cannot be told apart in a short file.
-_LEGACY_ENCODINGS = ("cp1252", "cp1251", "cp932", "gb18030", "cp949")
-_CONTROL = re.compile("[\x01-\x08\x0e-\x1a]")
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*[\[{"])')
 
 
@@ -34,13 +34,22 @@ def dataset(data: bytes, filename: str, **options: Any) -> bytes:
 
 
 def attachment(data: bytes, filename: str) -> bytes:
-    if data.startswith(b"%PDF-") or filename.lower().endswith(".pdf"):
-        return serialize(Contents(text=pdf(data).decode()))
+    # A text file under a spreadsheet's name is still read as a table.
+    is_table = filename.lower().endswith(_TABLE_SUFFIXES) and not data.startswith((b"%PDF-", OLD_OFFICE))
+    kind = None if is_table else kind_of(filename, data)
+    if kind in ("pdf", "word", "slides", "archive"):
+        return serialize(Contents(text=document(data, filename).decode()))
     gc.disable()
-    return serialize(read_anything(filename, data))
+    contents = read_anything(filename, data)
+    if kind == "html" and len(contents.text) > limits.PREVIEW_CHARACTERS:
+        with suppress(Refused):  # the question may be about what the page says, or about its code
+            contents.text = f"{whole_text(filename, data)}\n\n[HTML source]\n{contents.text}"
+    return serialize(contents)
 
 
-def pdf(data: bytes) -> bytes:
+def document(data: bytes, filename: str) -> bytes:
+    if kind_of(filename, data) != "pdf":
+        return whole_text(filename, data).encode(errors="replace")
     from tools.files.pdf import pdf_text
 
     return pdf_text(data).encode(errors="replace")
@@ -49,7 +58,7 @@ def pdf(data: bytes) -> bytes:
 def read_anything(filename: str, data: bytes) -> Contents:
     """Tables where the file has them, and otherwise its text."""
     options = Options(lenient=True)
-    if data.startswith((_ZIP, _OLD_OFFICE)):
+    if data.startswith((*ZIP, OLD_OFFICE)):
         return read_data(filename, data, options)
     plain = Contents()
     plain.text = _read_text(data, None, plain)
@@ -68,11 +77,11 @@ def read_anything(filename: str, data: bytes) -> Contents:
 
 def read_data(filename: str, data: bytes, options: Options) -> Contents:
     name, contents = clean(PurePosixPath(filename).stem), Contents()
-    if data.startswith(_OLD_OFFICE):
+    if data.startswith(OLD_OFFICE):
         raise Refused("The file has a password, or is in an old Office format. Save it as XLSX, CSV or PDF.")
     if data.startswith(b"%PDF-"):
         raise Refused("The file is a PDF. Data must be CSV, TSV, XLSX or JSON.")
-    if data.startswith(_ZIP):
+    if data.startswith(ZIP):
         from tools.files.workbook import read_workbook
 
         grids = read_workbook(data, contents.notes)
@@ -91,26 +100,21 @@ def read_data(filename: str, data: bytes, options: Options) -> Contents:
 
 
 def _read_text(data: bytes, given: str | None, contents: Contents) -> str:
-    """The text, with every kind of line end as a newline. Records its encoding in `contents`."""
+    """Records the text's encoding in `contents`."""
     encoding, errors = (known_encoding(given), "strict") if given else (None, "replace")
     if given and not encoding:
         raise Refused(f"There is no encoding {quote(given)}. Give one such as utf-8, cp1250 or shift_jis.")
     try:
-        text, contents.encoding = decode(data, encoding, legacy=_LEGACY_ENCODINGS, errors=errors)
+        text, contents.encoding = read_text(data, encoding, errors)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise Refused(f"Line {line} is not in the encoding {quote(given)}. Give another, or none.") from None
-    start = text[:8192]
-    if len(_CONTROL.findall(start)) > 2 + len(start) / 50 or start.count("\0") > len(start) / 3:
-        raise Refused("The file is not text, and not of a kind that can be read.")
-    if not text.strip():
-        raise Refused("The file is empty.")
-    if not given and contents.encoding in _LEGACY_ENCODINGS:
+    if not given and contents.encoding in LEGACY_ENCODINGS:
         contents.notes.append(
             f"The file is not UTF-8, and was read as {contents.encoding}. "
             "Check the letters and currency signs (else: --encoding NAME)."
         )
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text
 
 
 def _refuse_web_page(text: str) -> None:

@@ -5,15 +5,20 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
+from bot.common.documents import Document, Reading, Skipped
 from bot.common.fair_queue import READERS
 from bot.common.limits import FILE_BYTES
 from bot.common.redaction import redact
-from bot.common.threads import in_thread
+from bot.common.threads import checkpoint, in_thread
 from bot.messages import Attachment
 from bot.tool import ToolError
 from tools.files import limits, preview
 from tools.files.contents import Contents, deserialize, pack, to_json
+from tools.files.documents.blocks import Block
+from tools.files.documents.kinds import ZIP
+from tools.files.documents.splitter import split
 from tools.files.isolation import run_isolated
+from tools.files.markdown import shorten
 from tools.files.names import assign_names, shape
 
 _IMAGES = {
@@ -23,6 +28,7 @@ _IMAGES = {
     "image/webp": re.compile(rb"RIFF....WEBP", re.DOTALL),
 }
 _IMAGE_SUFFIX = re.compile(r"\.(?:png|jpe?g|gif|webp|hei[cf]|avif|bmp|tiff?)$", re.IGNORECASE)
+_TITLE_CHARACTERS = 200
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 
 
@@ -35,7 +41,7 @@ class Dataset(NamedTuple):
 
 async def read_dataset(filename: str, data: bytes, **options: str | None) -> Dataset:
     """Takes the fields of `columns.Options`. Raises ToolError for a file that is ambiguous or bad."""
-    parsed = await _parse("dataset", data, filename=filename, **options)
+    parsed = await _parse("parse:dataset", data, filename=filename, **options)
 
     def finish() -> Dataset:
         contents = _without_secrets(parsed)
@@ -51,7 +57,7 @@ async def read_attachment(filename: str, data: bytes) -> tuple[Attachment, bytes
         return Attachment(name=filename, kind="image", media_type=_image_type(image)), image
     if data and _IMAGE_SUFFIX.search(filename):
         raise ToolError("The file is not a PNG, JPEG, GIF or WebP image. Save it as one of those.")
-    parsed = await _parse("attachment", data, filename=filename)
+    parsed = await _parse("parse:attachment", data, filename=filename)
 
     def finish() -> tuple[Attachment, bytes]:
         contents = _without_secrets(parsed)
@@ -62,22 +68,46 @@ async def read_attachment(filename: str, data: bytes) -> tuple[Attachment, bytes
     return await in_thread(finish)
 
 
-async def read_pdf(data: bytes) -> str:
-    """Raises ToolError for an encrypted, scanned or broken file."""
-    return (await _parse("pdf", data)).decode()
+async def read_as_text(filename: str, data: bytes) -> str:
+    """A PDF, DOCX, PPTX or ZIP file's text. Raises ToolError for an encrypted, scanned or broken file."""
+    return (await _parse("parse:document", data, filename=filename)).decode()
+
+
+async def read_documents(name: str, data: bytes, *, content_type: str = "") -> Reading:
+    """A document, or those in a ZIP file. Raises ToolError with the reason if none can be read."""
+    seconds = limits.ARCHIVE_SECONDS + limits.READ_SECONDS if data.startswith(ZIP) else limits.READ_SECONDS
+    parsed = await _parse(
+        "documents.parse:documents", data, seconds, filename=name, content_type=content_type
+    )
+    return await in_thread(_split_documents, parsed)
+
+
+def _split_documents(parsed: bytes) -> Reading:
+    """Secrets are masked first, since a cut could leave half of one in each passage."""
+    reading = Reading([], [])
+    for line in parsed.split(b"\n"):
+        checkpoint()
+        name, content = json.loads(line)
+        if isinstance(content, str):
+            reading.skipped.append(Skipped(redact(name), redact(content)))
+            continue
+        blocks, title, pages, notes = content
+        passages = split(Block(redact(text), level, redact(header), at) for text, level, header, at in blocks)
+        title = shorten(redact(title), _TITLE_CHARACTERS)
+        reading.documents.append(Document(redact(name), title, passages, pages, tuple(notes)))
+    return reading
 
 
 def _image_type(data: bytes) -> str:
     return next((media_type for media_type, signature in _IMAGES.items() if signature.match(data)), "")
 
 
-async def _parse(function: str, data: bytes, **options: object) -> bytes:
+async def _parse(function: str, data: bytes, seconds: int = limits.READ_SECONDS, **options: object) -> bytes:
     if not data:
         raise ToolError("The file is empty.")
     if len(data) > FILE_BYTES:
         raise ToolError(f"The file is over the limit of {FILE_BYTES // limits.MEGABYTE} MB.")
-    function = f"tools.files.parse:{function}"
-    return await run_isolated(function, data, seconds=limits.READ_SECONDS, queue=READERS, **options)
+    return await run_isolated(f"tools.files.{function}", data, seconds=seconds, queue=READERS, **options)
 
 
 def _without_secrets(parsed: bytes) -> Contents:

@@ -1,4 +1,4 @@
-"""The `read_url` tool: the text of a web page, text file or PDF, a part at a time."""
+"""The `read_url` tool: the text of a web page, text file or document, a part at a time."""
 
 import json
 import re
@@ -11,10 +11,11 @@ from pydantic import AfterValidator, AliasChoices, Field
 from bot.common.fair_queue import FILES
 from bot.common.threads import in_thread
 from bot.tool import Tool, ToolError, ToolResult, tool
+from tools.files.decoding import decode_page
+from tools.files.documents.kinds import OLD_OFFICE, ZIP
 from tools.files.isolation import run_isolated
-from tools.files.reading import read_pdf
+from tools.files.reading import read_as_text
 from tools.web.client import WebClient
-from tools.web.decoding import decode
 from tools.web.fields import Arguments
 from tools.web.results import TITLE_CHARACTERS, URL_CHARACTERS, Hit, one_line, sources_of, web_link
 
@@ -81,8 +82,10 @@ async def _read(client: WebClient, link: str) -> _Document:
         raise ToolError(f"it answered HTTP {response.status}")
     kind = response.content_type
     title = text = ""
-    if body.startswith(b"%PDF-") or (body and kind == "application/pdf"):
-        text = await read_pdf(body)
+    if body.startswith((*ZIP, OLD_OFFICE)):
+        text = await read_as_text(response.url.name, body)
+    elif body.startswith(b"%PDF-") or (body and kind == "application/pdf"):
+        text = await read_as_text("page.pdf", body)
     elif kind in ("text/html", "application/xhtml+xml") or (
         kind == _UNKNOWN_TYPE and _HTML_START.match(body)
     ):
@@ -90,9 +93,9 @@ async def _read(client: WebClient, link: str) -> _Document:
         output = await run_isolated(function, body, seconds=PARSE_SECONDS, charset=response.charset)
         title, text = await in_thread(json.loads, output)
     elif _TEXT_TYPE.fullmatch(kind) or (kind == _UNKNOWN_TYPE and b"\0" not in body[:4096]):
-        text = await in_thread(decode, body, response.charset)
+        text = await in_thread(decode_page, body, response.charset)
     else:
-        raise ToolError(f"it is {one_line(kind, 80)}, and only HTML, text and PDF can be read")
+        raise ToolError(f"it is {one_line(kind, 80)}, and only HTML, text, PDF, DOCX and PPTX can be read")
     return _Document(str(response.url), one_line(title[:1000], TITLE_CHARACTERS), text.strip())
 
 

@@ -6,15 +6,15 @@ from tests.tools.files.samples import at, drawn_pdf, pdf
 from tools.data.passages import search_text
 from tools.data.threads import off_loop
 from tools.files.pdf import pdf_text, read_pages
-from tools.files.reading import read_pdf
+from tools.files.reading import read_as_text
 
 
 async def test_one_page_is_its_text():
-    assert await read_pdf(pdf("Rent is due on the first.")) == "Rent is due on the first."
+    assert await read_as_text("a.pdf", pdf("Rent is due on the first.")) == "Rent is due on the first."
 
 
 async def test_pages_are_numbered_and_one_without_text_is_named():
-    text = await read_pdf(pdf("Terms", "", "Prices"))
+    text = await read_as_text("a.pdf", pdf("Terms", "", "Prices"))
     assert text.startswith("[Page 1]\nTerms\n\n[Page 2]\n(No text")
     assert text.endswith("[Page 3]\nPrices")
 
@@ -31,12 +31,12 @@ async def test_pages_are_numbered_and_one_without_text_is_named():
 )
 async def test_an_unusable_file_gets_its_reason(data, reason):
     with pytest.raises(ToolError, match=reason):
-        await read_pdf(data)
+        await read_as_text("a.pdf", data)
 
 
 async def test_a_file_over_the_limit_is_refused():
     with pytest.raises(ToolError, match="25 MB"):
-        await read_pdf(bytes(FILE_BYTES + 1))
+        await read_as_text("a.pdf", bytes(FILE_BYTES + 1))
 
 
 def lines(*texts, x=72, font="F1"):
@@ -155,7 +155,7 @@ async def test_a_page_whose_letters_are_unknown_is_named():
     assert (good, bad.text) == (("Terms", ""), "")
     assert "unreadable" in bad.problem
     with pytest.raises(ToolError, match="unreadable"):
-        await read_pdf(drawn_pdf(glyphs))
+        await read_as_text("a.pdf", drawn_pdf(glyphs))
 
 
 def test_a_scan_with_a_stamp_is_named():

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tools.web.decoding import decode
+from tools.files.decoding import decode_page
 from tools.web.results import clip, web_link, without_markup
 
 
@@ -31,10 +31,10 @@ def test_markup_is_dropped_and_comparisons_are_not():
 
 def test_a_page_can_declare_its_own_encoding():
     page = '<meta charset="shift_jis">東京'
-    assert decode(page.encode("shift_jis"), None) == page
+    assert decode_page(page.encode("shift_jis"), None) == page
 
 
 @given(st.binary(), st.sampled_from(["utf-16", "hex", "idna", "utf-7", "gbk", "unicode_escape"]) | st.text())
 def test_any_bytes_under_any_label_become_text_that_can_be_stored(data, charset):
-    text = decode(data, charset)
+    text = decode_page(data, charset)
     assert text.encode().decode() == text

@@ -1,0 +1,1 @@
+"""Reads documents. Each format's reader makes blocks, and one splitter makes passages of them."""

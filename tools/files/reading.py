@@ -28,6 +28,7 @@ _IMAGES = {
     "image/webp": re.compile(rb"RIFF....WEBP", re.DOTALL),
 }
 _IMAGE_SUFFIX = re.compile(r"\.(?:png|jpe?g|gif|webp|hei[cf]|avif|bmp|tiff?)$", re.IGNORECASE)
+_DOCUMENTS = "documents.parse:documents"
 _TITLE_CHARACTERS = 200
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 
@@ -75,10 +76,7 @@ async def read_as_text(filename: str, data: bytes) -> str:
 
 async def read_documents(name: str, data: bytes, *, content_type: str = "") -> Reading:
     """A document, or those in a ZIP file. Raises ToolError with the reason if none can be read."""
-    seconds = limits.ARCHIVE_SECONDS + limits.READ_SECONDS if data.startswith(ZIP) else limits.READ_SECONDS
-    parsed = await _parse(
-        "documents.parse:documents", data, seconds, filename=name, content_type=content_type
-    )
+    parsed = await _parse(_DOCUMENTS, data, filename=name, content_type=content_type)
     return await in_thread(_split_documents, parsed)
 
 
@@ -102,11 +100,13 @@ def _image_type(data: bytes) -> str:
     return next((media_type for media_type, signature in _IMAGES.items() if signature.match(data)), "")
 
 
-async def _parse(function: str, data: bytes, seconds: int = limits.READ_SECONDS, **options: object) -> bytes:
+async def _parse(function: str, data: bytes, **options: object) -> bytes:
     if not data:
         raise ToolError("The file is empty.")
     if len(data) > FILE_BYTES:
         raise ToolError(f"The file is over the limit of {FILE_BYTES // limits.MEGABYTE} MB.")
+    many = function == _DOCUMENTS and data.startswith(ZIP)
+    seconds = limits.READ_SECONDS + (limits.ARCHIVE_SECONDS if many else 0)
     return await run_isolated(f"tools.files.{function}", data, seconds=seconds, queue=READERS, **options)
 
 

@@ -21,6 +21,7 @@ from tools.files.reading import read_attachment
 from tools.mcp import McpHub
 from tools.plugins import load_plugins
 from tools.python import python_tool
+from tools.recall import recall
 from tools.remember import remember
 from tools.web import web_tools
 
@@ -42,6 +43,7 @@ async def open_toolkit(settings: Settings, stack: AsyncExitStack) -> ToolkitWith
         python_tool(stack),
         *web_tools(settings, stack),
         remember,
+        recall,
         attachment,
     ]
     plugins, broken = await asyncio.to_thread(load_plugins, settings.tools_dir, [tool.name for tool in fixed])

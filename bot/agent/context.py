@@ -1,11 +1,11 @@
 """What the loop is given for one turn, and the ways it can be interrupted."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from bot.agent.state import TurnState
-from bot.messages import Attachment, Incoming, Record
+from bot.messages import Attachment, Exchange, Incoming, Note, Record
 from bot.model.profile import Profile
 from bot.model.protocol import Model
 from bot.tool import Tool
@@ -53,6 +53,12 @@ class Policy:
     profile: Profile = field(default_factory=Profile)
 
 
+class SearchableMemory(Protocol):
+    async def search(self, query: str, characters: int) -> list[Exchange | Note]: ...
+
+    async def notes_meant(self, text: str) -> list[Note]: ...
+
+
 @dataclass
 class LoopContext:
     incoming: Incoming
@@ -65,3 +71,5 @@ class LoopContext:
     load_attachment: Callable[[str], Awaitable[bytes]]
     attachments: Sequence[Attachment] = ()
     decisions: dict[str, Decision] = field(default_factory=dict)  # by approval id
+    memory: SearchableMemory | None = None
+    in_prompt: Callable[[], Collection[str]] = tuple  # the ids of the memory that the model has been shown

@@ -23,6 +23,7 @@ LAST_PASS = "No more tools can be called. Answer now from what you have, and say
 _DIALOGUE_TOKENS = 12_000
 _BACKGROUND_TOKENS = 2_500
 _FILE_TOKENS = 8_000
+_EXCHANGES_CHARACTERS = 5_600  # of the background. Matches further down seldom help
 _BACKGROUND_CHARACTERS = 600  # of one question or answer from another thread
 _REMARK_CHARACTERS = 4_000
 _SHORTEST_ENTRY = 200
@@ -56,10 +57,12 @@ class Prompt:
     notes: Sequence[Note] = ()  # oldest first
     summary: str = ""
     recent: Sequence[Exchange] = ()  # from other threads, oldest first
-    related: Sequence[Exchange | Note] = ()  # older ones that share words with the question, best first
+    related: Sequence[Exchange | Note] = ()  # what a search for the question found, best first
+    timezone: str = "UTC"
     attachments: Sequence[Attachment] = ()
     unusable_files: Sequence[str] = ()
     images: dict[str, str] = field(default_factory=dict)  # data URLs by file name
+    recalled_ids: set[str] = field(default_factory=set)  # of what the last opening had room for
     _openings: dict[int, list[Message]] = field(default_factory=dict)
 
     @property
@@ -98,6 +101,7 @@ class Prompt:
             room.part(min(room.left - (share if wanted else 0), _DIALOGUE_TOKENS))
         )
         background = self._background(room.part(_BACKGROUND_TOKENS), shown)
+        self.recalled_ids = shown
         parts = [self.clock, background, files, *self.unusable_files, self.preface, self.question]
         last = Message(
             role="user", content="\n\n".join(filter(None, parts)), images=tuple(self.images.values())
@@ -130,20 +134,31 @@ class Prompt:
         return [*opening, *messages], shown
 
     def _background(self, room: "_Allowance", shown: set[str]) -> str:
-        def lines(items: Iterable[Exchange | Note], share: "_Allowance") -> list[str]:
-            taken = []
-            for item in items:
-                if item.id not in shown and share.take(line := _recalled(item)):
-                    shown.add(item.id)
-                    taken.append((item.at, line))
-            return [line for _, line in sorted(taken)]
+        taken: list[Exchange | Note] = []
+        days: set[str] = set()
+        characters = _EXCHANGES_CHARACTERS
 
-        related = lines(self.related, room.part(room.left // 2))
-        notes = lines(reversed(self.notes), room.part(room.left // 2))
-        summary = [self.summary] if self.summary and room.take(self.summary) else []
-        recent = lines(reversed(self.recent), room)
-        sections = {"Notes": notes, "Summary": summary, "Related": related, "Latest in other threads": recent}
-        text = "\n".join(f"{title}:\n" + "\n".join(part) for title, part in sections.items() if part)
+        def take(items: Iterable[Exchange | Note], share: "_Allowance") -> None:
+            nonlocal characters
+            for item in items:
+                if item.id in shown:
+                    continue
+                line = _line(item, self.timezone)
+                day = "" if isinstance(item, Note) else _day(item, self.timezone)
+                heading = "" if day in days else f"On {day}:\n"
+                length = len(f"{heading}{line}\n") if day else 0
+                if length <= characters and share.take(line):
+                    characters -= length
+                    days.add(day)
+                    shown.add(item.id)
+                    taken.append(item)
+
+        notes = [*(item for item in self.related if isinstance(item, Note)), *reversed(self.notes)]
+        take(notes, room.part(room.left // 3))
+        take(self.recent[-1:], room.part(room.left // 3))  # "that" in a new thread means the last one
+        summary = self.summary if self.summary and room.part(room.left // 2).take(self.summary) else ""
+        take([*self.related, *reversed(self.recent), *notes], room)
+        text = "\n".join(filter(None, [summary and f"Summary:\n{summary}", recalled(taken, self.timezone)]))
         return text and f"Background from this channel, to use only if relevant:\n{as_data(text)}"
 
 
@@ -210,11 +225,25 @@ def _spoken(entry: Exchange | Remark, characters: int) -> list[Message]:
     ]
 
 
-def _recalled(item: Exchange | Note) -> str:
+def recalled(items: Iterable[Exchange | Note], timezone: str) -> str:
+    """Exchanges by day and then notes, each oldest first, so that a correction follows what it corrects."""
+    sections: dict[str, list[str]] = {}
+    for item in sorted(items, key=lambda item: (isinstance(item, Note), item.at)):
+        title = "Notes" if isinstance(item, Note) else f"On {_day(item, timezone)}"
+        sections.setdefault(title, []).append(_line(item, timezone))
+    return "\n".join(f"{title}:\n" + "\n".join(lines) for title, lines in sections.items())
+
+
+def _line(item: Exchange | Note, timezone: str) -> str:
     if isinstance(item, Note):
-        return f"- {said(item.author.label, one_line(item.text, _BACKGROUND_CHARACTERS))}"
+        text = one_line(item.text, _BACKGROUND_CHARACTERS)
+        return f"- {said(item.author.label, text)} ({_day(item, timezone)})"
     question, answer = (one_line(text, _BACKGROUND_CHARACTERS) for text in (item.question, item.answer))
-    return f"- {said(item.author.label, question)}\n  You: {answer}"
+    return f"{said(item.author.label, question)}\nYou: {answer}"
+
+
+def _day(item: Exchange | Note, timezone: str) -> str:
+    return datetime.fromtimestamp(item.at, ZoneInfo(timezone)).date().isoformat()
 
 
 def _alternating(messages: Sequence[Message]) -> list[Message]:

@@ -65,5 +65,6 @@ class TurnState(BaseModel):
     usage: Usage = Usage()
     recalled_ms: int = 0  # when it first read the memory; what was erased later may be in its messages
     notes: list[str] = []  # for the channel's memory, once the turn ends
+    replaced_notes: list[str] = []  # the ids of those that they correct
     notices: list[str] = []  # for the asker, beneath the answer
     has_evidence: bool = False  # the prompt held passages of documents, so the answer is checked

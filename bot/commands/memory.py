@@ -1,18 +1,21 @@
-"""`memory show`, `memory clear` and `forget me`."""
+"""`memory show`, `memory forget`, `memory clear` and `forget me`."""
 
 from collections.abc import Sequence
 
 from bot.commands.context import CommandContext
-from bot.commands.table import command
+from bot.commands.table import argument, command
 from bot.commands.turns import stop_turn
+from bot.common.errors import Refused
 from bot.common.wording import count, duration, one_line
-from bot.messages import Conversation, Person
+from bot.messages import Conversation, Exchange, Note, Person
 from bot.reply.markdown import escape_markdown
+from bot.search.memory import short_id
 from bot.store import keys
 
 _EXCHANGES_SHOWN = 8
 _NOTES_SHOWN = 20
 _FILES_SHOWN = 50
+_CANDIDATES_SHOWN = 8
 
 
 @command("memory show")
@@ -26,17 +29,11 @@ async def show(context: CommandContext) -> str:
     if not (exchanges or notes or files or summary):
         return "Nothing is remembered here."
 
-    def plain(text: str, limit: int = 120) -> str:
-        return escape_markdown(one_line(text, limit))
-
     sections = {
-        "Notes": [f"- {plain(note.author.label)}: {plain(note.text)}" for note in notes],
-        "Summary": [plain(summary, 2000)] if summary else [],
-        "Latest exchanges": [
-            f"- {plain(exchange.author.label)}: {plain(exchange.question)} → {plain(exchange.answer)}"
-            for exchange in exchanges
-        ],
-        "Files": [", ".join(plain(file.name, 40) for file in files)] if files else [],
+        "Notes": [_listed(note) for note in notes],
+        "Summary": [_plain(summary, 2000)] if summary else [],
+        "Latest exchanges": [_listed(exchange) for exchange in exchanges],
+        "Files": [", ".join(_plain(file.name, 40) for file in files)] if files else [],
     }
     heading = (
         f"I remember {count(exchange_count, 'exchange')} with their steps, {count(note_count, 'note')} and "
@@ -45,6 +42,26 @@ async def show(context: CommandContext) -> str:
     return "\n\n".join(
         [heading, *(f"**{title}**\n" + "\n".join(lines) for title, lines in sections.items() if lines)]
     )
+
+
+@command("memory forget")
+async def forget(
+    context: CommandContext, what: str = argument("Words from it, or its id in `memory show`", rest=True)
+) -> str:
+    """Erase one note or exchange of your own, for good. Admins may erase anybody's"""
+    items = await context.services.memory_search(context.where, context.rules).items_meant(what)
+    if not items:
+        raise Refused("Nothing that I remember here has those words or that id. `memory show` lists ids.")
+    if len(items) > 1:
+        listed = "\n".join(map(_listed, items[:_CANDIDATES_SHOWN]))
+        raise Refused(f"That fits more than one, so I erased nothing. Give an id, or more words:\n{listed}")
+    [item] = items
+    if item.author.id != context.call.author.id and not await context.is_admin():
+        raise Refused(f"Only {_plain(item.author.label)} or an admin can erase this:\n{_listed(item)}")
+    erased = await context.store.memory.forget(context.where, item)
+    await context.store.database.compact()
+    rest = "the exchange in which it was given" if isinstance(item, Note) else "its notes"
+    return f"I erased this{f', with {rest}' if erased > 1 else ''}:\n{_listed(item)}"
 
 
 @command("memory clear", admin=True, anyone_in_dm=True)
@@ -61,6 +78,15 @@ async def forget_me(context: CommandContext) -> str:
     """Erase everything that you said to the bot in this workspace, for good"""
     erased = await _erase(context, await context.rooms(workspace=True), context.call.author)
     return f"I erased what you said to me in this workspace, with my answers: {erased}."
+
+
+def _listed(item: Exchange | Note) -> str:
+    said = _plain(item.text) if isinstance(item, Note) else f"{_plain(item.question)} → {_plain(item.answer)}"
+    return f"- `{short_id(item.id)}` {_plain(item.author.label)}: {said}"
+
+
+def _plain(text: str, limit: int = 120) -> str:
+    return escape_markdown(one_line(text, limit))
 
 
 async def _erase(context: CommandContext, rooms: Sequence[Conversation], person: Person | None) -> str:

@@ -65,6 +65,12 @@ def query_words(query: str, languages: Collection[str]) -> list[Word]:
     return list(dict.fromkeys(filter(None, words)))[:_QUERY_WORDS]
 
 
+def holds_all(text: str, query: str) -> bool:
+    language = language_of(text)
+    words, held = query_words(query, [language]), set(terms(text, language))
+    return bool(words) and all(word & held for word in words)
+
+
 def excerpt(text: str, query: str, length: int) -> str:
     """The stretch of the text that shares most words with the query."""
     if len(text) <= length:

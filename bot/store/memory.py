@@ -1,29 +1,28 @@
 """What a channel remembers: exchanges, notes, a summary and files. lua/shared/room.lua has the layout."""
 
 import hashlib
-import json
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter
 
 from bot.messages import Attachment, Conversation, Exchange, Incoming, Note, Outcome, Person, Remark
 from bot.store import keys
-from bot.store.keywords import excerpt, keywords
 from bot.store.redis.database import Argument
 from bot.store.redis.runner import Runner, as_mapping
 
-_QUERY_WORDS = 16
-_INDEXED_WORDS = 300
-_EXCERPT_CHARACTERS = 560
+_READ_BATCH = 100
+_ITEM = TypeAdapter[Exchange | Note](Exchange | Note, config={"defer_build": True})
 
 
 @dataclass(frozen=True)
 class Recollection:
-    thread: list[Exchange]  # every list is oldest first, but for `related`
+    thread: list[Exchange]  # every list is oldest first
     recent: list[Exchange]
     notes: list[Note]
-    related: list[Exchange | Note]
+    total: int  # exchanges and notes in the room
     attachments: list[Attachment]
     summary: str
     unsummarised: int
@@ -33,7 +32,18 @@ class Recollection:
     def was_erased(self, remark: Remark) -> bool:
         """The platform still holds what was erased here, and reading it back would undo the erase."""
         erased = (self.erased_ms.get(tag, "0") for tag in ("all", _author_tag(remark.author)))
-        return remark.at * 1000 <= max(map(int, erased))
+        return remark.at * 1000 <= max(map(int, erased)) or f"message:{remark.id}" in self.erased_ms
+
+
+class Changes(NamedTuple):
+    version: str
+    ids: list[str]  # of exchanges and notes that were added, revised or dropped
+    from_scratch: bool  # the version asked about is unknown or too old, so these are all the room's ids
+
+
+class Stored(NamedTuple):
+    item: Exchange | Note
+    previous_id: str  # of the exchange before it in its thread
 
 
 @dataclass(frozen=True)
@@ -68,20 +78,21 @@ class MemoryWrite:
             answer=outcome.answer,
             at=self._at,
         )
-        words = keywords(f"{question} {outcome.answer[:1000]}", _INDEXED_WORDS)
-        tags = ["exchange", f"thread:{self._thread}", *self._trace_tags, *words]
+        tags = ["exchange", f"thread:{self._thread}", *self._trace_tags]
         self._add(self._id, tags, exchange.model_dump_json(), outcome.model_dump_json())
 
     def add_trace(self, outcome: Outcome) -> None:
         """Steps with no exchange: `steps` can show them, and no prompt holds them."""
         self._add(self._id, ["ran", *self._trace_tags], "", outcome.model_dump_json())
 
-    def add_notes(self, texts: Sequence[str]) -> None:
+    def add_notes(self, texts: Sequence[str], replaced_ids: Sequence[str] = ()) -> None:
+        for note_id in replaced_ids:
+            self._add(note_id, [], "")
         for number, text in enumerate(texts):
             note = Note(
                 id=f"{self._id}-note{number:02d}", author=self._incoming.author, text=text, at=self._at
             )
-            self._add(note.id, ["note", *keywords(text, _INDEXED_WORDS)], note.model_dump_json())
+            self._add(note.id, ["note"], note.model_dump_json())
 
     def add_attachment(self, number: int, attachment: Attachment, content: bytes) -> str:
         """Returns the key that it will have."""
@@ -120,23 +131,34 @@ class Memory:
             write.add_exchange(outcome)
             await self._on(where, "memory/revise", *write.arguments)
 
-    async def recall(self, where: Conversation, question: str, retention: float) -> Recollection:
-        words = keywords(question, _QUERY_WORDS)
-        thread, recent, notes, related, files, summary, unsummarised, erased, now = await self._on(
-            where, "memory/recall", keys.part(where.thread), round(retention * 1000), *words
+    async def recall(self, where: Conversation, retention: float) -> Recollection:
+        thread, recent, notes, total, files, summary, unsummarised, erased, now = await self._on(
+            where, "memory/recall", keys.part(where.thread), round(retention * 1000)
         )
         attachments = (Attachment.model_validate_json(file) for file in reversed(files))
         return Recollection(
             thread=[Exchange.model_validate_json(item) for item in reversed(thread)],
             recent=[Exchange.model_validate_json(item) for item in reversed(recent)],
             notes=[Note.model_validate_json(item) for item in reversed(notes)],
-            related=[_to_the_point(json.loads(item), question) for item in related],
+            total=total,
             attachments=list({attachment.name: attachment for attachment in attachments}.values()),
             summary=summary.decode(),
             unsummarised=unsummarised,
             erased_ms=as_mapping(erased),
             at_ms=now,
         )
+
+    async def changes(self, where: Conversation, since: str | None, retention: float) -> Changes:
+        version, known, ids = await self._on(where, "memory/changes", since or "", round(retention * 1000))
+        return Changes(version.decode(), list(dict.fromkeys(map(bytes.decode, ids))), not known)
+
+    async def read(self, where: Conversation, ids: Sequence[str]) -> list[Stored]:
+        """Those of the exchanges and notes that are still stored, in the order given."""
+        found = []
+        for start in range(0, len(ids), _READ_BATCH):
+            rows = await self._on(where, "memory/read", *ids[start : start + _READ_BATCH])
+            found += [Stored(_ITEM.validate_json(data), previous.decode()) for data, previous in rows]
+        return found
 
     async def exchanges(
         self, where: Conversation, limit: int, retention: float
@@ -178,6 +200,10 @@ class Memory:
             total += erased
         return total
 
+    async def forget(self, where: Conversation, item: Exchange | Note) -> int:
+        """Erases a note with the exchange that gave it, or an exchange with its notes. Returns how many."""
+        return int(await self._on(where, "memory/forget", item.id, exchange_id(item)))
+
     async def erased_since(self, incoming: Incoming, began_ms: int, recalled_ms: int) -> bool:
         arguments = (_author_tag(incoming.author), began_ms, recalled_ms)
         return bool(await self._on(incoming.conversation, "memory/erased", *arguments))
@@ -218,12 +244,9 @@ class Memory:
         return await self._run(script, keys.room(where), *arguments)
 
 
-def _to_the_point(item: dict[str, Any], question: str) -> Exchange | Note:
-    """Only the start of a long exchange fits in the background, and the match may be at its end."""
-    if "question" not in item:
-        return Note.model_validate(item)
-    excerpts = {part: excerpt(item[part], question, _EXCERPT_CHARACTERS) for part in ("question", "answer")}
-    return Exchange.model_validate(item | excerpts)
+def exchange_id(item: Exchange | Note) -> str:
+    """For a note, of the exchange in which it was given."""
+    return item.id.rpartition("-note")[0] if isinstance(item, Note) else item.id
 
 
 def _author_tag(person: Person) -> str:

@@ -11,7 +11,7 @@ from bot.channel.access import roster
 from bot.channel.rules import Rules
 from bot.common.redaction import clean, redact
 from bot.common.wording import one_line
-from bot.messages import Attachment, Exchange, Incoming, Remark
+from bot.messages import Attachment, Exchange, Incoming, Note, Remark
 from bot.platform import Surface, SurfaceError, is_passing
 from bot.reply.silence import MAY_DECLINE
 from bot.store.memory import Recollection
@@ -35,7 +35,7 @@ class PromptBuilder:
         if not state.transcripts:  # a resumed turn has stored its files already
             retention = self.rules.retention
             state.notices = await store_files(self.services, self.surface, incoming, began_ms, retention)
-        memory, remarks = await asyncio.gather(self._recall(incoming.text), self._read_thread())
+        (memory, related), remarks = await asyncio.gather(self._recall(incoming.text), self._read_thread())
         if blocked := {subject.id for subject in roster(self.rules, "block")} - {incoming.author.id}:
             memory = _without(memory, blocked)
             remarks = [remark for remark in remarks if remark.author.id not in blocked]
@@ -55,7 +55,8 @@ class PromptBuilder:
             notes=memory.notes,
             summary=memory.summary,
             recent=memory.recent,
-            related=memory.related,
+            related=related,
+            timezone=self.rules.timezone,
             attachments=memory.attachments,
             unusable_files=tuple(dict.fromkeys([*state.notices, *left_out])),
             images=images,
@@ -64,10 +65,10 @@ class PromptBuilder:
         state.notices += await files.offer(others)
         return prompt, memory, files
 
-    async def _recall(self, question: str) -> Recollection:
-        return await self.services.store.memory.recall(
-            self.incoming.conversation, question, self.rules.retention
-        )
+    async def _recall(self, question: str) -> tuple[Recollection, list[Exchange | Note]]:
+        where = self.incoming.conversation
+        memory = await self.services.store.memory.recall(where, self.rules.retention)
+        return memory, await self.services.memory_search(where, self.rules).related(question, memory)
 
     async def _read_thread(self) -> list[Remark]:
         try:
@@ -117,7 +118,6 @@ def _without(memory: Recollection, people: set[str]) -> Recollection:
         thread=[entry for entry in memory.thread if entry.author.id not in people],
         recent=[entry for entry in memory.recent if entry.author.id not in people],
         notes=[entry for entry in memory.notes if entry.author.id not in people],
-        related=[entry for entry in memory.related if entry.author.id not in people],
     )
 
 

@@ -31,7 +31,7 @@ async def store_files(
     if not incoming.files:
         return []
     memory, where, notices = services.store.memory, incoming.conversation, []
-    earlier = (await memory.recall(where, "", retention)).attachments
+    earlier = (await memory.recall(where, retention)).attachments
     taken = {file.name for file in earlier if file.message_id != incoming.id}
 
     async def store(number: int, file: FileRef) -> None:

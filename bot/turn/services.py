@@ -5,6 +5,7 @@ from functools import partial
 
 from cachetools import TTLCache
 
+from bot.channel.access import roster
 from bot.channel.rules import Rules
 from bot.channel.toolkit import Toolkit
 from bot.common.tasks import BackgroundTasks
@@ -12,6 +13,7 @@ from bot.config import BUILTIN_MODEL, Settings
 from bot.messages import Conversation, Incoming
 from bot.model.catalog import Catalog
 from bot.search.cache import IndexCache
+from bot.search.memory import MemorySearch
 from bot.store.channel_settings import StoredSettings
 from bot.store.store import Store
 from bot.telemetry.metrics import Metrics
@@ -37,6 +39,10 @@ class Services:
 
     def rules_from(self, where: Conversation, stored: StoredSettings) -> Rules:
         return Rules(self.settings, self.toolkit, where, stored, partial(self._blob, where))
+
+    def memory_search(self, where: Conversation, rules: Rules) -> MemorySearch:
+        blocked = {subject.id for subject in roster(rules, "block")}
+        return MemorySearch(self.store.memory, self.indexes, where, rules.retention, blocked)
 
     def turn_seconds(self, rules: Rules) -> float:
         return self.settings.turn_seconds or (1200 if rules.model == BUILTIN_MODEL else 300)

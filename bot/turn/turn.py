@@ -158,7 +158,7 @@ class Turn:
 
     async def _call(self, name: str, arguments: Mapping[str, Any]) -> Ending:
         await self._admit()
-        memory = await self.services.store.memory.recall(self.incoming.conversation, "", self.rules.retention)
+        memory = await self.services.store.memory.recall(self.incoming.conversation, self.rules.retention)
         self.state.recalled_ms = memory.at_ms
         step = await self._scope(memory).call(name, arguments, key="run")
         if step.status == "denied":
@@ -214,7 +214,7 @@ class Turn:
         if (later := services.later_copies.get(asked.ref)) and later.edited:
             asked = asked.model_copy(update={"text": later.text, "edited": True})
         write = MemoryWrite(asked, self.began_ms, self.rules.retention, state.recalled_ms)
-        write.add_notes(state.notes)
+        write.add_notes(state.notes, state.replaced_notes)
         if not outcome.silent and (outcome.steps or (self.is_question and outcome.status != "refused")):
             (write.add_exchange if self.is_question else write.add_trace)(storable(outcome, state))
         await self.commit(outcome, write)
@@ -244,6 +244,8 @@ class Turn:
             load_attachment=self._load_attachment,
             attachments=self._thread_files.prompt.attachments if self._thread_files else memory.attachments,
             decisions=self.decisions,
+            memory=self.services.memory_search(self.incoming.conversation, self.rules),
+            in_prompt=lambda: self._thread_files.prompt.recalled_ids if self._thread_files else (),
         )
         return Scope(context)
 

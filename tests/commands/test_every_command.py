@@ -65,6 +65,7 @@ TOUR = [
     ("undo", {}, "resumed the bot"),
     ("memory show", {}, "1 exchange"),
     ("forget me", {}, "I erased"),
+    ("memory forget", {"what": "medlar"}, "Nothing that I remember"),
     ("memory clear", {}, "is erased"),
 ]
 

@@ -9,8 +9,7 @@ for _, id in ipairs(ids) do
     redis.call('PEXPIREAT', room .. 'item:' .. id, time_of(id) + retention)
   end
 end
-redis.call('PEXPIRE', room .. 'index', retention)
-redis.call('PEXPIRE', room .. 'tags', retention)
+for _, key in ipairs({'index', 'tags', 'changes'}) do redis.call('PEXPIRE', room .. key, retention) end
 local since = redis.call('HGET', room .. 'summary', 'since')
 if since then redis.call('PEXPIREAT', room .. 'summary', time_of(since) + retention) end
 return ids[#ids]

@@ -1,9 +1,11 @@
 -- One audience's memory. Under a room's prefix:
 --   item:ID   a hash of `data` and `blob`, which expires by itself. ID starts with its time in milliseconds
---   index     a sorted set of "TAG ID", read by range. Tags name a kind, thread, author or hashed word
+--   index     a sorted set of "TAG ID", read by range. Tags name a kind, thread or author, and in older data
+--             also hashed words, which nothing reads and which go with their item
 --   tags      each ID's tags, so that it can be taken out of the index
+--   changes   a stream of the ids of exchanges and notes lately added or dropped, which search indexes follow
 --   summary   the rolling summary
---   erased    when the room (`all`), a person, or either (`any`) was last erased
+--   erased    when the room (`all`), a person, one message, or any of them (`any`) was last erased
 local MOST = {exchange = 10000, note = 500, file = 50, ran = 100}
 local BATCH = 20  -- items dropped by one script, which holds up all of Redis while it runs
 
@@ -33,9 +35,18 @@ local function data_of(room, ids)
   return found
 end
 
+-- The log is started by the first search, since nothing follows it until then.
+local function log_change(room, id, tags)
+  local kind = string.match(tags, '^%S+')
+  if kind == 'exchange' or kind == 'note' then
+    redis.call('XADD', room .. 'changes', 'NOMKSTREAM', 'MAXLEN', '~', 1000, '*', 'id', id)
+  end
+end
+
 local function drop(room, id)
-  local members = {'all ' .. id}
-  for tag in string.gmatch(redis.call('HGET', room .. 'tags', id) or '', '%S+') do
+  local members, tags = {'all ' .. id}, redis.call('HGET', room .. 'tags', id) or ''
+  log_change(room, id, tags)
+  for tag in string.gmatch(tags, '%S+') do
     members[#members + 1] = tag .. ' ' .. id
   end
   redis.call('ZREM', room .. 'index', unpack(members))
@@ -58,27 +69,36 @@ local function erased_since(room, author, began, recalled)
     or (recalled > 0 and erased_at(room, 'any') >= recalled)
 end
 
+local function add(room, id, tags, data, blob, retention)
+  local members = {0, 'all ' .. id}
+  for tag in string.gmatch(tags, '%S+') do
+    members[#members + 1] = 0
+    members[#members + 1] = tag .. ' ' .. id
+  end
+  redis.call('ZADD', room .. 'index', unpack(members))
+  redis.call('HSET', room .. 'tags', id, tags)
+  redis.call('HSET', room .. 'item:' .. id, 'data', data, 'blob', blob)
+  redis.call('PEXPIREAT', room .. 'item:' .. id, time_of(id) + retention)
+  log_change(room, id, tags)
+  local kind = string.match(tags, '^%S+')
+  if MOST[kind] and tally(room, kind) > MOST[kind] then drop(room, oldest(room, kind, 1)[1]) end
+end
+
 -- Reads from ARGV[first] on: the room, the author, when the turn began, when it first read the memory
--- (0 if it has not) and the retention; then each item's id, tags, data and blob.
+-- (0 if it has not) and the retention; then each item's id, tags, data and blob. No tags means: drop it.
 local function keep(first)
   local room, author, retention = ARGV[first], ARGV[first + 1], tonumber(ARGV[first + 4])
   if #ARGV < first + 5 or erased_since(room, author, tonumber(ARGV[first + 2]), tonumber(ARGV[first + 3])) then
     return
   end
   for i = first + 5, #ARGV, 4 do
-    local id, tags, members = ARGV[i], ARGV[i + 1] .. ' ' .. author, {0, 'all ' .. ARGV[i]}
-    for tag in string.gmatch(tags, '%S+') do
-      members[#members + 1] = 0
-      members[#members + 1] = tag .. ' ' .. id
+    if ARGV[i + 1] == '' then
+      drop(room, ARGV[i])
+    else
+      add(room, ARGV[i], ARGV[i + 1] .. ' ' .. author, ARGV[i + 2], ARGV[i + 3], retention)
     end
-    redis.call('ZADD', room .. 'index', unpack(members))
-    redis.call('HSET', room .. 'tags', id, tags)
-    redis.call('HSET', room .. 'item:' .. id, 'data', ARGV[i + 2], 'blob', ARGV[i + 3])
-    redis.call('PEXPIREAT', room .. 'item:' .. id, time_of(id) + retention)
-    local kind = string.match(tags, '^%S+')
-    if MOST[kind] and tally(room, kind) > MOST[kind] then drop(room, oldest(room, kind, 1)[1]) end
   end
-  for _, key in ipairs({room .. 'index', room .. 'tags'}) do
+  for _, key in ipairs({room .. 'index', room .. 'tags', room .. 'changes'}) do
     if redis.call('PTTL', key) < retention then redis.call('PEXPIRE', key, retention) end
   end
 end

@@ -40,9 +40,9 @@ async def _findings(settings: Settings, warnings: list[str]) -> AsyncIterator[Fi
         yield Finding("warning", "Settings", warning)
     if not warnings:
         yield Finding("ok", "Settings", "all valid")
-    for findings in await asyncio.gather(
-        check_redis(settings), *(_check_platform(name, settings) for name in PLATFORMS)
-    ):
+    for finding in await check_redis(settings):  # first, since importing an SDK can outlast its timeout
+        yield finding
+    for findings in await asyncio.gather(*(_check_platform(name, settings) for name in PLATFORMS)):
         for finding in findings:
             yield finding
     async with AsyncExitStack() as stack:

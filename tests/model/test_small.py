@@ -9,6 +9,7 @@ from bot.model.small.profile import SmallProfile, profile_for, without_speaker
 from bot.model.small.wording import asks_for_date, is_word_problem, referred_tool
 from tests.fakes.model import Call, HttpError, prompt_text, tool_results
 from tests.harness import environment, threadhand
+from tests.terminal import terminal
 
 PROBLEM = "We have 7 desks, and each seats 4. How many can sit?"
 SUM = Call("calculator", expression="7 * 4")
@@ -16,7 +17,7 @@ REMINDER = "Reply with a tool call"
 
 
 @pytest.fixture
-def ask(backends, model, tmp_path):
+def ask(backends, model):
     async def ask(question, first, reminded=SUM, **settings):
         def respond(body):
             if tool_results(body):
@@ -24,8 +25,8 @@ def ask(backends, model, tmp_path):
             return reminded if REMINDER in prompt_text(body) else first
 
         model.respond = respond
-        variables = environment(backends, **{"small_model": "true", **settings})
-        return (await threadhand("ask", "--json", question, variables=variables, folder=tmp_path)).json
+        async with terminal(backends, **{"small_model": "true", **settings}) as say:
+            return (await say(question)).model_dump(mode="json")
 
     return ask
 

@@ -11,7 +11,7 @@ from tools.data.words import stem, telling, words
 from tools.files.names import fold
 
 _PASSAGE_CHARACTERS, _PASSAGES_SHOWN = 800, 5
-_PDF_PAGE = re.compile(r"^\[Page \d+\]$", re.MULTILINE)
+_PLACE = re.compile(r"^\[(Page(?= \d)|Slide(?= \d)|File) (.{1,200})\]$", re.MULTILINE)
 
 
 def split(text: str, length: int) -> Iterator[str]:
@@ -50,7 +50,7 @@ def search_text(text: str, query: str) -> ToolResult:
                 place = f"Part {number}, from {page or f'line {line}'}:"
                 passages.append((place, passage, found, phrase in folded))
             line += passage.count("\n")
-            page = marks[-1].strip("[]").lower() if (marks := _PDF_PAGE.findall(passage)) else page
+            page = next((f"{noun.lower()} {which}" for noun, which in _PLACE.findall(passage)[::-1]), page)
     if not passages:
         return ToolResult(f'Nothing in the file matches "{query}". Try other words, or a part.', empty=True)
 

@@ -22,6 +22,7 @@ from tools.files.records import depth, find_grids, parse_json, table_of_leaves
 from tools.files.text import clean, quote
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_DOCUMENT_SUFFIXES = (".pdf", ".docx", ".pptx", ".zip")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls")
 _FENCE = re.compile(r"\A(\s*)```\w*(\n.*\n)```\s*\Z", re.DOTALL)
 _WEB_PAGE = re.compile(r"\s*<(?:!doctype html|html|\?xml|table)\b", re.IGNORECASE)
@@ -34,14 +35,13 @@ def dataset(data: bytes, filename: str, **options: Any) -> bytes:
 
 
 def attachment(data: bytes, filename: str) -> bytes:
-    # A text file under a spreadsheet's name is still read as a table.
-    is_table = filename.lower().endswith(_TABLE_SUFFIXES) and not data.startswith((b"%PDF-", OLD_OFFICE))
-    kind = None if is_table else kind_of(filename, data)
-    if kind in ("pdf", "word", "slides", "archive"):
+    name = filename.lower()
+    is_document = data.startswith((b"%PDF-", *ZIP, OLD_OFFICE)) or name.endswith(_DOCUMENT_SUFFIXES)
+    if is_document and kind_of(filename, data) != "workbook":
         return serialize(Contents(text=document(data, filename).decode()))
     gc.disable()
     contents = read_anything(filename, data)
-    if kind == "html" and len(contents.text) > limits.PREVIEW_CHARACTERS:
+    if name.endswith((".html", ".htm")) and len(contents.text) > limits.PREVIEW_CHARACTERS:
         with suppress(Refused):  # the question may be about what the page says, or about its code
             contents.text = f"{whole_text(filename, data)}\n\n[HTML source]\n{contents.text}"
     return serialize(contents)

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.tool import ToolError
+from tests.tools.files.documents.samples import zipped
 from tests.tools.files.samples import pdf
 from tests.tools.files.test_images import noise, saved
 from tools.data.attachment import attachment
@@ -48,6 +49,11 @@ async def test_a_passage_of_a_pdf_names_its_page():
         {"lease.pdf": pdf(*["General terms apply to all of this."] * 40, "Pets are welcome.", "End")}
     )
     assert "[Page 41]\nPets are welcome." in await ask(query="pets")
+
+
+async def test_a_passage_of_a_zip_file_names_its_member():
+    ask = await thread_with({"all.zip": zipped({"a.pdf": pdf("Terms", "End"), "Server.txt": LOG})})
+    assert "from file Server.txt:" in await ask(query="disk")
 
 
 async def test_a_table_is_searched_paged_and_queried():

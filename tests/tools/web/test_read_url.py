@@ -8,6 +8,7 @@ import pytest
 
 from bot.tool import ToolError
 from tests.fakes.web import FakeWeb
+from tests.tools.files.documents.samples import docx, paragraph
 
 TEXT = "text/plain; charset=utf-8"
 PDF = b"""%PDF-1.4
@@ -79,6 +80,11 @@ async def test_a_page_with_no_text_says_so(read, web):
 
 async def test_a_pdf_is_known_by_its_content(read, web):
     assert "opens at dawn" in (await read(web.add_page("hours", PDF, "application/octet-stream"))).text
+
+
+async def test_a_word_file_is_known_by_its_content(read, web):
+    url = web.add_page("download", docx(paragraph("Doors open at nine.")), "application/octet-stream")
+    assert (await read(url)).text == f"{url}\nDoors open at nine."
 
 
 async def test_a_broken_pdf_is_a_failure(read, web):

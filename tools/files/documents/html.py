@@ -1,10 +1,15 @@
-"""Reads all of a page's content, less its menus. An article extractor would drop lists and short pages."""
+"""Reads all of a page's content, less its menus. An article extractor would drop lists and short pages.
+
+Runs in a child process.
+"""
 
 import re
+import sys
 from typing import Any
 
 from lxml import etree, html  # type: ignore[import-untyped, unused-ignore]
 
+from bot.common.errors import Refused
 from tools.files.documents.blocks import Block, Content, heading, one_line, table_of_cells
 
 Element = Any  # lxml has no types
@@ -12,7 +17,7 @@ Element = Any  # lxml has no types
 _UNSEEN = ("script", "style", "template", "svg", "noscript", "select", "iframe", "title")
 _MENUS = (
     "//nav | //footer[not(ancestor::article or ancestor::main or ancestor::blockquote)]"
-    " | //*[@role='navigation' or @role='contentinfo'] | //a[contains(@class, 'headerlink')]"
+    " | //*[@role='navigation' or @role='contentinfo'] | //a[starts-with(@href, '#')][.='#' or .='¶']"
 )
 _MAIN = "//*[@id='main-content' or self::main or @role='main']"  # the first is Confluence's
 _BLOCK = re.compile(
@@ -22,6 +27,7 @@ _BLOCK = re.compile(
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _MARKS = {"del": "~~{}~~", "s": "~~{}~~", "strike": "~~{}~~", "sup": "^{}"}  # these change what text means
 _SPACE = re.compile(r"\s+")
+_FRAMES = 20_000  # the parser allows 2,048 levels, and each takes a few
 _WIDEST_SPAN = 50
 _REPEATED_CHARACTERS = 200  # of a merged cell
 _FEW_LINKS_CHARACTERS = 1000
@@ -42,11 +48,15 @@ def parse(text: str) -> Element:
     parser = html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # The parser drops whatever follows the closing tags, which browsers show.
     text = re.sub(r"</(?:body|html)\s*>", "", text, flags=re.IGNORECASE)
-    return html.document_fromstring(f"{text}<p></p>".encode(errors="replace"), parser)
+    page = html.document_fromstring(f"{text}<p></p>".encode(errors="replace"), parser)
+    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
+        raise Refused("The page's tags are nested too deep. Print it to a PDF.")
+    return page
 
 
 def blocks_of(root: Element) -> list[Block]:
     etree.strip_tags(root, "span", "font", "b", "i", "u")  # left unclosed, they nest very deep
+    sys.setrecursionlimit(_FRAMES)
     # Where nearly every phrase is a link, as in an encyclopedia, the addresses would drown the text.
     addresses = sum(map(len, root.xpath(".//a/@href[starts-with(., 'http')]")))
     return _Writer(links=addresses < max(_FEW_LINKS_CHARACTERS, len(root.text_content()) / 4)).read(root)

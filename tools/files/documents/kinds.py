@@ -31,7 +31,7 @@ _BY_TYPE: dict[str, Kind] = {
 }
 _BY_FOLDER: dict[str, Kind] = {"word": "word", "ppt": "slides", "xl": "workbook"}
 _SAVE_AS = {
-    **dict.fromkeys((".doc", ".dot", ".rtf", ".odt", ".pages", ".epub", ".mht", ".mhtml"), "DOCX or PDF"),
+    **dict.fromkeys((".doc", ".rtf", ".odt", ".pages", ".epub", ".mht", ".mhtml"), "DOCX or PDF"),
     **dict.fromkeys((".ppt", ".pps", ".odp"), "PPTX or PDF"),
     **dict.fromkeys((".xls", ".ods", ".numbers"), "XLSX or CSV"),
     **dict.fromkeys((".rar", ".7z", ".tar", ".gz", ".tgz"), "ZIP"),

@@ -113,7 +113,9 @@ class _Upload:
             limit = limits.DOCUMENT_CHARACTERS // 1_000_000
             raise Refused(f"The text is over the limit of {limit} million characters for one upload.")
         self._characters -= size
-        opening = blocks[0].text if blocks[0].level == 1 and kind != "pdf" else ""
+        # The first of several top headings names a chapter, not the document.
+        heads_all = kind == "slides" or not any(block.level == 1 for block in blocks[1:])
+        opening = blocks[0].text if blocks[0].level == 1 and heads_all else ""
         title = content.title or opening or _NOTION_ID.sub("", PurePosixPath(name).stem)
         return content._replace(blocks=blocks, title=title)
 

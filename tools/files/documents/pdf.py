@@ -48,7 +48,8 @@ def _page(lines: list[str], headings: list[Block]) -> Iterator[Block]:
         title = _letters(entry.text)
         found = (index for index in range(start, len(lines)) if _starts_title(letters[index], title))
         at = next(found, start)
-        yield from _lines(lines[start:at])
+        is_page_number = at == 1 and lines[0].isdecimal()  # it would be a passage of the section before
+        yield from _lines([] if is_page_number else lines[start:at])
         yield entry
         start = at + (lines[at : at + 1] == [entry.text])
     yield from _lines(lines[start:])

@@ -88,6 +88,8 @@ def test_markdown():
         ("<p><s>20</s> 10<sup>3</sup><br>next", "~~20~~ 10^3\nnext"),
         ("<pre>if a:\n    b</pre>", "```\nif a:\n    b\n```"),
         ("<html><body>One</body></html><p>Two", "One\n\nTwo"),
+        ("<div>" * 1500 + "Deep", "Deep"),
+        ("<h2>Leave<a href='#leave'>¶</a></h2>", "Leave"),
         ("<font>a " * 1500, "a " * 499 + "a"),
         (
             "<table><tr><th>Land<th colspan=2>Rate<tr><td rowspan=2>UK<td>1<td>a|b<tr><td><td>4</table>",
@@ -95,7 +97,7 @@ def test_markdown():
         ),
         ("<table><tr><th>Owner<td>Ann<tr><th>Due<td>May</table>", "| Owner | Ann |\n| Due | May |"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_html(markup, text):
     assert passages("a.html", markup)[0].text == text
@@ -121,10 +123,11 @@ def test_a_page_is_read_in_the_charset_that_it_or_its_server_declares():
         ("a.pdf", pdf("Secret", encrypted=True), "encrypted"),
         ("a.pdf", pdf(""), "scan"),
         ("a.html", b"<script>start()</script>", "JavaScript"),
+        ("a.html", b"<div>a" * 3000, "nested too deep"),
         ("a.xlsx", xlsx({"A": [[1]]}), "data tool"),
         ("a.bin", bytes(range(32)) * 9, "not text"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_what_cannot_be_read_says_why(name, data, reason):
     with pytest.raises(Refused, match=reason):
@@ -141,10 +144,11 @@ async def test_a_secret_is_masked_even_where_a_cut_would_fall(monkeypatch):
     ("name", "data", "shown"),
     [
         ("a.docx", HANDBOOK, "## Leave\n\nYou get 25 days."),
+        ("a.rtf", b"{\\rtf1 Hello}", "Hello"),
         ("a.pptx", pptx(), "[Slide 1]\n\n# Launch"),
         ("a.html", b"<style>" + b"p {}" * 900 + b"</style><p>Closed today", "Closed today\n\n[HTML source]"),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 async def test_the_same_readers_serve_attachments(name, data, shown):
     attachment, _ = await read_attachment(name, data)

@@ -6,6 +6,10 @@ import zipfile
 from pptx import Presentation
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
+from pptx.opc.constants import RELATIONSHIP_TYPE
+from pptx.opc.package import Part
+from pptx.opc.packuri import PackURI
+from pptx.oxml.ns import nsdecls
 
 from tools.files.documents.parse import read_files
 from tools.files.documents.splitter import split
@@ -70,6 +74,9 @@ def pptx():
     sales.categories = ["East", "West"]
     sales.add_series("Sales", (19.5, 21))
     untitled.shapes.add_chart(XL_CHART_TYPE.PIE, 0, 900, 100, 100, sales)
+    text = f"<model {nsdecls('a')}><a:p><a:r><a:t>Plan, then build</a:t></a:r></a:p></model>".encode()
+    diagram = Part(PackURI("/ppt/diagrams/data1.xml"), "application/xml", deck.part.package, text)
+    untitled.part.relate_to(diagram, RELATIONSHIP_TYPE.DIAGRAM_DATA)
     hidden.shapes.title.text = "Old prices"
     hidden.element.set("show", "0")
     output = io.BytesIO()

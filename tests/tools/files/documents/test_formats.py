@@ -35,7 +35,7 @@ async def test_slides():
     tables += "|  | Sales |\n|---|---|\n| East | 19.5 |\n| West | 21 |"
     assert deck.passages == [
         ("Ships in May\nCosts little\n\nSpeaker notes: Mention the delay.", ("Launch",), "slide 1"),
-        (f"Above the table\n\n{tables}", (), "slide 2"),
+        (f"Above the table\n\n{tables}\n\nPlan, then build", (), "slide 2"),
     ]
     assert (deck.title, deck.pages) == ("Launch", 4)
     assert deck.notes == ("Slide 4: Hidden, and so not read.", "Slide 3: No text: blank or a picture.")

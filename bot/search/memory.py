@@ -17,7 +17,7 @@ _HITS = 100
 _BORROWED = (0.4, 0.2)  # of a hit's score, by the exchanges one and two away in its thread
 _NAMED_SPEAKER = 2.0  # "What did Ann decide?" is most likely answered by something that Ann said
 _EXCERPT_CHARACTERS = 560
-_RELATED_CHARACTERS = 7_000  # a little more than a prompt takes
+_RELATED_ITEMS, _RELATED_CHARACTERS = 48, 7_000  # a little more than a prompt takes
 _SHORT_THREAD_CHARACTERS = 4_000  # fits any prompt whole
 _INDEXED_QUESTION, _INDEXED_ANSWER = 8_000, 2_000
 _LOAD_BATCH = 1_000
@@ -28,6 +28,7 @@ _PLACE_BYTES = 300
 @dataclass(slots=True)
 class _Place:
     speaker: str
+    characters: int  # once cut to the point
     previous: str
     next: str = ""
 
@@ -43,25 +44,13 @@ class MemorySearch:
     async def related(self, question: str, at_hand: Recollection) -> list[Exchange | Note]:
         """What a prompt should hold for this question, best first."""
         thread = at_hand.thread
-        if at_hand.total == len(thread) and sum(len(text_of(e)) for e in thread) <= _SHORT_THREAD_CHARACTERS:
+        if at_hand.total == len(thread) and sum(len(e.question + e.answer) for e in thread) <= _SHORT_THREAD_CHARACTERS:
             return []
-        return await self.search(question, _RELATED_CHARACTERS, in_prompt=[item.id for item in thread])
+        return await self._search(question, _RELATED_ITEMS, _RELATED_CHARACTERS, {item.id for item in thread})
 
-    async def search(
-        self, query: str, characters: int, in_prompt: Sequence[str] = ()
-    ) -> list[Exchange | Note]:
-        """The best first, long ones cut to what matches, until those not `in_prompt` fill `characters`."""
-        async with self._index() as index:
-            ids = _rank(index, query)
-        found = []
-        for item, _ in await self.memory.read(self.where, ids):
-            if item.author.id in self.blocked:
-                continue
-            found.append(_to_the_point(item, query))
-            characters -= 0 if item.id in in_prompt else len(text_of(found[-1]))
-            if characters <= 0:
-                break
-        return found
+    async def search(self, query: str, characters: int) -> list[Exchange | Note]:
+        """The best first, until they fill `characters`. Long ones are cut to what matches."""
+        return await self._search(query, _HITS, characters, ())
 
     async def notes_meant(self, text: str) -> list[Note]:
         _, notes = await self.memory.notes(self.where, _MOST_NOTES, self.retention)
@@ -87,6 +76,21 @@ class MemorySearch:
         noted = {exchange_id(item) for item in items if isinstance(item, Note)}
         return [item for item in items if item.id not in noted]
 
+    async def _search(
+        self, query: str, most: int, characters: int, in_thread: Collection[str]
+    ) -> list[Exchange | Note]:
+        """What the thread holds is usually in the prompt already, so it crowds out nothing."""
+        ids = []
+        async with self._index() as index:
+            for item_id in _rank(index, query):
+                ids.append(item_id)
+                if item_id not in in_thread:
+                    most, characters = most - 1, characters - index.item(item_id).characters
+                if most <= 0 or characters <= 0:
+                    break
+        found = await self.memory.read(self.where, ids)
+        return [_to_the_point(item, query) for item, _ in found if item.author.id not in self.blocked]
+
     @asynccontextmanager
     async def _index(self) -> AsyncIterator[Index[_Place]]:
         async with self.indexes.open(keys.room(self.where)) as index:
@@ -104,10 +108,6 @@ def short_id(item_id: str) -> str:
     return f"{zlib.crc32(item_id.encode()):08x}"
 
 
-def text_of(item: Exchange | Note) -> str:
-    return item.text if isinstance(item, Note) else f"{item.question}\n{item.answer}"
-
-
 def _indexed_text(item: Exchange | Note) -> str:
     if isinstance(item, Note):
         return f"{item.author.label}: {item.text}"
@@ -116,7 +116,7 @@ def _indexed_text(item: Exchange | Note) -> str:
 
 async def _add(index: Index[_Place], stored: Sequence[Stored]) -> None:
     await index.update(
-        Entry(item.id, _indexed_text(item), _Place(item.author.label, previous), _PLACE_BYTES)
+        Entry(item.id, _indexed_text(item), _Place(item.author.label, _cut_length(item), previous), _PLACE_BYTES)
         for item, previous in stored
     )
     for item, previous in stored:
@@ -156,6 +156,11 @@ def _to_the_point(item: Exchange | Note, query: str) -> Exchange | Note:
         return item
     question, answer = (excerpt(text, query, _EXCERPT_CHARACTERS) for text in (item.question, item.answer))
     return item.model_copy(update={"question": question, "answer": answer})
+
+
+def _cut_length(item: Exchange | Note) -> int:
+    parts = [item.text] if isinstance(item, Note) else [item.question, item.answer]
+    return sum(min(len(part), _EXCERPT_CHARACTERS) for part in parts)
 
 
 def _plain(text: str) -> str:

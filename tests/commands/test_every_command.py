@@ -65,7 +65,7 @@ TOUR = [
     ("undo", {}, "resumed the bot"),
     ("memory show", {}, "1 exchange"),
     ("forget me", {}, "I erased"),
-    ("memory forget", {"what": "medlar"}, "Nothing that I remember"),
+    ("memory forget", {"what": "Hello"}, "I erased this"),
     ("memory clear", {}, "is erased"),
 ]
 

@@ -50,6 +50,18 @@ async def test_settings_memory_data_and_traces_of_version_1_open(version_1, back
         assert text in prompt
 
 
+async def test_the_word_tags_of_version_1_go_with_their_item(version_1, backends, redis):
+    def word_tags():
+        members = (m for key in redis.command("KEYS", "*:index") for m in redis.command("ZRANGE", key, 0, -1))
+        return {member for member in members if member.startswith(b"w")}
+
+    before = word_tags()
+    async with terminal(backends) as say:
+        assert "I erased this" in (await say("/memory forget geranium")).answer
+    [item_id] = {member.split()[1] for member in before - word_tags()}
+    assert not any(member.endswith(item_id) for member in word_tags())
+
+
 async def test_an_agent_of_version_1_reads_its_data_tool(version_1, backends, model):
     model.script(Call("stock", sql="SELECT count * 111 FROM stock"), "Plenty.")
     async with terminal(backends) as say:

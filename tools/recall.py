@@ -19,4 +19,6 @@ async def recall(query: str, context: ScopedContext) -> ToolResult:
     while len(text := recalled(found, context.timezone)) > _OUTPUT_CHARACTERS:
         found.pop()
     # Not kept with the steps, where erasing the words that it quotes would not reach them.
-    return ToolResult(text or "Nothing that I remember here matches.", empty=not found, storable=False)
+    return ToolResult(
+        text or "Nothing that I remember here matches.", empty=not found, storable=False, evidence=bool(found)
+    )

@@ -36,13 +36,13 @@ _RETENTION_DAYS = 3650
 _UNANSWERABLE = 5  # a category
 
 
-async def measure(path: Path, conversations: int | None = None) -> AsyncIterator[Figure]:
+async def measure(path: Path) -> AsyncIterator[Figure]:
     shares: list[float] = []
     longest = 0
     with TemporaryDirectory() as folder, RedisServer(Path(folder), options=("--appendonly", "no")) as redis:
         variables = environment({"REDIS_URL": redis.url}, retention_days=_RETENTION_DAYS)
         async with open_core(settings_from(variables)) as core:
-            for sample in json.loads(path.read_bytes())[:conversations]:
+            for sample in json.loads(path.read_bytes()):
                 where = Conversation(platform=TERMINAL, workspace="locomo", channel=sample["sample_id"])
                 lines = await _store(core.services, where, sample["conversation"])
                 for asked in sample["qa"]:

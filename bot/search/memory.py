@@ -44,7 +44,10 @@ class MemorySearch:
     async def related(self, question: str, at_hand: Recollection) -> list[Exchange | Note]:
         """What a prompt should hold for this question, best first."""
         thread = at_hand.thread
-        if at_hand.total == len(thread) and sum(len(e.question + e.answer) for e in thread) <= _SHORT_THREAD_CHARACTERS:
+        if (
+            at_hand.total == len(thread)
+            and sum(len(e.question + e.answer) for e in thread) <= _SHORT_THREAD_CHARACTERS
+        ):
             return []
         return await self._search(question, _RELATED_ITEMS, _RELATED_CHARACTERS, {item.id for item in thread})
 
@@ -96,12 +99,16 @@ class MemorySearch:
         async with self.indexes.open(keys.room(self.where)) as index:
             changes = await self.memory.changes(self.where, index.version, self.retention)
             await index.update(removed=index.ids if changes.from_scratch else changes.ids)
-            for start in range(0, len(changes.ids), _LOAD_BATCH):
-                await _add(
-                    index, await self.memory.read(self.where, changes.ids[start : start + _LOAD_BATCH])
-                )
+            await self._load(index, changes.ids)
+            if changes.total > len(index.ids):  # a replica of an older release logs no changes
+                everything = await self.memory.changes(self.where, None, self.retention)
+                await self._load(index, [item_id for item_id in everything.ids if item_id not in index.ids])
             index.version = changes.version
             yield index
+
+    async def _load(self, index: Index[_Place], ids: Sequence[str]) -> None:
+        for start in range(0, len(ids), _LOAD_BATCH):
+            await _add(index, await self.memory.read(self.where, ids[start : start + _LOAD_BATCH]))
 
 
 def short_id(item_id: str) -> str:
@@ -116,7 +123,9 @@ def _indexed_text(item: Exchange | Note) -> str:
 
 async def _add(index: Index[_Place], stored: Sequence[Stored]) -> None:
     await index.update(
-        Entry(item.id, _indexed_text(item), _Place(item.author.label, _cut_length(item), previous), _PLACE_BYTES)
+        Entry(
+            item.id, _indexed_text(item), _Place(item.author.label, _cut_length(item), previous), _PLACE_BYTES
+        )
         for item, previous in stored
     )
     for item, previous in stored:

@@ -39,6 +39,7 @@ class Changes(NamedTuple):
     version: str
     ids: list[str]  # of exchanges and notes that were added, revised or dropped
     from_scratch: bool  # the version asked about is unknown or too old, so these are all the room's ids
+    total: int
 
 
 class Stored(NamedTuple):
@@ -149,8 +150,10 @@ class Memory:
         )
 
     async def changes(self, where: Conversation, since: str | None, retention: float) -> Changes:
-        version, known, ids = await self._on(where, "memory/changes", since or "", round(retention * 1000))
-        return Changes(version.decode(), list(dict.fromkeys(map(bytes.decode, ids))), not known)
+        version, known, ids, total = await self._on(
+            where, "memory/changes", since or "", round(retention * 1000)
+        )
+        return Changes(version.decode(), list(dict.fromkeys(map(bytes.decode, ids))), not known, total)
 
     async def read(self, where: Conversation, ids: Sequence[str]) -> list[Stored]:
         """Those of the exchanges and notes that are still stored, in the order given."""

@@ -64,8 +64,8 @@ TOUR = [
     ("history", {}, "resumed the bot"),
     ("undo", {}, "resumed the bot"),
     ("memory show", {}, "1 exchange"),
-    ("forget me", {}, "I erased"),
     ("memory forget", {"what": "Hello"}, "I erased this"),
+    ("forget me", {}, "I erased"),
     ("memory clear", {}, "is erased"),
 ]
 

@@ -77,6 +77,15 @@ async def test_a_replica_that_the_log_has_left_behind_starts_again(memory, redis
     assert await found("boiler") == ["Second boiler", "First boiler"]
 
 
+async def test_what_an_older_replica_adds_is_found(memory, redis):
+    found, log = replica(memory), f"{keys.room(WHERE)}changes"
+    await found("boiler")
+    redis.command("RENAME", log, "aside")
+    await keep(memory, "A boiler", age=20)
+    redis.command("RENAME", "aside", log)
+    assert await found("boiler") == ["A boiler"]
+
+
 async def test_a_reply_is_found_by_its_question_and_by_its_speaker(memory):
     await keep(memory, "Where shall we hold the offsite?", age=40, thread="a")
     await keep(memory, "Lunch is here", age=30, thread="b")

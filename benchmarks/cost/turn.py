@@ -51,8 +51,8 @@ def script(final: Callable[[], Say] = answer) -> Callable[[Body], Say | Call]:
     def respond(body: Body) -> Say | Call:
         if not body.get("tools"):
             return Say("The team went through its budget.")  # a channel's rolling summary
-        if len(body["tools"]) != TOOLS or not body.get("stream"):
-            raise ValueError(f"the standard turn is streamed, with {TOOLS} tools")
+        if len(body["tools"]) < TOOLS or not body.get("stream"):
+            raise ValueError(f"the standard turn is streamed, with at least {TOOLS} tools")
         if not (results := tool_results(body)):
             return Call("calculator", expression=EXPRESSION)
         if "15000" not in results[-1].replace(",", ""):

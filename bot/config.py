@@ -89,6 +89,12 @@ class Settings(BaseModel):
     fallback_price_input: Price | None = None
     fallback_price_output: Price | None = None
 
+    # Documents
+    embedding_model: str | None = None
+    embedding_base_url: Url | None = None
+    embedding_api_key: SecretStr | None = None
+    docs_coverage: Annotated[float, Field(gt=0, le=1)] = 0.45
+
     # Redis
     redis_url: SecretStr | None = Field(None, alias="REDIS_URL")
     data_dir: UserPath = Field(default_factory=_default_data_dir)

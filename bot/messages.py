@@ -115,7 +115,7 @@ class Note(Record):
 
 class Source(Record):
     title: str
-    url: str
+    url: str = ""  # a document may have none
 
 
 @dataclass(frozen=True)

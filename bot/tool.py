@@ -68,6 +68,7 @@ class Tool:
     unavailable: str = ""  # why it cannot be switched on, such as a missing key
     calls_tools: bool = False  # an agent, chain or program, which programs may not call
     needs_attachments: bool = False  # offered only in a thread that has files
+    needs_documents: bool = False  # off in a channel that has none
     parameters: dict[str, Any] | None = None  # a JSON Schema to offer in place of the one of `arguments`
     guidance: str = ""  # for the system prompt where the tool is on, once however many tools share it
 
@@ -104,6 +105,7 @@ class Keywords(TypedDict, total=False):
     unavailable: str
     calls_tools: bool
     needs_attachments: bool
+    needs_documents: bool
     parameters: dict[str, Any]
 
 

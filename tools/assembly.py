@@ -5,6 +5,7 @@ import logging
 import os
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from bot.channel.toolkit import Toolkit
@@ -16,14 +17,17 @@ from tools.data.attachment import attachment
 from tools.date import date
 from tools.defined.build import build_stored
 from tools.defined.commands import definition_commands
-from tools.defined.config_file import ConfigFile, config_tools, read_config
-from tools.files.reading import read_attachment
+from tools.defined.config_file import ConfigFile, config_folders, config_tools, read_config
+from tools.docs import docs
+from tools.files.reading import read_attachment, read_documents
 from tools.mcp import McpHub
 from tools.plugins import load_plugins
 from tools.python import python_tool
 from tools.recall import recall
 from tools.remember import remember
 from tools.web import web_tools
+from tools.web.client import WebClient
+from tools.web.read_url import fetch
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +52,11 @@ async def open_toolkit(settings: Settings, stack: AsyncExitStack) -> ToolkitWith
     ]
     plugins, broken = await asyncio.to_thread(load_plugins, settings.tools_dir, [tool.name for tool in fixed])
     fixed += plugins
+    if docs.name not in {
+        *config.specs,
+        *(tool.name for tool in plugins),
+    }:  # else theirs keeps the name
+        fixed.append(docs)
     hub = await stack.enter_async_context(McpHub(config.mcp, os.environ, path.parent if path else Path()))
     for problem in (*broken, *hub.problems()):
         log.warning("%s", problem)
@@ -57,6 +66,9 @@ async def open_toolkit(settings: Settings, stack: AsyncExitStack) -> ToolkitWith
         tools=lambda: [*fixed, *hub.tools()],
         build=build_stored,
         read_attachment=read_attachment,
+        read_documents=read_documents,
+        fetch=partial(fetch, WebClient(settings, stack)),
+        folders=await asyncio.to_thread(config_folders, path, config) if path else {},
         problems=lambda: [*broken, *hub.problems()],
         commands=definition_commands(config.specs),
         variables=config.variables,

@@ -17,7 +17,7 @@ from bot.platform import CommandReply, Page, Style, Surface
 
 
 def _footer(note: str, sources: Sequence[Source]) -> str:
-    lines = [note, *(f"{one_line(source.title, 100)}: {source.url}" for source in sources)]
+    lines = [note, *(f"{one_line(source.title, 100)}: {source.url}".removesuffix(": ") for source in sources)]
     return "\n".join(f"· {line}" for line in lines if line)
 
 

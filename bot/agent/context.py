@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from bot.agent.state import TurnState
-from bot.messages import Attachment, Exchange, Incoming, Note, Record
+from bot.messages import Attachment, Exchange, Incoming, Note, Record, Source
 from bot.model.profile import Profile
 from bot.model.protocol import Model
 from bot.tool import Tool
@@ -59,6 +59,14 @@ class SearchableMemory(Protocol):
     async def notes_meant(self, text: str) -> list[Note]: ...
 
 
+class Citable(Protocol):
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def source(self) -> Source: ...
+
+
 @dataclass
 class LoopContext:
     incoming: Incoming
@@ -72,4 +80,5 @@ class LoopContext:
     attachments: Sequence[Attachment] = ()
     decisions: dict[str, Decision] = field(default_factory=dict)  # by approval id
     memory: SearchableMemory | None = None
+    search_documents: Callable[[str], Awaitable[Sequence[Citable]]] | None = None
     in_prompt: Callable[[], Collection[str]] = tuple  # the ids of the memory that the model has been shown

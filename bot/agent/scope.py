@@ -190,7 +190,7 @@ def _record(step: Step, result: ToolResult) -> None:
     step.sources = tuple(
         Source(title=_tidy(source.title), url=_tidy(source.url))
         for source in result.sources
-        if source.url.startswith(("https://", "http://"))
+        if not source.url or source.url.startswith(("https://", "http://"))
     )
     step.status = "empty" if result.empty else "done"
     step.storable, step.evidence = result.storable, result.evidence

@@ -67,4 +67,6 @@ class TurnState(BaseModel):
     notes: list[str] = []  # for the channel's memory, once the turn ends
     replaced_notes: list[str] = []  # the ids of those that they correct
     notices: list[str] = []  # for the asker, beneath the answer
+    covered: bool | None = None  # by the documents; None where there are none, or nothing was looked up
+    sources: tuple[Source, ...] = ()  # the passages that the answer rests on
     has_evidence: bool = False  # the prompt held passages of documents, so the answer is checked

@@ -18,12 +18,14 @@ from bot.model.profile import Profile
 from bot.model.small.profile import profile_for
 from bot.store.budgets import Budget
 from bot.store.channel_settings import Setting, StoredSettings
+from bot.store.documents import SETTING_PREFIX
 from bot.tool import NoOptions, Tool
 
 Mode = Literal["on", "off", "ask"]
 
 DEFAULT_STEPS = 15
 TERMINAL = "terminal"
+DOCS_TOOL = "docs"
 
 
 @dataclass(frozen=True)
@@ -46,12 +48,12 @@ class Verdict:
 @dataclass
 class Rules:
     """Stored keys: config:KEY, tool:NAME, option:NAME:OPTION, var:NAME, define:NAME, budget:..., paused,
-    allow:ID, block:ID and access:....
+    docs:NAME, allow:ID, block:ID and access:....
     """
 
     _settings: Settings
     _toolkit: Toolkit
-    _where: Conversation
+    where: Conversation
     stored: StoredSettings
     _load_blob: Callable[[str], Awaitable[bytes]]
 
@@ -121,7 +123,7 @@ class Rules:
     def rate(self) -> tuple[int, int]:
         """So many questions (0: any number) from one person in so many seconds."""
         # Whoever has the terminal is the operator, and may well be running a script.
-        default = 0 if self._where.platform == TERMINAL else self._settings.questions_per_minute
+        default = 0 if self.where.platform == TERMINAL else self._settings.questions_per_minute
         questions, seconds = self._config("rate", (default, 60))
         return questions, seconds
 
@@ -161,6 +163,26 @@ class Rules:
         """Every tool that exists here, on or off."""
         return {tool.name: tool for tool in self._toolkit.tools()} | self._defined_tools
 
+    def documents(self, workspace: bool) -> dict[str, Setting]:
+        """The channel's or the workspace's. Outsiders see only what was added for their channel."""
+        if workspace and self.outsiders:
+            return {}
+        layer = self.stored.workspace if workspace else self.stored.channel
+        return {key: setting for key, setting in layer.items() if key.startswith(SETTING_PREFIX)}
+
+    @property
+    def reaches_folders(self) -> bool:
+        return bool(self._toolkit.folders) and not self.outsiders
+
+    @cached_property
+    def has_documents(self) -> bool:
+        return bool(self.reaches_folders or self.documents(workspace=False) or self.documents(workspace=True))
+
+    @property
+    def looks_up_documents(self) -> bool:
+        """Whether every question is searched for. Not where the tool is off, or must ask."""
+        return self.has_documents and self.verdict(self.tools[DOCS_TOOL]).mode == "on"
+
     def operator_allows(self, name: str, kind: str = "") -> bool:
         allowed = self._settings.allowed_tools
         return not allowed or name in allowed or kind in allowed
@@ -171,6 +193,8 @@ class Rules:
             return Verdict("off", "the operator's THREADHAND_ALLOWED_TOOLS leaves it out", locked=True)
         if tool.unavailable:
             return Verdict("off", f"the operator must first {tool.unavailable}", locked=True)
+        if tool.needs_documents and not self.has_documents:
+            return Verdict("off", "an admin must first add a document with `docs add`", locked=True)
         if found := self.find(f"tool:{tool.name}"):
             mode, rule = found.value, self.origin(found)
         elif added := self.find(f"define:{tool.name}"):

@@ -11,7 +11,9 @@ from bot.config import BUILTIN_MODEL, Settings
 from bot.core import Core
 from bot.messages import Conversation
 from bot.model.catalog import Catalog
+from bot.model.embeddings import Embedder
 from bot.model.small.profile import profile_for
+from bot.search.folders import Folders
 from bot.store.channel_settings import StoredSettings
 from bot.store.redis.client import open_database
 from bot.store.store import Store
@@ -40,7 +42,12 @@ async def open_core(settings: Settings, *, wait_for_redis: float = 0) -> AsyncIt
                 system_prompt(profile, tools=tools), [profile.offer(tool.schema) for tool in tools]
             )
 
-        services = Services(settings, store, toolkit, Catalog(settings, stack, warm))
+        embedder = Embedder(settings.embedding_model, settings) if settings.embedding_model else None
+        if embedder:
+            stack.push_async_callback(embedder.close)
+        folders = Folders(toolkit.folders, store.documents, toolkit.read_documents, embedder)
+        await stack.enter_async_context(folders.followed())
+        services = Services(settings, store, toolkit, Catalog(settings, stack, warm), folders, embedder)
         core = Core(services, toolkit.commands)
         stack.push_async_callback(services.background.finish, _BACKGROUND_SECONDS)
         stack.push_async_callback(core.pool.drain, 0)

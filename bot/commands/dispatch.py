@@ -10,6 +10,8 @@ from pydantic import ValidationError
 from bot.commands import (
     access,
     config,
+    documents,
+    documents_add,
     general,
     history,
     memory,
@@ -37,7 +39,21 @@ log = logging.getLogger(__name__)
 
 CORE_COMMANDS: tuple[Command, ...] = tuple(
     value
-    for group in (general, run, turns, muting, tools, config, access, variables, spending, history, memory)
+    for group in (
+        general,
+        run,
+        turns,
+        muting,
+        tools,
+        config,
+        access,
+        variables,
+        spending,
+        history,
+        memory,
+        documents_add,
+        documents,
+    )
     for value in vars(group).values()
     if isinstance(value, Command)
 )

@@ -77,7 +77,10 @@ async def carry_out(context: CommandContext, pending: PendingRun) -> CommandRepl
         outcome = await turn.run(turn.call_tool(pending.tool, pending.arguments), stop)
     except ApprovalNeeded as needed:
         return await _ask(context, pending, needed.approval, turn.began_ms)
-    links = [f"[{escape_markdown(source.title)}](<{source.url}>)" for source in outcome.sources]
+    links = [
+        f"[{escape_markdown(source.title)}](<{source.url}>)" if source.url else escape_markdown(source.title)
+        for source in outcome.sources
+    ]
     text = "\n\n".join(filter(None, [outcome.answer, " · ".join(links)]))
     ok = outcome.status == "answered"
     return CommandReply(text, ok=ok, files=outcome.files, private=not ok, outcome=outcome)

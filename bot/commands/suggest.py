@@ -52,6 +52,8 @@ async def _candidates(context: CommandContext, source: str) -> Iterable[str]:
         case "option values":
             field = context.tool(given.get("name", "")).options.model_fields.get(given.get("option", ""))
             return choices(field) if field else ()
+        case "documents":
+            return [each.value["name"] for wide in (False, True) for each in rules.documents(wide).values()]
         case "variables":
             return rules.variables
         case "config values" if given.get("key") == "timezone":

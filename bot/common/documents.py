@@ -1,6 +1,18 @@
 """What the readers make of a file: documents, cut into passages that say where they stand."""
 
+import re
 from typing import NamedTuple
+
+_CLUTTER = re.compile(
+    r"(?:^|/)(?:__MACOSX/|node_modules/|images/icons/|\.(?!\.?/)|~\$|(?:thumbs\.db|desktop\.ini)$)"
+    r"|(?:\.(?:css|js|map|ico|woff2?|ttf|eot)|~)$",
+    re.IGNORECASE,
+)
+
+
+def is_clutter(path: str) -> bool:
+    """Whether nobody meant this part of a folder: hidden files, lock files, and what styles a web page."""
+    return bool(_CLUTTER.search(path))
 
 
 class Passage(NamedTuple):

@@ -6,7 +6,7 @@ The body goes in `extra_body` and the reply is read as bytes: typed requests and
 import asyncio
 import json
 import ssl
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
@@ -23,6 +23,7 @@ from bot.model.protocol import ModelError
 _CONNECT_SECONDS = 10
 _LISTING_SECONDS = 3
 _LISTING_BYTES = 8 * 1024 * 1024
+_EMBEDDINGS_BYTES = 16 * 1024 * 1024
 _ERROR_BYTES = 256 * 1024
 # The worker limits how many turns run. A lower limit here would queue them unseen.
 _POOL = httpx2.Limits(max_connections=100_000, keepalive_expiry=15)
@@ -78,6 +79,22 @@ class OpenAIClient:
             cause = error.__cause__ or error
             # Not chained: the original may quote an address with a key in it.
             raise ModelError("unavailable", redact(f"{type(cause).__name__}: {cause}")[:400]) from None
+
+    async def embed(self, model: str, texts: Sequence[str], seconds: float) -> bytes:
+        """The reply's body. Raises ModelError."""
+        create = self._client.embeddings.with_streaming_response.create
+        texts = [text.encode(errors="replace").decode() for text in texts]
+        try:
+            async with (
+                asyncio.timeout(seconds),
+                create(model=model, input=texts, encoding_format="float") as reply,
+            ):
+                return await _read(reply.http_response, _EMBEDDINGS_BYTES)
+        except HttpFailure as failure:
+            passing = failure.status == 429 or failure.status >= 500
+            raise ModelError("unavailable" if passing else "rejected", str(failure)) from None
+        except (openai.OpenAIError, httpx2.HTTPError, aiohttp.ClientError, OSError) as error:
+            raise ModelError("unavailable", type(error).__name__) from None
 
     async def fetch(self, url: str, key_header: str) -> Any:
         """A JSON document, or None if the server has none. Raises ModelError if it cannot say now."""

@@ -27,6 +27,7 @@ _ENTRY_BYTES = 400
 _TANTIVY_BYTES = 2_000_000
 _K1, _B = 1.2, 0.75  # as in tantivy
 _FUSION_RANK = 60
+_FEW_ENTRIES = 50  # among fewer, a word that no entry holds would outweigh several that one does
 
 _SCHEMA = (
     tantivy.SchemaBuilder()
@@ -112,7 +113,7 @@ class Index(Generic[Item]):
 
     def coverage(self, query: str, text: str) -> float:
         """The share of the query's words that a hit's text holds, weighted by IDF: from 0 to 1."""
-        weights, held = self._weights(query), set(terms(text, language_of(text)))
+        weights, held = self._weights(query, _FEW_ENTRIES), set(terms(text, language_of(text)))
         return sum(weight for word, weight in weights.items() if word & held) / (sum(weights.values()) or 1)
 
     def _add(self, entry: Entry[Item], analysed: _Analysed) -> None:
@@ -149,7 +150,7 @@ class Index(Generic[Item]):
         index.reload()
         self._committed, self._pending, self._removed = index, {}, []
 
-    def _weights(self, query: str) -> dict[Word, float]:
+    def _weights(self, query: str, least_total: int = 0) -> dict[Word, float]:
         searcher = self._committed.searcher() if self._committed else None
 
         def holders(term: str) -> int:
@@ -158,7 +159,7 @@ class Index(Generic[Item]):
             return pending + (searcher.doc_freq("terms", term) if searcher else 0)
 
         words = query_words(query, self._languages)
-        return {word: _idf(sum(map(holders, word)), len(self._held)) for word in words}
+        return {word: _idf(sum(map(holders, word)), max(len(self._held), least_total)) for word in words}
 
     def _scan(self, weights: dict[Word, float]) -> dict[int, float]:
         scores: defaultdict[int, float] = defaultdict(float)

@@ -6,6 +6,7 @@ from bot.common.errors import SettingsError, StoreFull
 from bot.messages import Conversation, Incoming
 from bot.store import keys
 from bot.store.channel_settings import ChannelSettings
+from bot.store.documents import Documents
 from bot.store.file_quota import FileQuota
 from bot.store.inbox import Inbox
 from bot.store.ledger import Ledger
@@ -27,6 +28,7 @@ class Store:
         self._run = Runner(database, patient=patient)
         self.inbox = Inbox(self._run)
         self.memory = Memory(self._run)
+        self.documents = Documents(self._run)
         self.files = FileQuota(self._run)
         self.settings = ChannelSettings(self._run)
         self.ledger = Ledger(self._run)

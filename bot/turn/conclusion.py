@@ -51,7 +51,7 @@ def build_outcome(state: TurnState, ref: str, status: Status, answer: Answer) ->
         status=status,
         answer="\n\n".join([close_fence(text) if notices else text, *(f"⚠️ {notice}" for notice in notices)]),
         steps=_step_tree(state.steps),
-        sources=_sources(state.steps.values()),
+        sources=(*state.sources, *_sources(state.steps.values())),
         usage=state.usage,
         ref=ref,
         files=files,
@@ -68,7 +68,7 @@ def storable(outcome: Outcome, state: TurnState) -> Outcome:
         else step
         for path, step in state.steps.items()
     }
-    sources = _sources(steps.values())
+    sources = (*state.sources, *_sources(steps.values()))
     return outcome.model_copy(update={"steps": _step_tree(steps), "sources": sources, "files": ()})
 
 
@@ -115,4 +115,4 @@ def without_invented_links(text: str, state: TurnState, given: str) -> str:
 def _sources(steps: Collection[Step]) -> tuple[Source, ...]:
     """Each link once. Every step's best comes before any step's second, in case the list is cut."""
     ranks = zip_longest(*(step.sources for step in steps if step.ok))
-    return tuple({source.url: source for rank in ranks for source in rank if source}.values())
+    return tuple({source.url or source.title: source for rank in ranks for source in rank if source}.values())

@@ -3,12 +3,14 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from bot.channel.rules import Rules
 from bot.common.errors import Refused
 from bot.common.retry import Retry
 from bot.common.tasks import being_cancelled
 from bot.messages import Usage
+from bot.model.embeddings import Embed
 from bot.model.metering import MeteredModel
 from bot.model.protocol import Model
 from bot.model.retry import FallbackModel, RetryingModel
@@ -29,6 +31,13 @@ async def metered_model(
     if fallback := await services.models.fallback():
         return FallbackModel(model, RetryingModel(MeteredModel(fallback, account)))
     return model
+
+
+def metered_embed(
+    services: Services, rules: Rules, payer: Payer, on_usage: Callable[[Usage], None] = lambda _: None
+) -> Embed | None:
+    account = _LedgerAccount(services, rules, payer, on_usage)
+    return partial(services.embedder.embed, account=account) if services.embedder else None
 
 
 class _BudgetHeld(Refused):

@@ -12,7 +12,9 @@ from bot.common.tasks import BackgroundTasks
 from bot.config import BUILTIN_MODEL, Settings
 from bot.messages import Conversation, Incoming
 from bot.model.catalog import Catalog
+from bot.model.embeddings import Embedder
 from bot.search.cache import IndexCache
+from bot.search.folders import Folders
 from bot.search.memory import MemorySearch
 from bot.store.channel_settings import StoredSettings
 from bot.store.store import Store
@@ -26,6 +28,8 @@ class Services:
     store: Store
     toolkit: Toolkit
     models: Catalog
+    folders: Folders
+    embedder: Embedder | None
     metrics: Metrics = field(default_factory=Metrics)
     background: BackgroundTasks = field(default_factory=BackgroundTasks)
     indexes: IndexCache = field(default_factory=IndexCache)

@@ -29,6 +29,7 @@ from bot.tool import ToolError
 from bot.turn.admission import Admission, refuse_if_paused
 from bot.turn.conclusion import build_outcome, storable, without_invented_links
 from bot.turn.context import PromptBuilder, complete
+from bot.turn.documents import TurnDocuments
 from bot.turn.gate import admits
 from bot.turn.metering import metered_model
 from bot.turn.services import Services
@@ -130,6 +131,7 @@ class Turn:
         self.draft.speaker = said(self.incoming.author.label, "")
         builder = PromptBuilder(self.services, surface, self.incoming, self.rules, self.state)
         prompt, memory, self._thread_files = await builder.build(self.began_ms)
+        await self._documents.add_to(prompt, self.rules, self.incoming.text)
         self._summary_due = memory.unsummarised >= SUMMARISE_AT
         answer = await self._ask(memory, prompt)
         if answer is None and self._may_decline:
@@ -137,6 +139,7 @@ class Turn:
         if answer is None:
             answer = await self._ask_again(memory, prompt) or Answer(text=_NOTHING_TO_SAY)
         answer.text = without_invented_links(answer.text, self.state, prompt.text)
+        answer.text = await self._documents.cite(answer.text, prompt, self.rules)
         return "answered", answer
 
     async def _ask(self, memory: Recollection, prompt: Prompt) -> Answer | None:
@@ -244,10 +247,15 @@ class Turn:
             load_attachment=self._load_attachment,
             attachments=self._thread_files.prompt.attachments if self._thread_files else memory.attachments,
             decisions=self.decisions,
+            search_documents=lambda query: self._documents.search(query, self.rules),
             memory=self.services.memory_search(self.incoming.conversation, self.rules),
             in_prompt=lambda: self._thread_files.prompt.recalled_ids if self._thread_files else (),
         )
         return Scope(context)
+
+    @cached_property
+    def _documents(self) -> TurnDocuments:
+        return TurnDocuments(self.services, self.incoming, self.state)
 
     @property
     def _admission(self) -> Admission:

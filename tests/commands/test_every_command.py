@@ -55,6 +55,10 @@ TOUR = [
     ("access remove", {"who": "@bob"}, "off the allow list"),
     ("access close", {}, "no longer answer"),
     ("access open", {}, "I answer in"),
+    ("docs add", {"name": "shelves"}, "is added"),
+    ("docs list", {}, "`shelves`"),
+    ("docs show", {"name": "shelves"}, "All of it was read"),
+    ("docs remove", {"name": "shelves"}, "is removed"),
     ("budget set", {"amount": "9000 tokens", "period": "day"}, "9,000 tokens a day"),
     ("budget show", {}, "Used so far"),
     ("budget remove", {"period": "day"}, "is removed"),
@@ -91,7 +95,7 @@ async def test_on_a_platform(platform, native, backends, model, specs):
             return [*chat.told("ada"), *chat.replies(thread)]
 
         for name, arguments, expected in TOUR:
-            files = STOCK if name == "data add" else None
+            files = STOCK if name in ("data add", "docs add") else None
             if native:
                 text = (await chat.command(name, files=files, **arguments)).text
             else:
@@ -108,7 +112,7 @@ async def test_in_the_terminal(backends, model, tmp_path):
     async with terminal(backends) as say:
         await say("Hello")
         for name, arguments, expected in TOUR:
-            files = [local_file(str(tmp_path / "stock.csv"))] if name == "data add" else []
+            files = [local_file(str(tmp_path / "stock.csv"))] if name in ("data add", "docs add") else []
             outcome = await say(as_typed(name, arguments), files)
             assert (outcome.status, expected in outcome.answer) == ("answered", True), outcome.answer
 

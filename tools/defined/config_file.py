@@ -1,4 +1,4 @@
-"""The operator's TOML file: variables, data, agents, chains and MCP servers."""
+"""The operator's TOML file: variables, data, documents, agents, chains and MCP servers."""
 
 import asyncio
 import logging
@@ -13,6 +13,7 @@ from pydantic import BeforeValidator, ValidationError
 from bot.common.errors import Refused, SettingsError
 from bot.common.text import decode
 from bot.common.wording import problems
+from bot.config import UserPath
 from bot.tool import Tool, ToolError
 from tools.data.tool import data_tool
 from tools.defined.checks import check, check_name
@@ -24,12 +25,17 @@ from tools.mcp import McpServer
 logger = logging.getLogger(__name__)
 
 
+class Folder(Strict):
+    path: UserPath
+
+
 class ConfigFile(Strict):
     vars: dict[str, Annotated[str, BeforeValidator(str)]] = {}
     data: dict[str, DataSpec] = {}
     agents: dict[str, AgentSpec] = {}
     chains: dict[str, ChainSpec] = {}
     mcp: dict[str, McpServer] = {}
+    docs: dict[str, Folder] = {}
 
     @property
     def specs(self) -> dict[str, Spec]:
@@ -49,6 +55,14 @@ def read_config(path: Path) -> ConfigFile:
         raise _fault(path, f"{problems(error)}.") from None
     except ValueError as error:
         raise _fault(path, f"it is not valid TOML: {error}.") from None
+
+
+def config_folders(path: Path, config: ConfigFile) -> dict[str, Path]:
+    folders = {name: path.parent / folder.path for name, folder in config.docs.items()}
+    for name, folder in folders.items():
+        if not folder.is_dir():
+            raise _fault(path, f"[docs.{name}]: {folder} is not a folder.")
+    return folders
 
 
 async def config_tools(path: Path, config: ConfigFile, others: Sequence[Tool]) -> list[Tool]:

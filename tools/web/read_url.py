@@ -3,7 +3,7 @@
 import json
 import re
 from contextlib import suppress
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from cachetools import TTLCache
 from pydantic import AfterValidator, AliasChoices, Field
@@ -18,6 +18,9 @@ from tools.files.reading import read_as_text
 from tools.web.client import WebClient
 from tools.web.fields import Arguments
 from tools.web.results import TITLE_CHARACTERS, URL_CHARACTERS, Hit, one_line, sources_of, web_link
+
+if TYPE_CHECKING:
+    from aiohttp import ClientResponse
 
 PART_CHARACTERS = 4000
 PARSE_SECONDS = 20
@@ -76,10 +79,21 @@ def read_url_tool(client: WebClient) -> Tool:
     return read_url
 
 
-async def _read(client: WebClient, link: str) -> _Document:
+async def fetch(client: WebClient, link: str) -> tuple[str, str, bytes]:
+    """Where the link led, the type of what is there, and its bytes."""
+    response, body = await _get(client, link)
+    return str(response.url), response.headers.get("Content-Type", ""), body
+
+
+async def _get(client: WebClient, link: str) -> "tuple[ClientResponse, bytes]":
     response, body = await client.browse(link)
     if not 200 <= response.status < 300:
         raise ToolError(f"it answered HTTP {response.status}")
+    return response, body
+
+
+async def _read(client: WebClient, link: str) -> _Document:
+    response, body = await _get(client, link)
     kind = response.content_type
     title = text = ""
     if body.startswith((*ZIP, OLD_OFFICE)):

@@ -3,11 +3,11 @@
 import io
 from zipfile import ZipFile, ZipInfo
 
+from bot.common.documents import is_clutter
 from bot.common.errors import Refused
 from bot.common.limits import FILE_BYTES
 from bot.common.text import decode
 from tools.files import limits
-from tools.files.documents.kinds import is_clutter
 from tools.files.text import clean
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800

@@ -39,16 +39,6 @@ _SAVE_AS = {
 ZIP, OLD_OFFICE = (b"PK\x03\x04", b"PK\x05\x06"), b"\xd0\xcf\x11\xe0"
 _ENCRYPTED_OFFICE = "EncryptedPackage".encode("utf-16-le")
 _HTML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)", re.IGNORECASE)
-_CLUTTER = re.compile(
-    r"(?:^|/)(?:__MACOSX/|node_modules/|images/icons/|\.(?!\.?/)|~\$|(?:thumbs\.db|desktop\.ini)$)"
-    r"|(?:\.(?:css|js|map|ico|woff2?|ttf|eot)|~)$",
-    re.IGNORECASE,
-)
-
-
-def is_clutter(path: str) -> bool:
-    """Whether nobody meant this part of a folder: hidden files, lock files, and what styles a web page."""
-    return bool(_CLUTTER.search(path))
 
 
 def suffix_of(name: str) -> str:

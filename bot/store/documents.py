@@ -1,0 +1,96 @@
+"""Documents as they are kept: the text in a blob, and what is shown of it in a `docs:NAME` setting.
+
+So a swap is atomic and has a history, and the settings that a turn reads anyway say what can be searched.
+"""
+
+import json
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import cast
+
+from bot.common.documents import Document, Passage, Skipped
+from bot.common.wording import one_line
+from bot.messages import Record
+from bot.store.redis.runner import Runner
+
+SETTING_PREFIX = "docs:"
+_MOST_UNREAD = 20
+
+
+class Listing(Record):
+    """What was added under one name."""
+
+    name: str
+    url: str = ""
+    files: int
+    pages: int
+    characters: int
+    embedding_model: str = ""
+    unread: tuple[str, ...] = ()  # a line for each file or part that was left out
+
+
+@dataclass(frozen=True)
+class Content:
+    documents: Sequence[Document]
+    skipped: Sequence[Skipped] = ()
+    url: str = ""
+    embedding_model: str = ""
+    vectors: bytes = b""  # one for each passage, in signed bytes
+
+    def with_vectors(self, model: str, vectors: bytes) -> "Content":
+        return replace(self, embedding_model=model, vectors=vectors)
+
+    def listing(self, name: str) -> Listing:
+        documents = self.documents
+        unread = [f"{document.name}: {note}" for document in documents for note in document.notes]
+        unread += [f"{file.name}: {file.reason}" for file in self.skipped]
+        if len(unread) > _MOST_UNREAD:
+            unread[_MOST_UNREAD:] = [f"and {len(unread) - _MOST_UNREAD:,} more"]
+        return Listing(
+            name=name,
+            url=self.url,
+            files=len(documents),
+            pages=sum(document.pages for document in documents),
+            characters=sum(len(passage.text) for document in documents for passage in document.passages),
+            embedding_model=self.embedding_model,
+            unread=tuple(one_line(line, 250) for line in unread),
+        )
+
+    def pack(self) -> bytes:
+        """A line of JSON for each document, so that no one call holds the GIL for long."""
+        head = (self.skipped, self.url, self.embedding_model)
+        lines = [json.dumps(line).encode() for line in (head, *self.documents)]
+        return zlib.compress(b"\n".join([*lines, b"", self.vectors]), level=1)
+
+    @classmethod
+    def unpack(cls, blob: bytes) -> "Content":
+        lines, _, vectors = zlib.decompress(blob).partition(b"\n\n")
+        (skipped, url, model), *rows = (json.loads(line) for line in lines.split(b"\n"))
+        documents = [
+            Document(
+                name, title, [Passage(t, tuple(h), place) for t, h, place in passages], pages, tuple(notes)
+            )
+            for name, title, passages, pages, notes in rows
+        ]
+        return cls(documents, [Skipped(*file) for file in skipped], url, model, vectors)
+
+
+class Documents:
+    def __init__(self, run: Runner) -> None:
+        self._run = run
+
+    async def read(self, key: str) -> bytes | None:
+        return cast(bytes | None, await self._run.database.call("GET", key))
+
+    async def cache(self, key: str, blob: bytes, seconds: int) -> None:
+        """For a file of the operator's, whose original is on disk."""
+        await self._run.database.call("SET", key, blob, "EX", seconds)
+
+    async def renew(self, key: str, seconds: int) -> bool:
+        """False if it is not cached."""
+        return bool(await self._run.database.call("EXPIRE", key, seconds))
+
+
+def cache_key(digest: str) -> str:
+    return f"th:folder:{digest}"

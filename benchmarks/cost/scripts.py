@@ -6,7 +6,10 @@ from collections.abc import AsyncIterator, Awaitable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from adapters.terminal.screen import SilentScreen
+from adapters.terminal.surface import TerminalSurface
 from benchmarks.cost.figures import Figure, at_most, scaled
+from bot.channel.rules import TERMINAL
 from bot.cli.environment import settings_from
 from bot.cli.wiring import open_core
 from bot.commands.table import CommandCall
@@ -19,7 +22,7 @@ from tests.harness import environment
 _EXCHANGES = 10_000
 _WORDS = 300  # in each question, all different
 _PEOPLE = 500
-_WHERE = Conversation(platform="slack", workspace="T1", channel="C1")
+_WHERE = Conversation(platform=TERMINAL, workspace="T1", channel="C1")
 _COMMANDS = ("status", "memory show", "usage", "forget me", "config set retention 1 hour", "memory clear")
 
 
@@ -34,12 +37,13 @@ async def measure(size: float) -> AsyncIterator[Figure]:
 
         redis.command("CONFIG", "SET", "slowlog-log-slower-than", 1000, "slowlog-max-len", 100_000)
         async with open_core(settings_from(environment({"REDIS_URL": redis.url}))) as core:
+            core.attach(TerminalSurface(SilentScreen()))
             store = core.services.store
             yield await slowest("filling the memory", _fill_memory(core, scaled(_EXCHANGES, size)))
             yield await slowest(
                 "filling the inbox", _fill_inbox(core, scaled(core.settings.inbox_limit, size))
             )
-            yield await slowest("/metrics", store.inbox.backlog(_WHERE.platform))
+            yield await slowest("/metrics", store.inbox.backlog(_WHERE.platform, ""))
             for command in _COMMANDS:
                 yield await slowest(f"`{command}`", _give(core, command))
 

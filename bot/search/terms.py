@@ -41,7 +41,11 @@ _CHINESE_QUESTION = re.compile("请问|为什么|什么|怎么|怎样|如何|多
 def language_of(text: str) -> str:
     """The language whose stop words the text uses most. English if it has too few to tell."""
     words = set(_WORD.findall(text[:_SAMPLE_CHARACTERS].lower()))
-    votes = Counter(language for word in words for language in _stop_word_in(word))
+    # Another language needs a lead of two, since "door", "hat" and "come" are stop words somewhere.
+    votes = Counter(english=1)
+    for word in words:
+        for language in _stop_word_in(word):
+            votes[language] += 1 if word.isascii() else 2
     return max(_LANGUAGES, key=votes.__getitem__)
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from bot.search.cache import IndexCache
 from bot.search.index import Entry, Hit, Index, fuse
-from bot.search.terms import excerpt
+from bot.search.terms import excerpt, language_of
 
 TEXTS = {
     "en": "The invoices are approved by the finance team on Fridays.",
@@ -76,6 +76,21 @@ async def test_the_cache_is_bounded_and_one_audience_holds_up_no_other():
     for name, kept in (("c", True), ("a", False)):
         async with cache.open(name) as index:
             assert bool(index.ids) is kept
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        *(
+            (text, "english")
+            for text in ("door", "Door code is 4711", "war room", "Red Hat", "come over", "")
+        ),
+        ("Wo liegt der Vertrag?", "german"),
+        ("Договор лежит в сейфе", "russian"),
+    ],
+)
+def test_a_word_that_is_a_stop_word_elsewhere_does_not_change_the_language(text, language):
+    assert language_of(text) == language
 
 
 def test_an_excerpt_holds_the_match():

@@ -15,6 +15,7 @@ from bot.cli.wiring import open_core
 from bot.commands.table import CommandCall
 from bot.core import Core
 from bot.messages import Conversation, Incoming, Outcome, Person
+from bot.store import keys
 from bot.store.memory import MemoryWrite
 from tests.fakes.redis_servers import RedisServer
 from tests.harness import environment
@@ -43,7 +44,7 @@ async def measure(size: float) -> AsyncIterator[Figure]:
             yield await slowest(
                 "filling the inbox", _fill_inbox(core, scaled(core.settings.inbox_limit, size))
             )
-            yield await slowest("/metrics", store.inbox.backlog(_WHERE.platform, ""))
+            yield await slowest("/metrics", store.inbox.backlog(keys.partitions(_WHERE.platform), ""))
             for command in _COMMANDS:
                 yield await slowest(f"`{command}`", _give(core, command))
 

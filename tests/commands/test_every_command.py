@@ -80,7 +80,8 @@ def as_typed(name, arguments):
 
 def test_the_tour_leaves_no_command_out():
     commands = (*CORE_COMMANDS, *definition_commands({}))
-    assert sorted(name for name, _, _ in TOUR) == sorted(c.name for c in commands if not c.hidden)
+    toured = [*(name for name, _, _ in TOUR), "mute", "unmute"]  # those need a thread: see test_quiet.py
+    assert sorted(toured) == sorted(c.name for c in commands if not c.hidden)
 
 
 @pytest.mark.parametrize("native", [True, False], ids=["native", "mention"])

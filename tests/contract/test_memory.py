@@ -108,7 +108,8 @@ async def test_every_key_expires_or_is_a_setting(chat, start, model, redis):
         await reply_with(chat, await chat.say("Book"), button="Approve")
         await chat.command("run", tool="book_appointment", input='{"day": "Monday", "time": "9"}')
         lasting = [key.decode() for key in redis.command("KEYS", "*") if redis.command("TTL", key) == -1]
-    assert sorted(key.partition("}:")[2].split(":")[0] for key in lasting) == ["blob", "settings", "settings"]
+    kinds = sorted(key.partition("}:")[2].split(":")[0] for key in lasting)
+    assert kinds == ["blob", *["quota"] * 3, "settings", "settings"]  # the quota counts the data tool's blob
 
 
 async def test_forget_me_reaches_turns_that_would_go_on_to_wait(chat, start, model, redis):

@@ -17,10 +17,11 @@ from bot.common.errors import Refused, StoreFull, StoreUnavailable
 from bot.common.limits import QUESTION_CHARACTERS
 from bot.common.redaction import clean
 from bot.common.tasks import first_of
-from bot.messages import Incoming, Outcome
+from bot.messages import Conversation, Incoming, Outcome, Person
 from bot.platform import DELIVERY, Account, CommandReply, Page, Surface, SurfaceError, is_passing
 from bot.turn.context import complete
 from bot.turn.gate import admits
+from bot.turn.listening import lets_in
 from bot.turn.services import Services
 from bot.turn.turn import Decide
 from bot.worker.pool import Pool
@@ -75,8 +76,8 @@ class Core:
 
         Raises StoreUnavailable, or SurfaceError if the platform cannot say what an access rule needs to know.
 
-        A message that is not `addressed` to the bot is taken only in a thread that the bot follows, and is
-        told of no refusal but a full inbox.
+        A message that is not `addressed` to the bot is taken only in a thread that the bot follows, or as a
+        help channel's question. The first is told of no refusal but a full inbox, and the second of none.
         """
         if not self.serves(incoming.conversation.governing_workspace):
             return
@@ -90,8 +91,18 @@ class Core:
         elif len(incoming.text) > QUESTION_CHARACTERS:
             if addressed and await self._is_ours(incoming):
                 background.start(self._refuse(incoming, _too_long(incoming)))
-        elif refusal := await self._accept(incoming):
+        elif (refusal := await self._accept(incoming)) and not incoming.overheard:
             background.start(self._refuse(incoming, refusal))
+
+    async def hear(self, where: Conversation, speaker: Person) -> None:
+        """Someone spoke to other people in a thread, perhaps to answer them. Raises StoreUnavailable."""
+        if self.serves(where.governing_workspace):
+            await self.services.store.help_threads.hear(where, speaker)
+
+    async def note_audience(self, where: Conversation, *, public: bool) -> None:
+        """For a platform whose `Surface.is_public` cannot tell. Raises StoreUnavailable."""
+        if self.serves(where.governing_workspace):
+            await self.services.store.feedback.set_public(where, public=public)
 
     async def receive_edit(self, incoming: Incoming, *, addressed: bool, sent_at: float) -> None:
         """Updates what is remembered, and answers a mention that was edited in. Raises StoreUnavailable."""
@@ -102,6 +113,7 @@ class Core:
             self.services.later_copies[incoming.ref] = incoming  # for a turn that has yet to end
             rules = await self.services.rules(incoming.conversation)
             await self.services.store.memory.revise(incoming, rules.retention)
+            await self.services.store.feedback.revise(incoming, rules.retention)
         if addressed and time.time() - sent_at < _EDIT_ASKS_SECONDS:
             await self.receive(incoming, addressed=True)
 
@@ -148,7 +160,9 @@ class Core:
     async def _admits(self, incoming: Incoming) -> bool:
         """Whether the message is for the bot, and from someone whom it answers here."""
         services, where, typed = self.services, incoming.conversation, is_command(incoming.text)
-        if not (incoming.addressed or await services.store.inbox.has_joined(where)):
+        if incoming.overheard:
+            return not typed and await lets_in(services, self.surfaces[where.platform], incoming)
+        if not (incoming.addressed or await services.store.help_threads.hear(where, incoming.author)):
             return False
         if typed and is_unrestricted(incoming.text, self.commands):
             return True

@@ -68,6 +68,11 @@ class Incoming(Record):
     edited: bool = False
 
     @property
+    def overheard(self) -> bool:
+        """Whether it opens a thread without addressing the bot, which only a help channel answers."""
+        return not self.addressed and self.id == self.conversation.thread
+
+    @property
     def address(self) -> Address:
         """Where its answer goes."""
         titles = (self.text[:1000], *(file.name for file in self.files), f"Chat with {self.author.label}")
@@ -102,6 +107,13 @@ class Exchange(Record):
     question: str
     answer: str
     at: float
+
+
+class Gap(Exchange):
+    """A question that the documents did not answer."""
+
+    thread: str
+    tried: str = ""  # a hash of the passage that seemed to cover it, and so cannot close it
 
 
 class Note(Record):

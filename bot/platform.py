@@ -159,6 +159,14 @@ class Surface(Protocol):
         """Whom a mention, an id or a group's name means. Raises Refused as `groups_of` does."""
         return Subject(text.removeprefix("@"))
 
+    async def is_public(self, conversation: Conversation) -> bool:
+        """Whether every member of the workspace can read its channel. False where that is unknown."""
+        return False
+
+    def link(self, conversation: Conversation, message_id: str) -> str:
+        """A message's web address, if it has one."""
+        return ""
+
     async def tell(self, to: Incoming, reply: CommandReply) -> None:
         """Answers a command that was typed as a message."""
 

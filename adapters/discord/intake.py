@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import re
 import time
 from functools import partial
 
@@ -17,8 +18,9 @@ from bot.common.errors import StoreUnavailable
 from bot.common.retry import Retry
 from bot.common.tasks import BackgroundTasks
 from bot.core import Core
-from bot.messages import Conversation
+from bot.messages import Conversation, Person
 from bot.platform import CommandReply, SurfaceError, is_passing
+from bot.search.asking import asks
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +28,7 @@ HOLD_SECONDS = 120.0
 HELD_MESSAGES = 1000
 HEAD_START_SECONDS = 5.0
 _RETRY_SECONDS = 0.25
+_OPENS_WITH_PERSON = re.compile(r"<@!?\d")
 _NOT_TAKEN = "I couldn't take this message because of a fault on my side. Please ask again in a few minutes."
 
 
@@ -44,7 +47,12 @@ class Intake:
         if message.author.bot or message.webhook_id or message.type not in translate.SPOKEN:
             return
         if not (translate.is_addressed(message, shard.bot_id) or _may_be_follow_up(message)):
-            return
+            if self._waiting >= HELD_MESSAGES // 2:  # the rest is for those who expect an answer
+                return
+            if not message.edited_at and (where := _thread_answered(message)):
+                self._tasks.start(self._hear(where, translate.person(message.author)))
+            if not _may_be_question(message):
+                return
         if self._store_is_down and self._waiting >= HELD_MESSAGES:
             self._tasks.start(self._give_up(message, shard.bot_id))
             return
@@ -54,6 +62,10 @@ class Intake:
         lanes = {message.channel.id, message.id}
         self._latest.update(dict.fromkeys(lanes, task))
         task.add_done_callback(partial(self._leave, lanes))
+
+    async def _hear(self, where: Conversation, speaker: Person) -> None:
+        with contextlib.suppress(StoreUnavailable):
+            await self._core.hear(where, speaker)
 
     def stop_holding(self) -> None:
         self._closing.set()
@@ -142,6 +154,22 @@ class Intake:
             )
         except SurfaceError as error:
             log.warning("The author of message %s could not be told: %s", message.id, error)
+
+
+def _may_be_question(message: discord.Message) -> bool:
+    """For a help channel. Any edit passes, since it may change a question that is remembered."""
+    if isinstance(message.channel, discord.Thread):
+        return message.id == message.channel.id  # it opens a forum post
+    is_for_someone = translate.replied_to(message) or _OPENS_WITH_PERSON.match(message.content)
+    return not is_for_someone and bool(message.edited_at or asks(message.content))
+
+
+def _thread_answered(message: discord.Message) -> Conversation | None:
+    """The thread that it is in, or that of the channel's message to which it replies."""
+    quoted = translate.replied_to(message)
+    if message.guild and (quoted or isinstance(message.channel, discord.Thread)):
+        return translate.in_server(message.guild.id, message.channel, quoted.id if quoted else None)
+    return None
 
 
 def _may_be_follow_up(message: discord.Message) -> bool:

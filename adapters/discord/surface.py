@@ -122,6 +122,20 @@ class DiscordSurface:
     async def identify(self, conversation: Conversation, text: str) -> Subject | None:
         return await self._servers.identify(conversation.governing_workspace, text)
 
+    async def is_public(self, conversation: Conversation) -> bool:
+        channel = self._client.get_channel(int(conversation.channel))
+        if not isinstance(channel, discord.abc.GuildChannel):
+            return False
+        hidden = any(overwrite.view_channel is False for overwrite in channel.overwrites.values())
+        everyone = channel.permissions_for(channel.guild.default_role)
+        return everyone.view_channel and everyone.read_message_history and not hidden
+
+    def link(self, conversation: Conversation, message_id: str) -> str:
+        in_forum = isinstance(self._client.get_channel(int(conversation.channel)), discord.ForumChannel)
+        home = homes(Address(conversation=conversation, reply_to=message_id))[-1 if in_forum else 0]
+        server = "@me" if conversation.direct else conversation.workspace
+        return f"https://discord.com/channels/{server}/{home}/{message_id}"
+
     async def tell(self, to: Incoming, reply: CommandReply) -> None:
         if reply.private and not to.conversation.direct:
             try:

@@ -57,7 +57,7 @@ class SlackAdapter:
             self._socket_mode = SocketMode(api, app_token, listeners.bolt_app(None))
         elif settings.slack_signing_secret:
             self._app = listeners.bolt_app(settings.slack_signing_secret.get_secret_value())
-        surface = SlackSurface(api, status, people, identity["user_id"], settings.slack_edits_per_minute)
+        surface = SlackSurface(api, status, people, identity, settings.slack_edits_per_minute)
         self._core.attach(surface, account(api, identity))
 
     async def listen(self) -> None:

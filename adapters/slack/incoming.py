@@ -5,6 +5,7 @@ import re
 from adapters.slack import content
 from adapters.slack.api import Json
 from bot.messages import Conversation, Incoming, Person
+from bot.search.asking import asks
 
 PLATFORM = "slack"
 USER_MENTION = re.compile(r"<@([UW][A-Z0-9]+)>")
@@ -46,9 +47,12 @@ def read_message(event: Json, workspace: str, bot_user: str) -> tuple[Incoming, 
     typed, is_mention = event.get("text") or "", event["type"] == "app_mention"
     where = conversation(workspace, event["channel"], event.get("thread_ts") or event["ts"])
     addressed = is_mention or where.direct or bool(re.search(rf"<@{bot_user}[|>]", typed))
-    if not addressed and (where.thread == event["ts"] or _ADDRESSES_SOMEONE.search(typed)):
+    is_new = where.thread == event["ts"]
+    if not addressed and (USER_MENTION.match(typed) if is_new else _ADDRESSES_SOMEONE.search(typed)):
         return None
     text, files = content.read(event, bot_user)
+    if is_new and not (addressed or event.get("edited") or asks(text)):
+        return None
     incoming = Incoming(
         id=event["ts"],
         conversation=where,

@@ -11,8 +11,9 @@ from slack_bolt.authorization import AuthorizeResult
 
 from adapters.slack import blocks, private
 from adapters.slack.api import Api, Json, sdk_logger
+from adapters.slack.audience import Audiences
 from adapters.slack.content import decode
-from adapters.slack.incoming import conversation, edited_message, read_message
+from adapters.slack.incoming import conversation, edited_message, is_from_person, read_message
 from adapters.slack.people import People
 from adapters.slack.status import Status
 from bot.commands.table import CommandCall
@@ -39,6 +40,7 @@ class Listeners:
         self._identity = identity
         self._entering: WeakValueDictionary[Conversation, asyncio.Lock] = WeakValueDictionary()
         self._tasks = tasks
+        self._audiences = Audiences(core)
 
     def bolt_app(self, signing_secret: str | None) -> AsyncApp:
         """An event is acknowledged when its listener returns, and not if the listener raises."""
@@ -86,14 +88,19 @@ class Listeners:
             body, installed.get("team_id") or body.get("context_team_id") or body.get("team_id")
         )
         if event["type"] in ("message", "app_mention"):
-            await self._on_message(event, workspace)
+            was_for_bot = await self._on_message(event, workspace)
+            await self._audiences.note(event, workspace, was_for_bot=was_for_bot)
         elif event["type"] == "agent_session_stopped":
             await self._on_native_stop(event, workspace)
 
-    async def _on_message(self, event: Json, workspace: str) -> None:
+    async def _on_message(self, event: Json, workspace: str) -> bool:
+        """Returns whether it may have been meant for the bot."""
         edited = edited_message(event)
         if (message := read_message(edited or event, workspace, self._identity["user_id"])) is None:
-            return
+            if not edited and event.get("thread_ts") and is_from_person(event):
+                where = conversation(workspace, event["channel"], event["thread_ts"])
+                await self._core.hear(where, Person(id=event["user"]))
+            return False
         incoming, addressed = message
         self._people.note_team(incoming.author.id, (edited or event).get("user_team") or event.get("team"))
         # Each event runs in its own task, and calls on different Redis connections can overtake each other.
@@ -102,6 +109,7 @@ class Listeners:
                 await self._core.receive_edit(incoming, addressed=addressed, sent_at=float(incoming.id))
             else:
                 await self._core.receive(incoming, addressed=addressed)
+        return True
 
     async def _on_native_stop(self, event: Json, workspace: str) -> None:
         where = conversation(workspace, event["channel"], event["thread_ts"])

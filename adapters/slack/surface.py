@@ -31,7 +31,7 @@ class SlackSurface:
     platform = PLATFORM
 
     def __init__(
-        self, api: Api, status: Status, people: People, bot_user: str, edits_per_minute: int
+        self, api: Api, status: Status, people: People, identity: Json, edits_per_minute: int
     ) -> None:
         self.style = Style(
             limit=blocks.PAGE_BYTES,
@@ -45,7 +45,8 @@ class SlackSurface:
         self._status = status
         self._people = people
         self._groups = Groups(api)
-        self._bot_user = bot_user
+        self._bot_user: str = identity["user_id"]
+        self._site: str = identity.get("url") or "https://slack.com/"
 
     async def post(self, to: Address, page: Page, key: str) -> str:
         where = to.conversation
@@ -165,6 +166,14 @@ class SlackSurface:
 
     async def identify(self, conversation: Conversation, text: str) -> Subject | None:
         return await self._people.identify(text) or await self._groups.identify(conversation.workspace, text)
+
+    async def is_public(self, conversation: Conversation) -> bool:
+        return False  # asking needs a further scope; see audience.py
+
+    def link(self, conversation: Conversation, message_id: str) -> str:
+        channel, thread = conversation.channel, conversation.thread
+        in_thread = f"?thread_ts={thread}&cid={channel}" if thread not in ("", message_id) else ""
+        return f"{self._site}archives/{channel}/p{message_id.replace('.', '')}{in_thread}"
 
     async def tell(self, to: Incoming, reply: CommandReply) -> None:
         # This may be a second try.

@@ -111,6 +111,11 @@ class Rules:
         return bool(self._config("follow", True))
 
     @property
+    def listen(self) -> Literal["mentions", "questions"]:
+        """With `questions` it is a help channel, where a new question needs no mention."""
+        return "questions" if self._config("listen", "mentions") == "questions" else "mentions"
+
+    @property
     def channels(self) -> Literal["all", "listed"]:
         return "listed" if self._config("channels", "all") == "listed" else "all"
 

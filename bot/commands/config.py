@@ -17,10 +17,20 @@ from bot.config import BUILTIN_MODEL
 from bot.reply.markdown import code_block
 
 Key = Literal[
-    "instructions", "model", "timezone", "retention", "steps", "rate", "follow", "channels", "outsiders"
+    "instructions",
+    "model",
+    "timezone",
+    "retention",
+    "steps",
+    "rate",
+    "follow",
+    "listen",
+    "channels",
+    "outsiders",
 ]
 
 _INSTRUCTION_CHARACTERS = 6000
+_NO_DOCUMENTS = "\n⚠️ I can search no documents here yet. `tools why docs` gives the reason."
 
 
 @command("config set", admin=True)
@@ -42,6 +52,9 @@ async def set_config(
     warning = await unpriced_warning(context) if key == "model" else ""
     if key == "retention":
         warning = " Anything older is erased, and `undo` does not bring it back."
+    if key == "listen" and chosen == "questions":
+        warning = " I answer a new question with no mention if the documents cover it. `gaps` lists the rest."
+        warning += "" if context.rules.looks_up_documents else _NO_DOCUMENTS
     if key == "channels" and chosen == "listed":
         warning = " I answer only where an admin gives `access open`, and in DMs after `access open --dms`."
     return f"`{key}` is now {quoted(_spell(key, chosen))} {place}.{warning}"
@@ -91,10 +104,16 @@ async def _read(context: CommandContext, name: Key, text: str) -> Any:
             return read_rate(text)
         case "follow" | "outsiders":
             return read_switch(text)
+        case "listen":
+            return _read_either(text, "mentions", "questions")
         case "channels":
-            if text.lower() not in ("all", "listed"):
-                raise Refused(f"{quoted(text)} is neither `all` nor `listed`.")
-            return text.lower()
+            return _read_either(text, "all", "listed")
+
+
+def _read_either(text: str, one: str, other: str) -> str:
+    if text.lower() not in (one, other):
+        raise Refused(f"{quoted(text)} is neither `{one}` nor `{other}`.")
+    return text.lower()
 
 
 def _read_model(context: CommandContext, text: str) -> str:

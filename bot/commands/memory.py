@@ -6,10 +6,12 @@ from bot.commands.context import CommandContext
 from bot.commands.table import argument, command
 from bot.commands.turns import stop_turn
 from bot.common.errors import Refused
+from bot.common.threads import in_thread
 from bot.common.wording import count, duration, one_line
-from bot.messages import Conversation, Exchange, Note, Person
+from bot.messages import Conversation, Exchange, Gap, Note, Person
 from bot.reply.markdown import escape_markdown
 from bot.search.memory import short_id
+from bot.search.terms import holds_all
 from bot.store import keys
 
 _EXCHANGES_SHOWN = 8
@@ -50,6 +52,7 @@ async def forget(
 ) -> str:
     """Erase one note or exchange of your own, for good. Admins may erase anybody's"""
     items = await context.services.memory_search(context.where, context.rules).items_meant(what)
+    items = items or [*await _gaps_meant(context, what)]
     if not items:
         raise Refused("Nothing that I remember here has those words or that id. `memory show` lists ids.")
     if len(items) > 1:
@@ -80,8 +83,16 @@ async def forget_me(context: CommandContext) -> str:
     return f"I erased what you said to me in this workspace, with my answers: {erased}."
 
 
+async def _gaps_meant(context: CommandContext, what: str) -> list[Gap]:
+    """A help channel's unanswered question has no exchange."""
+    gaps = await context.store.feedback.gaps(context.where, context.rules.retention)
+    named = [gap for gap in gaps if short_id(gap.id) == what.strip("`").lower()]
+    return named or await in_thread(lambda: [gap for gap in gaps if holds_all(gap.question, what)])
+
+
 def _listed(item: Exchange | Note) -> str:
     said = _plain(item.text) if isinstance(item, Note) else f"{_plain(item.question)} → {_plain(item.answer)}"
+    said = said.removesuffix(" → ")
     return f"- `{short_id(item.id)}` {_plain(item.author.label)}: {said}"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from bot.commands.context import CommandContext
 from bot.commands.table import WORKSPACE, argument, command
-from bot.commands.values import read_amount
+from bot.commands.values import read_amount, read_days
 from bot.common.errors import Refused
 from bot.common.wording import count, dollars, one_line
 from bot.reply.markdown import escape_markdown
@@ -65,9 +65,7 @@ async def usage(
     workspace: bool = WORKSPACE,
 ) -> str:
     """Show questions, tokens, cost and tool failures by day, person and tool"""
-    if not (days.isdecimal() and len(days) < 3 and 1 <= int(days) <= _MOST_DAYS):
-        raise Refused(f"DAYS must be a number from 1 to {_MOST_DAYS}.")
-    used = await context.store.ledger.use(context.where, int(days), workspace=workspace)
+    used = await context.store.ledger.use(context.where, read_days(days, _MOST_DAYS), workspace=workspace)
     period = f"{context.place(workspace)} in the last {count(len(used), 'day')} (UTC)"
     if not any(day.total for day in used):
         return f"Nothing was used {period}."
@@ -83,6 +81,7 @@ async def usage(
     tools = _ranked(_summed(rows_by_tool), "calls")
     sections = [
         f"Usage {period}. Cost counts only models whose price is known.",
+        *_results(_summed({"": day.total} for day in used)[""]),
         _use_table("Day", [(str(day.day), day.total) for day in used if day.total]),
         _use_table("Person", [(names.get(person, person), row) for person, row in people]),
     ]
@@ -134,6 +133,16 @@ async def _standing(context: CommandContext, budget: Budget) -> str:
     spent = await context.store.ledger.spent(Payer(context.where, context.call.author), budget)
     used = f"{'You have used' if budget.per_person else 'Used so far:'} {budget.spell(spent)}"
     return f"{budget.describe()}. {used}. It {budget.resets()}."
+
+
+def _results(total: Counter[str]) -> list[str]:
+    lines = []
+    if asked := round(total["answered"] + total["unanswered"]):
+        answered = total["answered"]
+        lines.append(f"Answered: {answered / asked:.0%} ({answered:,.0f} of {count(asked, 'question')}).")
+    if total["up"] or total["down"]:
+        lines.append(f"Votes: {total['up']:,.0f} up, {total['down']:,.0f} down.")
+    return [" ".join(lines)] if lines else []
 
 
 def _key(period: Period, per_person: bool) -> str:

@@ -14,6 +14,7 @@ _MOST = 25
 _EXAMPLES = {
     "retention": ("7 days", "30 days", "90 days", "1 year"),
     "follow": ("on", "off"),
+    "listen": ("mentions", "questions"),
     "outsiders": ("on", "off"),
     "channels": ("all", "listed"),
     "steps": ("5", "15", "30"),

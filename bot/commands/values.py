@@ -55,6 +55,12 @@ def read_page(text: str) -> int:
     return int(text) - 1
 
 
+def read_days(text: str, most: int) -> int:
+    if not re.fullmatch(r"[0-9]{1,4}", text) or not 1 <= int(text) <= most:
+        raise Refused(f"DAYS must be a number from 1 to {most}.")
+    return int(text)
+
+
 def read_steps(text: str) -> int:
     if not re.fullmatch(r"[0-9]{1,3}", text) or not 1 <= int(text) <= _MOST_STEPS:
         raise Refused(f"`steps` is how often one answer may call tools: a number from 1 to {_MOST_STEPS}.")

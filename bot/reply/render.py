@@ -28,6 +28,7 @@ STATUS_WORDS: dict[StepStatus, str] = {
 }
 _LIVE_STEPS = 3
 _SOURCES = 8
+_VOTES = (("👍", "up"), ("👎", "down"))
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,9 @@ def outcome_view(outcome: Outcome) -> View:
         for (tool, status), times in ran.items()
     ]
     has_trace = outcome.status != "refused" or outcome.steps
-    buttons = (Button("Steps", f"steps --ref {outcome.ref}"),) if has_trace else ()
+    buttons: tuple[Button, ...] = (Button("Steps", f"steps --ref {outcome.ref}"),) if has_trace else ()
+    if outcome.status == "answered":
+        buttons += tuple(Button(label, f"vote {thumb} --ref {outcome.ref}") for label, thumb in _VOTES)
     note, sources = " · ".join(labels), outcome.sources[:_SOURCES]
     return View(outcome.answer, note, sources, buttons, outcome.files, refusal=not has_trace)
 

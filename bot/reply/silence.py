@@ -8,6 +8,11 @@ MAY_DECLINE = (
     "answer it. If it needs nothing from you, such as thanks or people talking to each other, "
     f"reply with exactly {NO_REPLY}.)"
 )
+MAY_KEEP_OUT = (
+    "(The next message was posted in a help channel, where you answer questions without being mentioned. "
+    "Answer it from the documents. If they do not hold the answer, or it asks nothing, "
+    f"reply with exactly {NO_REPLY}.)"
+)
 MUST_ANSWER = "(That message is meant for you, and needs an answer in words.)"
 
 _PADDING = string.whitespace + "\xa0\u200b\"'“”„‘’«»`*_.。!()[]<>"

@@ -18,11 +18,6 @@ _NO_TOPIC = re.compile(
     |(?<![^\W\d_\u3400-\u9fff])\d[\d.,]*(?![^\W\d_\u3400-\u9fffx])x?""",
     re.IGNORECASE | re.VERBOSE,
 )
-_QUESTION = re.compile(
-    r"[?？吗呢]|什么|多少|怎么|如何|^\W*(?:wh(?:at|en|ere|o|ich|y)|"
-    r"how|can|do|does|is|are|explain|tell me|wie|was|wann|wo|wer)\b",
-    re.IGNORECASE,
-)
 _FOLLOW_UP = re.compile(
     r"^\W*(?:(?:and|but|also|(?:what|how) about|what if|same for|und|aber|was ist mit)\b|那)|^.{1,12}呢\W*$",
     re.IGNORECASE,
@@ -41,10 +36,6 @@ def without_greeting(message: str) -> str:
     return re.sub(
         r"\b(?:hi|hello|hey|hallo|thanks|thank you|danke)\b|[你您]好|谢谢", " ", message, flags=re.I
     )
-
-
-def is_question(message: str) -> bool:
-    return bool(_QUESTION.search(message))
 
 
 def is_follow_up(message: str) -> bool:

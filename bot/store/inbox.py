@@ -178,10 +178,6 @@ class Inbox:
         """Drops the person's messages that wait behind the thread's head. Returns how many."""
         return int(await self._on(turn.incoming, "withdraw", person.id))
 
-    async def has_joined(self, where: Conversation) -> bool:
-        key = f"{keys.partition(where)}joined:{keys.conversation(where)}"
-        return bool(await self._run("read", key, "EXISTS"))
-
     async def set_muted(self, where: Conversation, *, muted: bool) -> None:
         await self._run("inbox/mute", keys.partition(where), keys.conversation(where), int(muted))
 

@@ -41,7 +41,10 @@ class Obstacle:
 
 @dataclass
 class DayOfUse:
-    """Counts of `questions`, `tokens`, `usd` and `failures`; a tool has `calls` and `failures`."""
+    """Counts of `questions`, `tokens`, `usd` and `failures`; a tool has `calls` and `failures`.
+
+    The total also has questions `answered` and `unanswered`, and votes `up` and `down`.
+    """
 
     day: date
     total: dict[str, float] = field(default_factory=dict)
@@ -109,9 +112,12 @@ class Ledger:
         amount = int(await self._run("read", key, "HGET", _counter(payer, budget)) or 0)
         return amount / _NANODOLLARS if budget.unit == "usd" else amount
 
-    async def count(self, payer: Payer, outcome: Outcome, tools: Mapping[str, object]) -> None:
-        """Counts a question, and its calls of `tools`."""
+    async def count(
+        self, payer: Payer, outcome: Outcome, tools: Mapping[str, object], result: str = ""
+    ) -> None:
+        """Counts a question, its calls of `tools`, and its `result`: `answered` or `unanswered`."""
         counts = Counter({f"{account}|questions": int(not outcome.silent) for account in payer.accounts})
+        counts.update(_totals(payer.where, {result: 1} if result else {}))
         for _, step in walk(outcome.steps):
             failed = step.status in ("failed", "unknown")
             if step.tool in tools:
@@ -123,6 +129,11 @@ class Ledger:
         pairs: list[str | int] = [part for pair in (+counts).items() for part in pair]
         name = (f"name|{keys.part(payer.person.id)}", payer.person.label)
         await self._run("ledger/count", keys.workspace(payer.where), _periods()["day"], *name, *pairs)
+
+    async def add(self, where: Conversation, amounts: Mapping[str, int], day: date | None = None) -> None:
+        """Changes a day's totals for the channel and the workspace."""
+        pairs: list[str | int] = [part for pair in _totals(where, amounts).items() for part in pair]
+        await self._run("ledger/add", keys.workspace(where), str(day or _periods()["day"]), *pairs)
 
     async def use(self, where: Conversation, days: int, *, workspace: bool) -> list[DayOfUse]:
         today = datetime.now(UTC).date()
@@ -149,6 +160,11 @@ def _day_of_use(day: date, counters: Mapping[str, str], place: str) -> DayOfUse:
                     row = use.people.setdefault(holder, {})
                 row[unit] = int(value) / (_NANODOLLARS if unit == "usd" else 1)
     return use
+
+
+def _totals(where: Conversation, amounts: Mapping[str, int]) -> dict[str, int]:
+    places = ("*", keys.part(where.channel))
+    return {f"{place}|*|{unit}": amount for place in places for unit, amount in amounts.items()}
 
 
 def _periods() -> dict[str, str]:

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
-from bot.messages import Attachment, Conversation, Exchange, Incoming, Note, Outcome, Person, Remark
+from bot.messages import Attachment, Conversation, Exchange, Gap, Incoming, Note, Outcome, Person, Remark
 from bot.store import keys
 from bot.store.redis.database import Argument
 from bot.store.redis.runner import Runner, as_mapping
 
 _READ_BATCH = 100
+_GAP_CHARACTERS = 2000
 _ITEM = TypeAdapter[Exchange | Note](Exchange | Note, config={"defer_build": True})
 
 
@@ -31,7 +32,7 @@ class Recollection:
 
     def was_erased(self, remark: Remark) -> bool:
         """The platform still holds what was erased here, and reading it back would undo the erase."""
-        erased = (self.erased_ms.get(tag, "0") for tag in ("all", _author_tag(remark.author)))
+        erased = (self.erased_ms.get(tag, "0") for tag in ("all", author_tag(remark.author)))
         return remark.at * 1000 <= max(map(int, erased)) or f"message:{remark.id}" in self.erased_ms
 
 
@@ -64,7 +65,7 @@ class MemoryWrite:
         self._at = began_ms / 1000
         self._thread = keys.part(incoming.conversation.thread)
         self._trace_tags = ["trace", f"trace:{self._thread}", f"ref:{incoming.ref}"]
-        room, author = keys.room(incoming.conversation), _author_tag(incoming.author)
+        room, author = keys.room(incoming.conversation), author_tag(incoming.author)
         self.arguments: list[Argument] = [room, author, began_ms, recalled_ms, round(retention * 1000)]
 
     def add_exchange(self, outcome: Outcome) -> None:
@@ -81,6 +82,20 @@ class MemoryWrite:
         )
         tags = ["exchange", f"thread:{self._thread}", *self._trace_tags]
         self._add(self._id, tags, exchange.model_dump_json(), outcome.model_dump_json())
+
+    def add_gap(self, tried: str = "") -> None:
+        asked = self._incoming
+        gap = Gap(
+            id=f"{self._id}-gap",
+            message_id=asked.id,
+            author=asked.author,
+            question=asked.text[:_GAP_CHARACTERS],
+            answer="",
+            at=self._at,
+            thread=asked.conversation.thread,
+            tried=tried,
+        )
+        self._add(gap.id, ["gap", f"gap:{asked.ref}"], gap.model_dump_json())
 
     def add_trace(self, outcome: Outcome) -> None:
         """Steps with no exchange: `steps` can show them, and no prompt holds them."""
@@ -199,7 +214,7 @@ class Memory:
     async def erase(self, where: Conversation, person: Person | None) -> int:
         """Erases the room, or what one person said in it. Returns the number of items."""
         total = 0
-        while erased := await self._on(where, "memory/erase", _author_tag(person) if person else "all"):
+        while erased := await self._on(where, "memory/erase", author_tag(person) if person else "all"):
             total += erased
         return total
 
@@ -208,7 +223,7 @@ class Memory:
         return int(await self._on(where, "memory/forget", item.id, exchange_id(item)))
 
     async def erased_since(self, incoming: Incoming, began_ms: int, recalled_ms: int) -> bool:
-        arguments = (_author_tag(incoming.author), began_ms, recalled_ms)
+        arguments = (author_tag(incoming.author), began_ms, recalled_ms)
         return bool(await self._on(incoming.conversation, "memory/erased", *arguments))
 
     async def retain(self, where: Conversation, retention: float) -> None:
@@ -252,7 +267,7 @@ def exchange_id(item: Exchange | Note) -> str:
     return item.id.rpartition("-note")[0] if isinstance(item, Note) else item.id
 
 
-def _author_tag(person: Person) -> str:
+def author_tag(person: Person) -> str:
     return f"by:{keys.part(person.id)}"
 
 

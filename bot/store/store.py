@@ -7,7 +7,9 @@ from bot.messages import Conversation, Incoming
 from bot.store import keys
 from bot.store.channel_settings import ChannelSettings
 from bot.store.documents import Documents
+from bot.store.feedback import Feedback
 from bot.store.file_quota import FileQuota
+from bot.store.help_threads import HelpThreads
 from bot.store.inbox import Inbox
 from bot.store.ledger import Ledger
 from bot.store.memory import Memory
@@ -29,6 +31,8 @@ class Store:
         self.inbox = Inbox(self._run)
         self.memory = Memory(self._run)
         self.documents = Documents(self._run)
+        self.feedback = Feedback(self._run, self.memory)
+        self.help_threads = HelpThreads(self._run)
         self.files = FileQuota(self._run)
         self.settings = ChannelSettings(self._run)
         self.ledger = Ledger(self._run)

@@ -21,6 +21,10 @@ class Metrics:
             return Gauge(f"threadhand_{name}", about, labels, registry=registry)
 
         self.turns = counter("turns", "Messages dealt with, by outcome", "platform", "outcome")
+        self.questions = counter(
+            "questions", "Questions, by whether they were answered", "platform", "result"
+        )
+        self.votes = counter("votes", "Votes cast on answers", "platform", "vote")
         self._tool_calls = counter("tool_calls", "Calls of tools, by how they ended", "tool", "status")
         self._tokens = counter("tokens", "Tokens of model calls", "direction")
         self._cost = counter("cost_usd", "Dollars spent on models whose price is known")

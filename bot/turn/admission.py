@@ -29,7 +29,9 @@ class Admission:
     rules: Rules
 
     async def is_muted(self) -> bool:
-        return not self.rules.follow or await self.store.inbox.is_muted(self.incoming.conversation)
+        if not (self.rules.listen == "questions" if self.incoming.overheard else self.rules.follow):
+            return True
+        return await self.store.inbox.is_muted(self.incoming.conversation)
 
     async def count_against_rate(self, *, is_question: bool) -> None:
         """Raises Refused. Messages with no mention have a second tally, which `refund` leaves as it is."""

@@ -13,7 +13,7 @@ from bot.common.redaction import clean, redact
 from bot.common.wording import one_line
 from bot.messages import Attachment, Exchange, Incoming, Note, Remark
 from bot.platform import Surface, SurfaceError, is_passing
-from bot.reply.silence import MAY_DECLINE
+from bot.reply.silence import MAY_DECLINE, MAY_KEEP_OUT
 from bot.store.memory import Recollection
 from bot.turn.files import READS, store_files, unusable
 from bot.turn.services import Services
@@ -50,7 +50,7 @@ class PromptBuilder:
             system=system_prompt(self.rules.profile, self.rules.instructions, tools),
             question=said(incoming.author.label, question),
             clock=clock(self.rules.timezone),
-            preface="" if incoming.addressed else MAY_DECLINE,
+            preface="" if incoming.addressed else MAY_KEEP_OUT if incoming.overheard else MAY_DECLINE,
             dialogue=_dialogue(memory.thread, others, {r.id: r for r in remarks if r.edited}),
             notes=memory.notes,
             summary=memory.summary,

@@ -15,9 +15,10 @@ from bot.messages import Exchange, Incoming, Usage
 from bot.model.protocol import ModelError
 from bot.model.small.profile import SmallProfile
 from bot.reply.split import close_fence
+from bot.search.asking import asks
 from bot.search.citing import cited
 from bot.search.documents import Collection, DocumentSearch, Excerpt, Findings, embed_texts
-from bot.search.questions import is_follow_up, is_question, topic, without_greeting
+from bot.search.questions import is_follow_up, topic, without_greeting
 from bot.search.terms import language_of, terms
 from bot.store import keys
 from bot.store.ledger import Payer
@@ -39,12 +40,12 @@ _FEW_WORDS = 2
 _EMBEDDING_SECONDS = 5
 
 
-async def covers(services: Services, rules: Rules, question: str) -> bool:
-    """Whether the documents seem to hold the answer. It calls no model, and Redis only after a change."""
+async def covering(services: Services, rules: Rules, question: str) -> Excerpt | None:
+    """The passage that seems to hold the answer. It calls no model, and Redis only after a change."""
     if not (rules.looks_up_documents and topic(question)):
-        return False
+        return None
     found = await (await _search_for(services, rules)).find(without_greeting(question))
-    return found.coverage >= services.settings.docs_coverage
+    return next(iter(found.excerpts), None) if found.coverage >= services.settings.docs_coverage else None
 
 
 async def _search_for(services: Services, rules: Rules) -> DocumentSearch:
@@ -81,7 +82,7 @@ class TurnDocuments:
             self._for_prompt = excerpts[: _PASSAGES_FOR_SMALL_MODELS if small else _PASSAGES]
             prompt.passages = [excerpt.text for excerpt in self._for_prompt]
             self.state.covered = self.state.has_evidence = True
-        elif is_question(question) and not prompt.attachments:
+        elif asks(question) and not prompt.attachments:
             prompt.no_passages = _TELL_NOT_FOUND
             self.state.covered = False
 

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -30,6 +30,7 @@ from bot.turn.admission import Admission, refuse_if_paused
 from bot.turn.conclusion import build_outcome, storable, without_invented_links
 from bot.turn.context import PromptBuilder, complete
 from bot.turn.documents import TurnDocuments
+from bot.turn.gaps import leaves_gap, look_up
 from bot.turn.gate import admits
 from bot.turn.metering import metered_model
 from bot.turn.services import Services
@@ -75,10 +76,13 @@ class Turn:
     hidden: bool = False  # nothing of it shows until the model writes words, since it may be mere chatter
     _thread_files: ThreadFiles | None = field(default=None, init=False)
     _summary_due: bool = field(default=False, init=False)
+    _is_gap: bool = field(default=False, init=False)
 
     @cached_property
     def draft(self) -> Draft:
-        return Draft(self.incoming.ref, self.state, self.show_progress, self.hidden)
+        # An overheard question's answer comes whole or not at all, since a person may get there first.
+        show = (lambda: None) if self.incoming.overheard else self.show_progress
+        return Draft(self.incoming.ref, self.state, show, self.hidden)
 
     async def run(self, work: Awaitable[Ending], stop: Awaitable[object]) -> Outcome:
         """Cancels `work` if `stop` ends first. Raises ApprovalNeeded where a person must decide."""
@@ -131,16 +135,25 @@ class Turn:
         self.draft.speaker = said(self.incoming.author.label, "")
         builder = PromptBuilder(self.services, surface, self.incoming, self.rules, self.state)
         prompt, memory, self._thread_files = await builder.build(self.began_ms)
-        await self._documents.add_to(prompt, self.rules, self.incoming.text)
+        await self._documents.add_to(prompt, self.rules, await self._query())
         self._summary_due = memory.unsummarised >= SUMMARISE_AT
         answer = await self._ask(memory, prompt)
         if answer is None and self._may_decline:
+            self._is_gap = leaves_gap(self.incoming, self.state, declined=True)
             return "declined", Answer(text="")
         if answer is None:
             answer = await self._ask_again(memory, prompt) or Answer(text=_NOTHING_TO_SAY)
         answer.text = without_invented_links(answer.text, self.state, prompt.text)
         answer.text = await self._documents.cite(answer.text, prompt, self.rules)
+        if self.rules.listen == "questions" and self._may_decline and await self._admission.is_muted():
+            return "declined", Answer(text="")  # a person has answered meanwhile
+        self._is_gap = leaves_gap(self.incoming, self.state, declined=False)
         return "answered", answer
+
+    async def _query(self) -> str:
+        """What the documents are searched for. In a help channel, the words that passed the gate."""
+        text = self.incoming.text
+        return (self.incoming.overheard and (await look_up(self.services, self.rules, text)).wording) or text
 
     async def _ask(self, memory: Recollection, prompt: Prompt) -> Answer | None:
         """None if the model declines."""
@@ -208,7 +221,8 @@ class Turn:
         services, state = self.services, self.state
         outcome = build_outcome(state, self.incoming.ref, status, answer)
         # A message that the model never set to work on may be mere chatter, which gets no notice.
-        if status == "declined" or (status != "answered" and self.draft.hidden and not state.steps):
+        unseen = self.incoming.overheard or (self.draft.hidden and not state.steps)
+        if status == "declined" or (outcome.status != "answered" and unseen):
             outcome = outcome.model_copy(update={"answer": "", "files": ()})
             await self._admission.refund()
 
@@ -220,14 +234,24 @@ class Turn:
         write.add_notes(state.notes, state.replaced_notes)
         if not outcome.silent and (outcome.steps or (self.is_question and outcome.status != "refused")):
             (write.add_exchange if self.is_question else write.add_trace)(storable(outcome, state))
+        if self._is_gap:
+            write.add_gap((await look_up(services, self.rules, asked.text)).passage)
         await self.commit(outcome, write)
 
         services.metrics.count_steps(outcome, self.rules.tools)
         if outcome.usage.tokens or not (outcome.silent or outcome.status == "refused"):
-            await services.store.ledger.count(self._payer, outcome, self.rules.tools)
+            if result := self._result(outcome):
+                services.metrics.questions.labels(asked.conversation.platform, result).inc()
+            await services.store.ledger.count(self._payer, outcome, self.rules.tools, result)
         if self._summary_due and outcome.status == "answered":
             services.background.start(summarise(services, self._payer))
         return outcome
+
+    def _result(self, outcome: Outcome) -> str:
+        """For the share answered. Empty for what is neither, such as a question that was stopped."""
+        if self._is_gap or (self.is_question and outcome.status == "failed"):
+            return "unanswered"
+        return "answered" if self.is_question and outcome.status == "answered" else ""
 
     async def save(self) -> None:
         if self.checkpoint:
@@ -279,7 +303,14 @@ class Turn:
 
     async def _policy(self) -> Policy:
         await self._reload_rules()
-        return self.rules.policy()
+        policy = self.rules.policy()
+        if not self.incoming.overheard:
+            return policy
+        # Nobody asked the bot to act, or to put buttons in their thread.
+        quiet = {
+            name: each for name, each in policy.grants.items() if not (each.ask or each.tool.side_effects)
+        }
+        return replace(policy, grants=quiet)
 
     def _add_usage(self, usage: Usage) -> None:
         self.state.usage += usage

@@ -63,6 +63,7 @@ TOUR = [
     ("budget show", {}, "Used so far"),
     ("budget remove", {"period": "day"}, "is removed"),
     ("usage", {}, "calculator"),
+    ("gaps", {}, "no gaps"),
     ("pause", {}, "paused"),
     ("resume", {}, "answering again"),
     ("history", {}, "resumed the bot"),

@@ -12,7 +12,11 @@ async def test_answers_a_mention_in_its_thread_and_shows_what_ran(chat, bot, mod
     sent = await chat.say("What is 0.1 + 0.2?")
     answer = await chat.answer(sent)
     assert chat.replies(sent) == [answer]
-    assert (answer.text, answer.footer, list(answer.buttons)) == ("It is 0.3.", "calculator", ["Steps"])
+    assert (answer.text, answer.footer, list(answer.buttons)) == (
+        "It is 0.3.",
+        "calculator",
+        ["Steps", "👍", "👎"],
+    )
     assert tool_results(model.requests[-1]) == ["<data>0.3</data>"]
 
 

@@ -142,7 +142,9 @@ class Stage:
         await self.settled()
         for platform, sent in threads.items():
             seen = [(message.text, list(message.buttons)) for message in platform.replies(sent)]
-            assert seen == [(answer_to(f"{platform.name}/{name}") + notice, ["Steps"]) for name in names]
+            assert seen == [
+                (answer_to(f"{platform.name}/{name}") + notice, ["Steps", "👍", "👎"]) for name in names
+            ]
         await until(
             lambda: "processing" not in [self.slack.state.statuses.get(s.thread_id) for s in threads.values()]
         )

@@ -67,6 +67,9 @@ class RecordingCore:
         self.received.append(incoming)
         self.addressed[incoming.id] = addressed
 
+    async def hear(self, where, speaker):
+        pass
+
     async def first_delivery(self, call_id):
         self._need_redis()
         is_first = call_id not in self._claimed

@@ -36,6 +36,12 @@ class RecordingCore:
     async def receive_edit(self, incoming, *, addressed, sent_at):
         self.edits.append(incoming)
 
+    async def hear(self, where, speaker):
+        pass
+
+    async def note_audience(self, where, *, public):
+        pass
+
     async def first_delivery(self, call_id):
         if self.store_is_down:
             raise StoreUnavailable

@@ -14,6 +14,7 @@ for _, each in ipairs(ids) do
   erased = erased + redis.call('EXISTS', room .. 'item:' .. each)
   drop(room, each)
 end
+drop(room, exchange .. '-gap')  -- it holds the question too
 redis.call('HSET', room .. 'erased', 'any', now)
 redis.call('EXPIRE', room .. 'erased', 3650 * 86400)
 redis.call('DEL', room .. 'summary', room .. 'summarising')

@@ -6,7 +6,7 @@
 --   changes   a stream of the ids of exchanges and notes lately added or dropped, which search indexes follow
 --   summary   the rolling summary
 --   erased    when the room (`all`), a person, one message, or any of them (`any`) was last erased
-local MOST = {exchange = 10000, note = 500, file = 50, ran = 100}
+local MOST = {exchange = 10000, note = 500, file = 50, ran = 100, gap = 1000, up = 10000, down = 1000}
 local BATCH = 20  -- items dropped by one script, which holds up all of Redis while it runs
 
 local function time_of(id) return tonumber(string.sub(id, 1, 13)) end

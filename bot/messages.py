@@ -137,6 +137,13 @@ class File:
     name: str
     content: bytes = field(repr=False)
     media_type: str = "application/octet-stream"
+    description: str = field(default="", kw_only=True)  # an image's alt text
+    # The rest of a result that was too long to show. Of a turn's, only the last is sent.
+    overflow: bool = field(default=False, kw_only=True, compare=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.content, bytes):
+            raise TypeError("a File's content must be bytes")
 
 
 class WithFiles(BaseModel):
@@ -151,7 +158,9 @@ class WithFiles(BaseModel):
     def _read_single_text_file(cls, data: Any) -> Any:
         """Format 1 also allows one text file, under `file`."""
         if isinstance(data, dict) and (file := data.get("file")):
-            return data | {"files": [File(file["name"], file["content"].encode(), "text/plain")]}
+            return data | {
+                "files": [File(file["name"], file["content"].encode(), "text/plain", overflow=True)]
+            }
         return data
 
 

@@ -71,6 +71,7 @@ class Style:
     footer: Callable[[str, Sequence[Source]], str]  # a quiet line from plain text and links
     draft_interval: float  # seconds between drafts of one reply
     drafts_per_minute: int | None = None  # shared by a whole workspace
+    file_bytes: int | None = None  # the largest file that can be sent
 
 
 SurfaceFault = Literal[

@@ -15,7 +15,7 @@ from pydantic_core import to_jsonable_python
 from bot.common.schema import compact_schema, repair_schema
 from bot.messages import Conversation, File, Person, Source, ToolSchema
 
-__all__ = ["Source", "ToolContext", "ToolError", "ToolResult", "tool"]
+__all__ = ["File", "Source", "ToolContext", "ToolError", "ToolResult", "tool"]
 
 TOOL_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 

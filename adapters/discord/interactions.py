@@ -75,9 +75,7 @@ class Interactions(app_commands.CommandTree[Client]):
             reply = await self._core.command(
                 await _CALLS.call(partial(self._command_call, interaction), is_passing)
             )
-            pages = render.reply_pages(reply)
-            for number, page in enumerate(pages, 1):
-                files = reply.files if number == len(pages) else ()
+            for number, (page, files) in enumerate(render.reply_messages(reply), 1):
                 edit = number == 1 and (reply.replaces or not on_private_reply)
                 await _CALLS.call(partial(self._send, interaction, page, files, edit=edit), is_passing)
         except SurfaceError as error:

@@ -4,6 +4,7 @@ import hashlib
 import io
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from urllib.parse import quote
 
 import discord
@@ -11,11 +12,13 @@ import discord
 from bot.messages import Address, File, Source
 from bot.platform import Button, CommandReply, Page, Style, SurfaceError
 from bot.reply.markdown import ZERO_WIDTH_SPACE, escape_markdown, outside_code, tables_as_text
+from bot.reply.render import unsent_file_notice
 from bot.reply.split import split_markdown
 
 MESSAGE_LIMIT = 2000
 FOOTER_LIMIT = 600
 UPLOAD_BYTES = 10 * 1024 * 1024
+_FILES_PER_MESSAGE = 10
 
 _BUTTON_STYLES = {"primary": "primary", "plain": "secondary", "danger": "danger"}
 _INVISIBLE_DIGITS = "\u200b\u200c\u200d\u2060"
@@ -103,7 +106,9 @@ def key_mark(key: str) -> str:
     return " " + "".join(_INVISIBLE_DIGITS[number >> shift & 3] for shift in range(0, 32, 2))
 
 
-STYLE = Style(MESSAGE_LIMIT - len(key_mark("")), measure, prepare, footer, draft_interval=1.2)
+STYLE = Style(
+    MESSAGE_LIMIT - len(key_mark("")), measure, prepare, footer, draft_interval=1.2, file_bytes=UPLOAD_BYTES
+)
 
 
 def thread_title(to: Address) -> str:
@@ -127,13 +132,35 @@ def view(buttons: Sequence[Button]) -> discord.ui.View:
 
 
 def uploads(files: Sequence[File], description: str | None = None) -> list[discord.File]:
-    if sum(len(file.content) for file in files) > UPLOAD_BYTES:
+    if _size(files) > UPLOAD_BYTES:
         raise SurfaceError("too_long", "Discord takes files of up to 10 MiB")
-    return [discord.File(io.BytesIO(file.content), file.name, description=description) for file in files]
+    return [
+        discord.File(io.BytesIO(file.content), file.name, description=description or file.description or None)
+        for file in files
+    ]
 
 
 def button_command(custom_id: str) -> str:
     return custom_id.partition(":")[2]
+
+
+def reply_messages(reply: CommandReply, last_line: str = "") -> list[tuple[Page, Sequence[File]]]:
+    """The last page takes the files that fit, and the others follow it. One that is too large is named."""
+    groups: list[list[File]] = [[]]
+    for file in reply.files:
+        if len(file.content) > UPLOAD_BYTES:
+            reply = replace(reply, text=f"{reply.text}\n\n{unsent_file_notice(file, UPLOAD_BYTES)}")
+        elif len(groups[-1]) == _FILES_PER_MESSAGE or _size([*groups[-1], file]) > UPLOAD_BYTES:
+            groups.append([file])
+        else:
+            groups[-1].append(file)
+    *earlier, last = reply_pages(reply, last_line)
+    more = [(Page("More files:"), group) for group in groups[1:]]
+    return [*((page, ()) for page in earlier), (last, groups[0]), *more]
+
+
+def _size(files: Sequence[File]) -> int:
+    return sum(len(file.content) for file in files)
 
 
 def reply_pages(reply: CommandReply, last_line: str = "") -> list[Page]:

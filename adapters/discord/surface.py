@@ -65,7 +65,7 @@ class DiscordSurface:
 
     async def upload(self, to: Address, file: File, key: str, since: float | None) -> None:
         # Discord rewrites a file's name, but keeps its description.
-        description = f"{file.name[:200]} ({key})"
+        description = f"{file.description or file.name[:200]} ({key})"
         earlier = [] if since is None else await self._channels.answers(to, since)
         if not any(sent.description == description for message in earlier for sent in message.attachments):
             await self._channels.answer(to, Outgoing(key, files=[file], file_description=description))
@@ -163,9 +163,7 @@ class DiscordSurface:
 
 
 def _messages(reply: CommandReply, key: str, footer: str = "") -> Iterator[Outgoing]:
-    pages = render.reply_pages(reply, footer)
-    for number, page in enumerate(pages, 1):
-        files = reply.files if number == len(pages) else ()
+    for number, (page, files) in enumerate(render.reply_messages(reply, footer), 1):
         yield Outgoing(f"{key}-{number}", render.content(page), page.buttons, files)
 
 

@@ -131,7 +131,10 @@ async def is_copy(api: Api, shared: Json, file: File) -> bool:
 
 async def upload(api: Api, where: Conversation, file: File) -> None:
     content = _content(file)
-    slot = await api.query("files.getUploadURLExternal", filename=file.name, length=len(content))
+    alt_text = file.description if file.media_type.startswith("image/") else ""
+    slot = await api.query(
+        "files.getUploadURLExternal", filename=file.name, length=len(content), alt_txt=alt_text or None
+    )
     try:
         async with api.session.post(
             slot["upload_url"], data=content, proxy=api.client.proxy, timeout=_TRANSFER

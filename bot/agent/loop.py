@@ -180,7 +180,7 @@ def _not_run(call: ToolCall, reason: str) -> Step:
 
 def direct_answer(steps: Sequence[Step]) -> Answer:
     text = "\n\n".join(step.display or step.output for step in steps)
-    return Answer(text=text, files=tuple(file for step in steps for file in step.files))
+    return Answer(text=text, files=tuple(file for step in steps for file in step.files if file.overflow))
 
 
 async def _run_together(calls: Sequence[Awaitable[Step]]) -> list[Step]:

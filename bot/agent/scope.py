@@ -13,11 +13,12 @@ from pydantic import BaseModel
 
 from bot.agent.arguments import validate_arguments
 from bot.agent.context import Approval, ApprovalNeeded, Grant, LoopContext, Policy, TurnInterrupted
+from bot.agent.files import keep_files
 from bot.agent.prompt import cut
-from bot.agent.state import Step
+from bot.agent.state import Step, TurnState
 from bot.common.errors import Refused, StoreUnavailable
 from bot.common.limits import AGENT_DEPTH, TOOL_OUTPUT_CHARACTERS
-from bot.common.redaction import clean, redact_bytes
+from bot.common.redaction import clean
 from bot.common.wording import duration, one_line
 from bot.messages import Attachment, Source
 from bot.model.protocol import ModelError
@@ -100,7 +101,7 @@ class Scope:
         self.turn.show_progress()
         began = time.monotonic()
         try:
-            _record(step, await work(replace(self, path=path)))
+            _record(step, await work(replace(self, path=path)), self.turn.state)
         except ApprovalNeeded:
             step.status = "waiting"
             raise
@@ -185,7 +186,7 @@ class _StepEnded(Exception):
     """The step has been given its status already."""
 
 
-def _record(step: Step, result: ToolResult) -> None:
+def _record(step: Step, result: ToolResult, state: TurnState) -> None:
     step.end("done", _tidy(result.text) or "(no output)")
     step.sources = tuple(
         Source(title=_tidy(source.title), url=_tidy(source.url))
@@ -195,7 +196,10 @@ def _record(step: Step, result: ToolResult) -> None:
     step.status = "empty" if result.empty else "done"
     step.storable, step.evidence = result.storable, result.evidence
     step.direct = step.direct if result.direct is None else result.direct
-    step.files = tuple(replace(file, content=redact_bytes(file.content)) for file in result.files)
+    unsent = keep_files(step, result.files, state.steps.values())
+    state.notices += unsent
+    if unsent and not step.direct:  # or the model would say that it is attached
+        step.output += f"\n{unsent[0]}"
     step.display = result.display and clean(result.display)
     if len(result.text) > TOOL_OUTPUT_CHARACTERS:
         step.uncut = cut(clean(result.text), _UNCUT_CHARACTERS)

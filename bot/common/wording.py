@@ -15,6 +15,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def megabytes(size: int) -> str:
+    """Rounded up, so that a size over a limit never reads as the limit."""
+    return f"{-(-size * 10 // 2**20) / 10:g} MB"
+
+
 def dollars(amount: float) -> str:
     if amount >= 1 or amount == round(amount, 2):
         return f"${amount:,.2f}"

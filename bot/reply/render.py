@@ -10,10 +10,10 @@ from bot.agent.context import Approval
 from bot.agent.state import Step, TurnState
 from bot.common.limits import ANSWER_CHARACTERS
 from bot.common.redaction import redact
-from bot.common.wording import duration, one_line
+from bot.common.wording import duration, megabytes, one_line
 from bot.messages import File, Outcome, Person, Source, StepStatus, walk
 from bot.platform import MENTION_ROOM, Button, Page, Style
-from bot.reply.markdown import code_block
+from bot.reply.markdown import code_block, escape_markdown
 from bot.reply.silence import spoken_so_far
 from bot.reply.split import split_markdown
 
@@ -109,6 +109,13 @@ def exact_json(value: Any) -> str:
     """Readable JSON in which nothing can hide: characters that do not print are escaped."""
     text = json.dumps(value, indent=2, ensure_ascii=False)
     return "".join(char if char.isprintable() or char == "\n" else json.dumps(char)[1:-1] for char in text)
+
+
+def unsent_file_notice(file: File, limit: int | None) -> str:
+    notice, size = f"⚠️ I couldn't send {escape_markdown(file.name)} here", len(file.content)
+    if limit and size > limit:
+        return f"{notice}: it is {megabytes(size)}, and the limit is {megabytes(limit)}."
+    return f"{notice}."
 
 
 def paginate(view: View, style: Style, limit: int, *, final: bool) -> list[Page]:

@@ -16,7 +16,7 @@ from pydantic import BaseModel, ConfigDict
 from bot.messages import File, Incoming
 from bot.platform import DELIVERY, Page, Surface, SurfaceError
 from bot.reply.pacing import Pacing
-from bot.reply.render import View, paginate
+from bot.reply.render import View, paginate, unsent_file_notice
 
 log = logging.getLogger(__name__)
 
@@ -281,7 +281,8 @@ class Writer:
     async def _report_unsent_file(self, file: File, earlier: float | None) -> None:
         key = self._file_key("nofile")
         if earlier is None or not await self._find(key, earlier):
-            notice = Page(self._surface.style.prepare(f"⚠️ I couldn't send {file.name} here."), final=True)
+            style = self._surface.style
+            notice = Page(style.prepare(unsent_file_notice(file, style.file_bytes)), final=True)
             async with self._sending():
                 await self._surface.post(self._to, notice, key)
 

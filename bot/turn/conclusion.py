@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from itertools import zip_longest
 
+from bot.agent.files import files_to_send
 from bot.agent.scope import OUTCOME_UNKNOWN
 from bot.agent.state import Answer, Step, TurnState
 from bot.common.limits import ANSWER_CHARACTERS
@@ -27,7 +28,7 @@ def build_outcome(state: TurnState, ref: str, status: Status, answer: Answer) ->
             step.end("failed", "The turn ended before this call did.")
 
     text = redact(answer.text)
-    files = answer.files or next((step.files for step in reversed(state.steps.values()) if step.files), ())
+    files = files_to_send(answer, state.steps.values())
     notices = list(dict.fromkeys(state.notices))
     notices += [
         f"It is unknown whether `{step.tool}` took effect. Check before you ask again."

@@ -169,7 +169,9 @@ class Turn:
     @property
     def _may_decline(self) -> bool:
         """Not once it has done something, or had somebody decide: they must learn what came of it."""
-        acted = self.state.notes or any(step.began_side_effect for step in self.state.steps.values())
+        acted = self.state.notes or any(
+            step.began_side_effect or step.files for step in self.state.steps.values()
+        )
         return not (self.incoming.addressed or acted or self.decisions)
 
     async def _call(self, name: str, arguments: Mapping[str, Any]) -> Ending:

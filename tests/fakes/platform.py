@@ -29,6 +29,7 @@ class BotMessage:
     footer: str = ""
     buttons: dict[str, str] = field(default_factory=dict)  # by label
     files: dict[str, bytes] = field(default_factory=dict)
+    alt_texts: list[str] = field(default_factory=list)
     versions: list[tuple[float, str]] = field(default_factory=list)  # (time.monotonic(), text and footer)
     private: bool = False
     notified: list[str] = field(default_factory=list)  # people's ids; an edit notifies nobody

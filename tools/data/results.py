@@ -49,7 +49,7 @@ def present(
     if filename and not complete:
         display, _ = _blocks(selections, _ROWS_BESIDE_FILE, limits.DISPLAY_CHARACTERS // 2)
         content, remark = _as_csv(selections)
-        file = File(filename, content.encode(errors="replace"), "text/csv")
+        file = File(filename, content.encode(errors="replace"), "text/csv", overflow=True)
         display.append(remark)
     return ToolResult(
         "\n\n".join([*remarks, *text]),

@@ -155,6 +155,7 @@ class Rest:
         if nonce:
             self._nonces[nonce] = (time.monotonic(), message)
         seen = self.world.show(message)
+        seen.alt_texts = [file["description"] or "" for file in message["attachments"]]
         allowed = map(str, body["allowed_mentions"].get("users", ()))
         seen.notified = [id for id in allowed if f"<@{id}>" in message["content"]]
         question = reply.get("referenced_message")

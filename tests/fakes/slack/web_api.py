@@ -246,6 +246,7 @@ class WebApi:
         require(int(arguments["length"]) > 0, "missing_argument", "an empty file")
         file_id = self._state.new_id("F")
         self._uploads[file_id] = {"name": arguments["filename"], "length": int(arguments["length"])}
+        self._uploads[file_id]["alt"] = arguments.get("alt_txt", "")
         return {"file_id": file_id, "upload_url": f"{self._slack.url}/upload/{file_id}"}
 
     async def serve_upload(self, request):
@@ -263,6 +264,7 @@ class WebApi:
         posted = self._state.add_from_bot(channel, thread, {"text": ""})
         posted.data["files"] = [self._state.add_file(upload["name"], upload["content"], self._slack.url)]
         posted.seen.files[upload["name"]] = upload["content"]
+        posted.seen.alt_texts.append(upload["alt"])
         self._slack.private_replies.add_file(posted)
         self._slack.changed(posted, {"subtype": "file_share", **posted.data})
         return {"files": posted.data["files"]}

@@ -56,6 +56,12 @@ class Address(Record):
     title: str = ""  # what a thread is about, where one must be opened
 
 
+class ScheduledRun(Record):
+    schedule_id: str
+    due_ms: int
+    manual: bool = False  # asked for with `schedule run`
+
+
 class Incoming(Record):
     id: str  # the platform's message id, never the id of the event that carried it
     conversation: Conversation
@@ -72,12 +78,16 @@ class Incoming(Record):
         """Whether it opens a thread without addressing the bot, which only a help channel answers."""
         return not self.addressed and self.id == self.conversation.thread
 
+    scheduled: ScheduledRun | None = None  # then nobody sent it, and `id` names no message
+
     @property
     def address(self) -> Address:
         """Where its answer goes."""
         titles = (self.text[:1000], *(file.name for file in self.files), f"Chat with {self.author.label}")
         title = next(title for title in titles if title.strip())
-        return Address(conversation=self.conversation, reply_to=self.id, title=title)
+        return Address(
+            conversation=self.conversation, reply_to="" if self.scheduled else self.id, title=title
+        )
 
     @property
     def ref(self) -> str:
@@ -238,6 +248,7 @@ class Outcome(Record, WithFiles):
     sources: tuple[Source, ...] = ()
     usage: Usage = Usage()
     ref: str = ""
+    schedules: tuple[str, ...] = ()  # the ids of those that it made
     unverified: tuple[str, ...] = ()  # quotations and figures that no source holds
 
     @property

@@ -168,8 +168,20 @@ class Surface(Protocol):
         """A message's web address, if it has one."""
         return ""
 
+    async def timezone_of(self, conversation: Conversation, person: Person) -> str:
+        """The name of the person's own zone, or nothing. Never raises."""
+        return ""
+
+    async def has_top_level(self, conversation: Conversation) -> bool:
+        """Whether its channel takes messages outside threads."""
+        return True
+
+    def thread_under(self, conversation: Conversation, message_id: str) -> str:
+        """The thread that replies to one of the bot's top-level messages would be in, if any."""
+        return ""
+
     async def tell(self, to: Incoming, reply: CommandReply) -> None:
-        """Answers a command that was typed as a message."""
+        """Answers a command that was typed as a message. For a scheduled run, it sends its owner a DM."""
 
 
 @dataclass(frozen=True)

@@ -62,12 +62,14 @@ class Tool:
     options: type[BaseModel] = NoOptions
     return_direct: bool = False
     side_effects: bool = False  # runs at most once, alone, and never from a program
+    deferred: bool = False  # its side effect waits in the turn's state, so an interrupted call can run again
     needs_approval: bool = False
     timeout: float | None = 30.0  # None leaves only the turn's own limit
     on_by_default: bool = True
     unavailable: str = ""  # why it cannot be switched on, such as a missing key
     calls_tools: bool = False  # an agent, chain or program, which programs may not call
     needs_attachments: bool = False  # offered only in a thread that has files
+    needs_platform: bool = False  # off in the terminal
     needs_documents: bool = False  # off in a channel that has none
     parameters: dict[str, Any] | None = None  # a JSON Schema to offer in place of the one of `arguments`
     guidance: str = ""  # for the system prompt where the tool is on, once however many tools share it

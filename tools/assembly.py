@@ -25,6 +25,7 @@ from tools.plugins import load_plugins
 from tools.python import python_tool
 from tools.recall import recall
 from tools.remember import remember
+from tools.schedule import schedule
 from tools.web import web_tools
 from tools.web.client import WebClient
 from tools.web.read_url import fetch
@@ -47,6 +48,7 @@ async def open_toolkit(settings: Settings, stack: AsyncExitStack) -> ToolkitWith
         python_tool(stack),
         *web_tools(settings, stack),
         remember,
+        schedule,
         recall,
         attachment,
     ]

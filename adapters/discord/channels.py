@@ -64,6 +64,10 @@ class Channels:
     def get(self, channel_id: str) -> discord.PartialMessageable:
         return self._client.get_partial_messageable(int(channel_id))
 
+    async def describe(self, channel_id: str) -> object:
+        client, id = self._client, int(channel_id)
+        return client.get_channel(id) or await client.call(client.fetch_channel(id))
+
     async def answer(self, to: Address, message: Outgoing) -> discord.Message:
         """Sends in the thread, opening it if need be, and in the channel where threads are refused."""
         if not starts_thread(to):
@@ -163,9 +167,7 @@ class Channels:
     async def _place(self, to: Address, message: Outgoing) -> str:
         """Opens the thread if need be. Returns its id, or the channel's if there is to be no thread."""
         client, (channel_id, thread_id) = self._client, homes(to)
-        channel = client.get_channel(int(channel_id)) or await client.call(
-            client.fetch_channel(int(channel_id))
-        )
+        channel = await self.describe(channel_id)
         if isinstance(channel, discord.ForumChannel) or client.get_channel(int(thread_id)):
             return thread_id
         if not (isinstance(channel, discord.TextChannel) and message.opens_thread):

@@ -136,6 +136,15 @@ class DiscordSurface:
         server = "@me" if conversation.direct else conversation.workspace
         return f"https://discord.com/channels/{server}/{home}/{message_id}"
 
+    async def timezone_of(self, conversation: Conversation, person: Person) -> str:
+        return ""  # Discord tells bots nobody's zone
+
+    async def has_top_level(self, conversation: Conversation) -> bool:
+        return not isinstance(await self._channels.describe(conversation.channel), discord.ForumChannel)
+
+    def thread_under(self, conversation: Conversation, message_id: str) -> str:
+        return "" if conversation.direct else message_id.partition("/")[2]
+
     async def tell(self, to: Incoming, reply: CommandReply) -> None:
         if reply.private and not to.conversation.direct:
             try:
@@ -152,7 +161,9 @@ class DiscordSurface:
         dm = await self._client.call(self._client.create_dm(discord.Object(to.author.id)))
         # A button acts on the channel where it is pressed, which here would be the DM.
         hint = f" Use `/{ROOT}` there to get buttons." if reply.buttons else ""
-        origin = f"-# For your message in <#{homes(to.address)[0]}>.{hint}"
+        origin = (
+            f"-# For your {'schedule' if to.scheduled else 'message'} in <#{homes(to.address)[0]}>.{hint}"
+        )
         for message in _messages(replace(reply, buttons=()), f"dm-{to.ref}", origin):
             await self._channels.send(str(dm.id), message)
 

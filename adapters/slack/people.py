@@ -5,6 +5,7 @@ import logging
 import re
 import time
 from dataclasses import dataclass
+from zoneinfo import ZoneInfo
 
 from cachetools import LRUCache
 
@@ -47,6 +48,12 @@ class People:
 
     async def name(self, user_id: str) -> str:
         return _name(await self._in_time(user_id))
+
+    async def timezone(self, user_id: str) -> str:
+        try:
+            return ZoneInfo((await self._in_time(user_id))["tz"]).key
+        except (KeyError, TypeError, ValueError):
+            return ""
 
     async def is_outsider(self, workspace: str, user_id: str) -> bool:
         user = await self._in_time(user_id)

@@ -175,7 +175,20 @@ class SlackSurface:
         in_thread = f"?thread_ts={thread}&cid={channel}" if thread not in ("", message_id) else ""
         return f"{self._site}archives/{channel}/p{message_id.replace('.', '')}{in_thread}"
 
+    async def timezone_of(self, conversation: Conversation, person: Person) -> str:
+        return await self._people.timezone(person.id)
+
+    async def has_top_level(self, conversation: Conversation) -> bool:
+        return True
+
+    def thread_under(self, conversation: Conversation, message_id: str) -> str:
+        return message_id
+
     async def tell(self, to: Incoming, reply: CommandReply) -> None:
+        if to.scheduled:  # its owner may be away, and would then never see an ephemeral message
+            dm = to.conversation.model_copy(update={"channel": to.author.id, "thread": ""})
+            await self.post(Address(conversation=dm), Page(blocks.defuse(reply.text)), f"tell-{to.ref}")
+            return
         # This may be a second try.
         unsent = [file for file in reply.files if not await self._has_arrived(to.address, file, float(to.id))]
         reply = replace(reply, files=tuple(unsent))

@@ -8,6 +8,8 @@ from bot.agent.state import TurnState
 from bot.messages import Attachment, Exchange, Incoming, Note, Record, Source
 from bot.model.profile import Profile
 from bot.model.protocol import Model
+from bot.platform import Surface
+from bot.schedules.timing import Timing
 from bot.tool import Tool
 
 Decision = Literal["approved", "denied", "expired"]
@@ -77,8 +79,18 @@ class LoopContext:
     save: Callable[[], Awaitable[None]]
     show_progress: Callable[[], None]
     load_attachment: Callable[[str], Awaitable[bytes]]
+    asked_at: float = 0
+    surface: Surface | None = None
+    plan_schedule: Callable[[str, bool, Timing], Awaitable[str]] | None = None
     attachments: Sequence[Attachment] = ()
     decisions: dict[str, Decision] = field(default_factory=dict)  # by approval id
     memory: SearchableMemory | None = None
     search_documents: Callable[[str], Awaitable[Sequence[Citable]]] | None = None
     in_prompt: Callable[[], Collection[str]] = tuple  # the ids of the memory that the model has been shown
+
+    async def asker_zone(self) -> str:
+        """Their own where the platform gives one, else the channel's."""
+        own = self.surface and await self.surface.timezone_of(
+            self.incoming.conversation, self.incoming.author
+        )
+        return own or (await self.policy()).timezone

@@ -211,8 +211,10 @@ def sub_agent_prompt(instructions: str, question: str, timezone: str) -> Prompt:
     return Prompt(system=f"{instructions}\n\n{_DATA_RULE}", question=question, clock=clock(timezone))
 
 
-def clock(timezone: str) -> str:
-    return f"(Sent {datetime.now(ZoneInfo(timezone)):%A %Y-%m-%d %H:%M}, {timezone})"
+def clock(timezone: str, askers_zone: str = "") -> str:
+    zones = dict.fromkeys((timezone, askers_zone or timezone))
+    times = (f"{datetime.now(ZoneInfo(zone)):%A %Y-%m-%d %H:%M}, {zone}" for zone in zones)
+    return f"(Sent {'; the sender’s local time is '.join(times)})"
 
 
 def said(speaker: str, text: str) -> str:

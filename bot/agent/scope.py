@@ -135,7 +135,7 @@ class Scope:
         arguments = validate_arguments(tool, given)
         if grant.ask:
             arguments = self._approved(step, tool, arguments)
-        if tool.side_effects:
+        if tool.side_effects and not tool.deferred:
             # Saved before it runs, so that whoever resumes this turn knows not to run it again.
             step.began_side_effect = True
             await self.turn.save()
@@ -154,6 +154,10 @@ class Scope:
                 step.end("unknown", f"{late} {OUTCOME_UNKNOWN}")
                 raise _StepEnded from None
             raise ToolError(late) from None
+
+    def require_approval(self, tool: Tool, arguments: BaseModel) -> None:
+        """For a deferred tool that only sometimes needs it. Returns only once this call is approved."""
+        self._approved(self.turn.state.steps[self.path], tool, arguments)
 
     def _approved(self, step: Step, tool: Tool, arguments: BaseModel) -> BaseModel:
         """The arguments as the person saw them."""

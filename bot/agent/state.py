@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from bot.messages import Message, Source, StepStatus, Usage, WithFiles
+from bot.schedules.schedule import Schedule
 
 
 class Step(WithFiles):
@@ -66,6 +67,7 @@ class TurnState(BaseModel):
     recalled_ms: int = 0  # when it first read the memory; what was erased later may be in its messages
     notes: list[str] = []  # for the channel's memory, once the turn ends
     replaced_notes: list[str] = []  # the ids of those that they correct
+    schedules: list[Schedule] = []  # stored once the turn ends, too
     notices: list[str] = []  # for the asker, beneath the answer
     covered: bool | None = None  # by the documents; None where there are none, or nothing was looked up
     sources: tuple[Source, ...] = ()  # the passages that the answer rests on

@@ -198,6 +198,8 @@ class Rules:
             return Verdict("off", "the operator's THREADHAND_ALLOWED_TOOLS leaves it out", locked=True)
         if tool.unavailable:
             return Verdict("off", f"the operator must first {tool.unavailable}", locked=True)
+        if tool.needs_platform and self.where.platform == TERMINAL:
+            return Verdict("off", "it works only on Slack and Discord, not in a terminal", locked=True)
         if tool.needs_documents and not self.has_documents:
             return Verdict("off", "an admin must first add a document with `docs add`", locked=True)
         if found := self.find(f"tool:{tool.name}"):

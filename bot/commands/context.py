@@ -71,6 +71,7 @@ class CommandContext:
         """The command as a message from its author, whose name is filled in."""
         call = self.call
         message = Incoming(id=call.id, conversation=self.where, author=call.author, text="", files=call.files)
+        message = message.model_copy(update={"account": self.pool.accounts.get(self.where.platform, "")})
         return message if call.author.name else await self.surface.resolve_names(message)
 
     def origin(self, key: str, default: str) -> str:
@@ -133,6 +134,8 @@ class CommandContext:
             if result == "changed":
                 if "config:retention" in change.after:
                     await self._apply_retention(change.workspace)
+                if "paused" in change.after:
+                    await self._resume_schedules(change.workspace)
                 return
         raise Refused("Too many changes are being made at once. Please try again.")
 
@@ -148,6 +151,12 @@ class CommandContext:
         """Every room that may hold memory: of the workspace, or of this channel with its private threads."""
         rooms = await self.store.ledger.rooms(self.where)
         return [room for room in rooms if workspace or room.channel == self.where.channel]
+
+    async def _resume_schedules(self, workspace: bool) -> None:
+        """Where a pause still holds, the run finds that out and waits again."""
+        for room in await self.rooms(workspace=workspace):
+            if await self.store.schedules.resume(room):
+                self.pool.wake(room)
 
     async def _apply_retention(self, workspace: bool) -> None:
         for room in await self.rooms(workspace=workspace):

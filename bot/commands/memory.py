@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from bot.commands.context import CommandContext
+from bot.commands.schedules import cancel_all_of
 from bot.commands.table import argument, command
 from bot.commands.turns import stop_turn
 from bot.common.errors import Refused
@@ -79,8 +80,11 @@ async def clear(context: CommandContext) -> str:
 @command("forget me", unrestricted=True)
 async def forget_me(context: CommandContext) -> str:
     """Erase everything that you said to the bot in this workspace, for good"""
-    erased = await _erase(context, await context.rooms(workspace=True), context.call.author)
-    return f"I erased what you said to me in this workspace, with my answers: {erased}."
+    rooms = await context.rooms(workspace=True)
+    cancelled = await cancel_all_of(context, rooms)
+    erased = await _erase(context, rooms, context.call.author)
+    also = f" I also cancelled {count(cancelled, 'schedule')} of yours." if cancelled else ""
+    return f"I erased what you said to me in this workspace, with my answers: {erased}.{also}"
 
 
 async def _gaps_meant(context: CommandContext, what: str) -> list[Gap]:

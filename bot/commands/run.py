@@ -14,7 +14,7 @@ from bot.common.errors import Refused, StoreFull, StoreUnavailable
 from bot.messages import Incoming, Outcome, Record
 from bot.platform import CommandReply
 from bot.reply.markdown import escape_markdown
-from bot.reply.render import approval_view
+from bot.reply.render import approval_view, cancel_buttons
 from bot.store.memory import MemoryWrite
 from bot.store.runs import Runs
 from bot.tool import Tool
@@ -64,6 +64,7 @@ async def carry_out(context: CommandContext, pending: PendingRun) -> CommandRepl
 
     turn = Turn(
         context.services,
+        context.surface,
         pending.incoming,
         context.rules,
         pending.state,
@@ -83,7 +84,9 @@ async def carry_out(context: CommandContext, pending: PendingRun) -> CommandRepl
     ]
     text = "\n\n".join(filter(None, [outcome.answer, " · ".join(links)]))
     ok = outcome.status == "answered"
-    return CommandReply(text, ok=ok, files=outcome.files, private=not ok, outcome=outcome)
+    if buttons := cancel_buttons(outcome.schedules):
+        context.pool.wake(where)
+    return CommandReply(text, ok=ok, buttons=buttons, files=outcome.files, private=not ok, outcome=outcome)
 
 
 async def _until_stopped(runs: Runs, run: Incoming) -> None:

@@ -87,8 +87,14 @@ def outcome_view(outcome: Outcome) -> View:
     buttons: tuple[Button, ...] = (Button("Steps", f"steps --ref {outcome.ref}"),) if has_trace else ()
     if outcome.status == "answered":
         buttons += tuple(Button(label, f"vote {thumb} --ref {outcome.ref}") for label, thumb in _VOTES)
+    buttons += cancel_buttons(outcome.schedules)
     note, sources = " · ".join(labels), outcome.sources[:_SOURCES]
     return View(outcome.answer, note, sources, buttons, outcome.files, refusal=not has_trace)
+
+
+def cancel_buttons(ids: Sequence[str]) -> tuple[Button, ...]:
+    """For schedules."""
+    return tuple(Button(f"Cancel {id}" if len(ids) > 1 else "Cancel", f"schedule cancel {id}") for id in ids)
 
 
 def approval_view(approval: Approval, asker: Person, seconds: float) -> View:

@@ -71,6 +71,10 @@ class Writer:
         self._indicator: asyncio.Task[None] | None = None
         self._indicator_shown = bool(saved)
 
+    @property
+    def message_ids(self) -> list[str]:
+        return self._sent.message_ids
+
     def notify(self) -> None:
         self._changed.set()
 

@@ -74,6 +74,7 @@ class Look(NamedTuple):
     claims: list[Claim]
     more: bool  # whether others are due
     wait: float | None  # seconds until it needs another look; None if it holds nothing
+    schedule_wait: float | None  # seconds until its next schedule is due
 
 
 class Inbox:
@@ -104,9 +105,9 @@ class Inbox:
         """
         token, asked_at = secrets.token_hex(8), time.monotonic()
         arguments = (token, _ms(lease), batch, free, json.dumps(held), int(take_over), keys.part(account))
-        rows, more, wait = await self._run("inbox/claim", partition, *arguments)
+        rows, more, *waits = await self._run("inbox/claim", partition, *arguments)
         claims = [_claim(row, account, token, asked_at) for row in rows]
-        return Look(claims, bool(more), None if wait is None else wait / 1000)
+        return Look(claims, bool(more), *(None if wait is None else wait / 1000 for wait in waits))
 
     async def announce(self, partition: str) -> int:
         """Tells the other replicas that a partition has changed. Returns its new count of changes."""
@@ -177,6 +178,9 @@ class Inbox:
     async def withdraw(self, turn: Entry, person: Person) -> int:
         """Drops the person's messages that wait behind the thread's head. Returns how many."""
         return int(await self._on(turn.incoming, "withdraw", person.id))
+
+    async def join(self, thread_of: Incoming) -> None:
+        await self._on(thread_of.model_copy(update={"scheduled": None}), "join")
 
     async def set_muted(self, where: Conversation, *, muted: bool) -> None:
         await self._run("inbox/mute", keys.partition(where), keys.conversation(where), int(muted))

@@ -24,8 +24,9 @@ def conversation(where: Conversation) -> str:
 
 
 def queue(incoming: Incoming) -> str:
-    """Each account has its own queue in a thread."""
-    thread = conversation(incoming.conversation)
+    """Each account has its own queue in a thread, and each schedule has one."""
+    where, run = incoming.conversation, incoming.scheduled
+    thread = f"{channel(where)}:schedule-{run.schedule_id}" if run else conversation(where)
     return f"{thread}:{part(incoming.account)}" if incoming.account else thread
 
 

@@ -16,6 +16,7 @@ from bot.store.memory import Memory
 from bot.store.redis.database import Database
 from bot.store.redis.runner import Runner
 from bot.store.runs import Runs
+from bot.store.schedules import Schedules
 
 FORMAT_VERSION = 1
 # Longer than anything that the marker describes, and renewed by every running process.
@@ -37,6 +38,7 @@ class Store:
         self.settings = ChannelSettings(self._run)
         self.ledger = Ledger(self._run)
         self.runs = Runs(self._run)
+        self.schedules = Schedules(self._run)
 
     async def check_format(self) -> None:
         found = await self.database.call("GETEX", keys.FORMAT, "EX", _FORMAT_SECONDS)

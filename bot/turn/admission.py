@@ -35,6 +35,8 @@ class Admission:
 
     async def count_against_rate(self, *, is_question: bool) -> None:
         """Raises Refused. Messages with no mention have a second tally, which `refund` leaves as it is."""
+        if self.incoming.scheduled:  # schedules have limits of their own
+            return
         questions, seconds = self.rules.rate
         for tally in ("",) if self.incoming.addressed else ("|unaddressed", ""):
             if wait := await self.store.ledger.admit(

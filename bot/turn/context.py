@@ -46,10 +46,11 @@ class PromptBuilder:
         others = [remark for remark in remarks if remark.id not in answered]
         question = _with_files(incoming) or "(a mention with no text)"
         tools = [grant.tool for grant in self.rules.policy().grants.values()]
+        askers_zone = await self.surface.timezone_of(incoming.conversation, incoming.author)
         prompt = Prompt(
             system=system_prompt(self.rules.profile, self.rules.instructions, tools),
             question=said(incoming.author.label, question),
-            clock=clock(self.rules.timezone),
+            clock=clock(self.rules.timezone, askers_zone),
             preface="" if incoming.addressed else MAY_KEEP_OUT if incoming.overheard else MAY_DECLINE,
             dialogue=_dialogue(memory.thread, others, {r.id: r for r in remarks if r.edited}),
             notes=memory.notes,
@@ -71,6 +72,8 @@ class PromptBuilder:
         return memory, await self.services.memory_search(where, self.rules).related(question, memory)
 
     async def _read_thread(self) -> list[Remark]:
+        if self.incoming.scheduled:
+            return []
         try:
             return await READS.call(lambda: self.surface.read_thread(self.incoming), is_passing)
         except SurfaceError as error:

@@ -27,6 +27,8 @@ async def look_up(services: Services, rules: Rules, message: str) -> Match:
 
 def leaves_gap(incoming: Incoming, state: TurnState, *, declined: bool) -> bool:
     """Whether a turn's question went unanswered by the documents, and by every other tool."""
+    if incoming.scheduled:
+        return False
     if any(step.tool != DOCS_TOOL and step.status == "done" for step in state.steps.values()):
         return False
     return (incoming.overheard if declined else state.covered is False) and asks(incoming.text)

@@ -33,6 +33,7 @@ from bot.turn.documents import TurnDocuments
 from bot.turn.gaps import leaves_gap, look_up
 from bot.turn.gate import admits
 from bot.turn.metering import metered_model
+from bot.turn.scheduling import Scheduling
 from bot.turn.services import Services
 from bot.turn.summary import SUMMARISE_AT, summarise
 from bot.turn.thread_files import ThreadFiles
@@ -64,6 +65,7 @@ class Turn:
     """A caller hands `answer(...)` or `call_tool(...)` to `run`. Given an earlier `state`, it resumes."""
 
     services: Services
+    surface: Surface
     incoming: Incoming
     rules: Rules
     state: TurnState
@@ -96,11 +98,11 @@ class Turn:
             ending = None  # a tool let a cancellation of its own escape
         return await self.conclude(*(ending if isinstance(ending, tuple) else self.stopped()))
 
-    async def answer(self, surface: Surface, decide: Decide | None = None) -> Ending:
+    async def answer(self, decide: Decide | None = None) -> Ending:
         """Has the model answer. With `decide`, approvals are asked for on the spot."""
         while True:
             try:
-                return await self._attempt(self._converse(surface))
+                return await self._attempt(self._converse())
             except ApprovalNeeded as needed:
                 memory = self.services.store.memory
                 if await memory.erased_since(self.incoming, self.began_ms, self.state.recalled_ms):
@@ -121,7 +123,8 @@ class Turn:
         if self.is_question:
             await self._admission.refuse_if_spent()
 
-    async def _converse(self, surface: Surface) -> Ending:
+    async def _converse(self) -> Ending:
+        surface = self.surface
         # The rules may have changed while the question waited.
         if not await DELIVERY.call(
             lambda: admits(self.services, surface, self.incoming, self.rules), is_passing
@@ -169,8 +172,10 @@ class Turn:
     @property
     def _may_decline(self) -> bool:
         """Not once it has done something, or had somebody decide: they must learn what came of it."""
-        acted = self.state.notes or any(
-            step.began_side_effect or step.files for step in self.state.steps.values()
+        acted = (
+            self.state.notes
+            or self.state.schedules
+            or any(step.began_side_effect or step.files for step in self.state.steps.values())
         )
         return not (self.incoming.addressed or acted or self.decisions)
 
@@ -228,6 +233,7 @@ class Turn:
             outcome = outcome.model_copy(update={"answer": "", "files": ()})
             await self._admission.refund()
 
+        outcome = await self._scheduling.confirm(outcome, self.began_ms)
         await self._reload_rules()  # the retention may have changed meanwhile
         asked = self.incoming
         if (later := services.later_copies.get(asked.ref)) and later.edited:
@@ -241,7 +247,7 @@ class Turn:
         await self.commit(outcome, write)
 
         services.metrics.count_steps(outcome, self.rules.tools)
-        if outcome.usage.tokens or not (outcome.silent or outcome.status == "refused"):
+        if outcome.usage.tokens or not (outcome.silent or outcome.status == "refused" or asked.scheduled):
             if result := self._result(outcome):
                 services.metrics.questions.labels(asked.conversation.platform, result).inc()
             await services.store.ledger.count(self._payer, outcome, self.rules.tools, result)
@@ -264,6 +270,8 @@ class Turn:
     def _scope(self, memory: Recollection) -> Scope:
         context = LoopContext(
             incoming=self.incoming,
+            asked_at=self.began_ms / 1000,
+            surface=self.surface,
             state=self.state,
             policy=self._policy,
             model=lambda: metered_model(self.services, self.rules, self._payer, self._add_usage),
@@ -271,6 +279,7 @@ class Turn:
             save=self.save,
             show_progress=self.draft.show,
             load_attachment=self._load_attachment,
+            plan_schedule=self._scheduling.plan,
             attachments=self._thread_files.prompt.attachments if self._thread_files else memory.attachments,
             decisions=self.decisions,
             search_documents=lambda query: self._documents.search(query, self.rules),
@@ -282,6 +291,10 @@ class Turn:
     @cached_property
     def _documents(self) -> TurnDocuments:
         return TurnDocuments(self.services, self.incoming, self.state)
+
+    @property
+    def _scheduling(self) -> Scheduling:
+        return Scheduling(self.services.store, self.surface, self.incoming, self.state)
 
     @property
     def _admission(self) -> Admission:

@@ -20,6 +20,7 @@ from bot.telemetry.logs import turn_ref
 from bot.turn.services import Services
 from bot.turn.turn import Decide, Ending, Turn
 from bot.worker.lease import Lease
+from bot.worker.scheduled_run import RunOfSchedule
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +45,7 @@ class Job:
     releasing: bool = False  # once set, a lease that is gone was given up, not lost
     more_due: bool = False  # set as it ends: its thread has a message ready to claim
     task: asyncio.Task[Outcome | None] = field(init=False)  # the pool starts it
+    _scheduled: RunOfSchedule | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         self._inbox = self.services.store.inbox
@@ -54,6 +56,9 @@ class Job:
         """Returns None for a parked turn. Raises LeaseLost if another worker took it over."""
         claim, incoming = self.claim, self.claim.incoming
         turn_ref.set(incoming.ref)
+        if incoming.scheduled:
+            stored = await self.services.store.schedules.behind(claim)
+            self._scheduled = RunOfSchedule(self.services, self.surface, claim, incoming.scheduled, stored)
         if claim.attempts > _MOST_APOLOGIES:
             log.error("dropping a message whose apology cannot be delivered")
             return await self._finish(None, delivered=False)
@@ -81,13 +86,17 @@ class Job:
                 await turn.save()
                 await self._park(writer, needed.approval, turn.incoming.author)
                 return None
-        delivered = await writer.deliver(None if outcome.silent else outcome_view(outcome))
+        view = self._scheduled.view if self._scheduled else outcome_view
+        delivered = await writer.deliver(None if outcome.silent else view(outcome))
+        if self._scheduled:
+            await self._scheduled.follow(writer.message_ids)
         return await self._finish(outcome, delivered=delivered)
 
     async def _resume(self, writer: Writer) -> Turn:
         claim, inbox = self.claim, self._inbox
         return Turn(
             self.services,
+            self.surface,
             claim.incoming,
             await self.services.rules(claim.incoming.conversation),
             TurnState.model_validate_json(claim.saved.get("state") or "{}"),
@@ -109,18 +118,20 @@ class Job:
             return await turn.conclude("failed", Answer(text=f"{_GAVE_UP} (Reference {turn.incoming.ref})"))
         if self.stop.is_set() or "stop" in self.claim.saved:
             return await turn.conclude(*turn.stopped())
+        if self._scheduled and (ending := await self._scheduled.without_model(turn.rules)):
+            return await turn.conclude(*ending)
         async with writer.drafting(turn.draft.view):
             return await turn.run(self._try(turn), self.stop.wait())
 
     async def _try(self, turn: Turn) -> Ending:
         if self.claim.attempts < MOST_ATTEMPTS:
-            return await turn.answer(self.surface, self.decide)
+            return await turn.answer(self.decide)
         # A crash costs every turn in the process a try. Last tries run one at a time, and waiting does not
         # count as one, so that only the message that causes the crashes is given up on.
         await self._inbox.save_attempts(self.claim, MOST_ATTEMPTS - 1)
         async with self.last_tries:
             await self._inbox.save_attempts(self.claim, MOST_ATTEMPTS)
-            return await turn.answer(self.surface, self.decide)
+            return await turn.answer(self.decide)
 
     async def _park(self, writer: Writer, approval: Approval, asker: Person) -> None:
         seconds = self.services.settings.approval_seconds
@@ -133,7 +144,10 @@ class Job:
     async def _finish(self, outcome: Outcome | None, *, delivered: bool) -> Outcome | None:
         self.releasing = True
         silent = outcome is not None and outcome.silent and not self.claim.incoming.addressed
-        self.more_due = await self._inbox.finish(self.claim, delivered=delivered, silent=silent)
+        if self._scheduled:
+            await self._scheduled.finish(outcome, delivered=delivered)
+        else:
+            self.more_due = await self._inbox.finish(self.claim, delivered=delivered, silent=silent)
         platform = self.surface.platform
         status = outcome.status if outcome and delivered else "undelivered"
         seconds = max(time.time() - self.claim.accepted_ms / 1000, 0)

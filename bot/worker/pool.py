@@ -18,6 +18,7 @@ from bot.turn.services import Services
 from bot.turn.turn import Decide
 from bot.worker.adoption import Adoption
 from bot.worker.job import Job
+from bot.worker.timetable import Timetable
 from bot.worker.watch import SOON_SECONDS, Watch
 
 log = logging.getLogger(__name__)
@@ -38,6 +39,7 @@ class Pool:
         self._surfaces: dict[str, Surface] = {}  # by partition
         self.accounts: dict[str, str] = {}  # by platform
         self._watch = Watch(self._inbox, self._mark_due)
+        self._timetable = Timetable(services.store.schedules, self._watch.changed)
         self._adoption = Adoption(self._inbox, self.wake)
         self._jobs: dict[str, Job] = {}  # by the turn's ref
         self._due: dict[str, None] = {}  # partitions to claim from, as an ordered set
@@ -79,8 +81,10 @@ class Pool:
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            for loop in (self._claim_forever, self._renew_forever, self._watch.run, self._adoption.run):
-                tasks.create_task(loop())
+            tasks.create_task(self._claim_forever())
+            tasks.create_task(self._renew_forever())
+            for part in (self._watch, self._adoption, self._timetable):
+                tasks.create_task(part.run())
 
     async def attend(self, incoming: Incoming, surface: Surface, decide: Decide) -> Outcome | None:
         """Answers one accepted message here and now, for a surface that only this process can reach."""
@@ -148,7 +152,7 @@ class Pool:
         batch = 1 if self._busy else CLAIM_BATCH
         account = self.accounts[self._surfaces[partition].platform]
         try:
-            claims, more, wait = await self._inbox.claim(
+            claims, more, wait, schedule_wait = await self._inbox.claim(
                 partition, lease, free, held, account=account, take_over=take_over, batch=batch
             )
         except StoreUnavailable:
@@ -156,6 +160,7 @@ class Pool:
             self._watch.looked(partition, SOON_SECONDS)
             return
         self._watch.looked(partition, wait)
+        self._timetable.expect(partition, account, schedule_wait)
         for claim in claims:
             if self._draining:
                 await self._hand_over(claim)
@@ -192,7 +197,10 @@ class Pool:
 
     async def _run(self, job: Job) -> Outcome | None:
         try:
-            return await job.run()
+            outcome = await job.run()
+            if job.claim.incoming.scheduled or (outcome and outcome.schedules):  # the timetable has changed
+                self.wake(job.claim.incoming.conversation)
+            return outcome
         except LeaseLost:
             self._refund_attempt(job.claim)
         except Exception:

@@ -93,6 +93,10 @@ class FakePlatform(ABC):
         """The bot's messages that everyone in that thread can see, in order, without deleted ones."""
 
     @abstractmethod
+    def posts(self, sent: Sent) -> list[BotMessage]:
+        """The bot's messages in that channel itself, which are in no thread and answer nobody."""
+
+    @abstractmethod
     def told(self, user) -> list[BotMessage]:
         """What the bot has said to that person alone, in answer to commands."""
 

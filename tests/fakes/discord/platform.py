@@ -156,6 +156,10 @@ class FakeDiscord(FakePlatform):
         self._homes.update(shown)
         return [self.world.seen[id] for id in sorted(shown, key=int)]
 
+    def posts(self, sent):
+        messages, seen = self.world.channels[sent.channel_id].messages, self.world.seen
+        return [seen[id] for id, data in messages.items() if id in seen and not data.get("message_reference")]
+
     def told(self, user):
         told = self.world.told[USER_IDS[user]]
         self._homes.update(dict.fromkeys((message.id for message in told), self.world.dm(USER_IDS[user])))

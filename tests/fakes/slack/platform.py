@@ -211,6 +211,10 @@ class FakeSlack(FakePlatform):
             raise AssertionError(f"gave up waiting for answer {nth}; saw {self.replies(thread)}") from None
         return finished[nth - 1]
 
+    def posts(self, sent):
+        here = (posted for posted in self.state.messages.values() if posted.channel.id == sent.channel_id)
+        return [posted.seen for posted in here if posted.seen and posted.thread == posted.data["ts"]]
+
     def told(self, user):
         return self.private_replies.by_user[self.user_id(user)]
 

@@ -148,11 +148,16 @@ class WebApi:
         return {"url": f"{address}/link?ticket={self._slack.delivery.new_ticket()}"}
 
     def _post(self, arguments):
-        channel = self._channel(arguments["channel"])
+        user = self._state.users.get(arguments["channel"])  # a person's id stands for their DM with the bot
+        channel = (
+            self._state.channel("dm", "main", user["name"]) if user else self._channel(arguments["channel"])
+        )
         check_content(arguments)
         previews_off = arguments.get("unfurl_links") is False and arguments.get("unfurl_media") is False
         require(previews_off, "invalid_arguments", "link previews are on")
         posted = self._state.add_from_bot(channel, self._thread(channel, arguments), arguments)
+        if user:
+            self._slack.told(user["name"]).append(posted.seen)
         self._slack.changed(posted, posted.data)
         return {"channel": channel.id, "ts": posted.data["ts"], "message": posted.data}
 

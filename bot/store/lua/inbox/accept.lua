@@ -49,12 +49,5 @@ if is_full() then return 'full' end
 redis.call('SET', joined, called_in or id, 'EX', FOLLOWED)
 if account ~= '' then redis.call('SET', follower, account, 'EX', FOLLOWED) end
 if muted then redis.call('EXPIRE', prefix .. 'muted:' .. thread, FOLLOWED) end
-redis.call('XADD', queue_of(name), '*', 'message', message, 'author', author)
-redis.call('HINCRBY', prefix .. 'waiting', channel, 1)
-redis.call('HINCRBY', senders_of(name), author, 1)
-redis.call('SADD', prefix .. 'open:' .. channel, name)
-redis.call('ZADD', due_of(name), 'NX', place_in_line(name, author), name)  -- NX, so a live lease is not shortened
-for _, key in ipairs({queue_of(name), due_of(name), senders_of(name), prefix .. 'waiting', prefix .. 'open:' .. channel}) do
-  redis.call('EXPIRE', key, WEEK)
-end
+enqueue(name, message, author)
 return 'accepted'

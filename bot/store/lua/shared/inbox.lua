@@ -19,6 +19,7 @@ local function turn_of(name) return prefix .. 'turn:' .. name end
 local function senders_of(name) return prefix .. 'senders:' .. channel_of(name) end
 local function due_for(account) return prefix .. (account == '' and 'due' or account .. ':due') end
 local function due_of(name) return due_for(account_of(name)) end
+local function timetable_for(account) return due_for(account) .. ':timetable' end  -- see schedules.lua
 local function holds(name, token) return redis.call('HGET', turn_of(name), 'token') == token end
 local function entries_of(name) return redis.call('XRANGE', queue_of(name), '-', '+') end
 local function author_of(entry) return entry[2][4] or cjson.decode(entry[2][2]).author.id end
@@ -44,6 +45,18 @@ local function place_in_line(name, author)
   if account_of(name) == '' then return now end
   local waiting = tonumber(redis.call('HGET', senders_of(name), author) or 1)
   return now - HEAD_START - math.floor(HEAD_START / math.min(waiting, FLOOD + 1))  -- a flood takes turns by time
+end
+
+local function enqueue(name, message, author)
+  local channel = channel_of(name)
+  redis.call('XADD', queue_of(name), '*', 'message', message, 'author', author)
+  redis.call('HINCRBY', prefix .. 'waiting', channel, 1)
+  redis.call('HINCRBY', senders_of(name), author, 1)
+  redis.call('SADD', prefix .. 'open:' .. channel, name)
+  redis.call('ZADD', due_of(name), 'NX', place_in_line(name, author), name)  -- NX, so a live lease is not shortened
+  for _, key in ipairs({queue_of(name), due_of(name), senders_of(name), prefix .. 'waiting', prefix .. 'open:' .. channel}) do
+    redis.call('EXPIRE', key, WEEK)
+  end
 end
 
 local function wake_if_parked(name)

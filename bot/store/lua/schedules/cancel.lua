@@ -1,0 +1,2 @@
+--include schedules
+return remove_schedule(ARGV[1])

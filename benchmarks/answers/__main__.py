@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.answers import conversation, results, scenarios
 from benchmarks.answers.case import Case, Server
-from benchmarks.answers.public import read_problems
+from benchmarks.answers.public import read_problems, read_xquad
 from benchmarks.answers.report import report
 from bot.common.errors import SettingsError
 from bot.config import BUILTIN_MODEL, Settings
@@ -42,6 +42,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--gsm-rows", type=_count, default=30)
     add("--dates", type=Path, metavar="FILE", help="BIG-bench's date understanding, as .json")
     add("--date-rows", type=_count, default=20)
+    add("--xquad", type=Path, metavar="FILE", help="XQuAD, asked with and without its articles as documents")
+    add("--xquad-rows", type=_count, default=30)
     add("--skip", type=_count, default=0, help="pass over so many rows of each set, to draw other problems")
     add("--parallel", type=_count, default=1, help="cases at a time")
     add("--report", action="store_true", help="score what is in the folder, and ask nothing")
@@ -51,13 +53,18 @@ def _parser() -> argparse.ArgumentParser:
 def _plan(options: argparse.Namespace) -> dict[str, list[Case]]:
     """Only the public problems go to every contender, since the rest need Threadhand's tools and memory."""
     public: list[Case] = []
-    for path, count in ((options.gsm, options.gsm_rows), (options.dates, options.date_rows)):
+    own = [*scenarios.CASES, *conversation.CASES]
+    for cases, read, path, count in (
+        (public, read_problems, options.gsm, options.gsm_rows),
+        (public, read_problems, options.dates, options.date_rows),
+        (own, read_xquad, options.xquad, options.xquad_rows),
+    ):
         try:
-            public += read_problems(path, count, options.skip) if path else []
+            cases += read(path, count, options.skip) if path else []
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise SettingsError(f"{path} cannot be read as a set of problems: {error!r}") from None
     # Cases with the same tools go together, so that the server's prompt cache hits.
-    every = sorted([*scenarios.CASES, *conversation.CASES, *public], key=lambda case: tuple(case.extra_tools))
+    every = sorted([*own, *public], key=lambda case: tuple(case.extra_tools))
     plan = {
         name: [
             case

@@ -45,6 +45,7 @@ class Case:
     earlier: Sequence[str] = ()  # asked first, in the same channel
     extra_tools: Sequence[str] = ()  # offered besides the default ones
     faults: Mapping[str, str] = field(default_factory=dict)  # "fail" or "empty", by web service
+    documents: Mapping[str, str] = field(default_factory=dict)  # added first: each text by its file's name
 
     @property
     def id(self) -> str:

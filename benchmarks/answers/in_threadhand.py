@@ -11,6 +11,7 @@ from unittest.mock import patch
 from adapters.terminal.screen import SilentScreen
 from adapters.terminal.surface import TerminalSurface
 from benchmarks.answers.case import MODEL_CALLS, OUTPUT_TOKENS, WAIT_SECONDS, Attempt, Case, Contender, Server
+from benchmarks.search.session import add_documents
 from bot.agent.context import Approval, Decision
 from bot.channel.rules import TERMINAL
 from bot.commands.table import CommandCall
@@ -69,6 +70,8 @@ async def _converse(core: Core, case: Case) -> Attempt:
         reply = await core.command(CommandCall(secrets.token_hex(8), where, _ASKER, command))
         if not reply.ok:
             raise RuntimeError(f"{command}: {reply.text}")
+    if case.documents:
+        await add_documents(core, where, case.documents)
     earlier = [await _ask(core, where, question) for question in case.earlier]
     return (await _ask(core, where, case.question)).model_copy(update={"earlier": earlier})
 
@@ -89,7 +92,7 @@ async def _ask(core: Core, where: Conversation, question: str) -> Attempt:
         answer=outcome.answer,
         error="" if outcome.status == "answered" else f"the turn {outcome.status}",
         steps=outcome.steps,
-        sources=[source.url for source in outcome.sources],
+        sources=[source.url or source.title for source in outcome.sources],
         approvals=len(approvals),
         model_calls=sum(map(bool, calls)),
         input_tokens=outcome.usage.input_tokens,

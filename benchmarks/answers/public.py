@@ -2,12 +2,14 @@
 
 import json
 import random
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
-from benchmarks.answers.case import Case
+from benchmarks.answers.case import Case, Rule
 from benchmarks.answers.rules import ends_in_date, ends_in_number
+from benchmarks.search import xquad
 
 
 def read_problems(path: Path, count: int, skip: int = 0) -> Sequence[Case]:
@@ -16,6 +18,30 @@ def read_problems(path: Path, count: int, skip: int = 0) -> Sequence[Case]:
     cases = _word_problems(text) if path.suffix == ".jsonl" else _date_problems(text)
     random.Random(0).shuffle(cases)
     return cases[skip : skip + count]
+
+
+def read_xquad(path: Path, count: int, skip: int = 0) -> Sequence[Case]:
+    """Each question twice: in a channel that has all the articles, and in one that has none."""
+    articles, questions = xquad.read(path)
+    return [
+        Case(suite, asked.id, asked.text, [_holds(asked.answers)], documents=documents)
+        for suite, documents in (("xquad-documents", articles), ("xquad-no-documents", {}))
+        for asked in questions[skip : skip + count]
+    ]
+
+
+def _holds(answers: Sequence[str]) -> Rule:
+    """Whether the words of a labelled answer stand together in the reply, articles and punctuation aside."""
+
+    def plain(text: str) -> str:
+        words = re.findall(
+            r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+", re.sub(r"(?<=\d),(?=\d{3})", "", text.casefold())
+        )
+        return f" {' '.join(word for word in words if word not in ('a', 'an', 'the'))} "
+
+    return lambda attempt: (
+        "" if any(plain(each) in plain(attempt.answer) for each in answers) else f"lacks {answers[0]!r}"
+    )
 
 
 def _word_problems(text: str) -> list[Case]:

@@ -13,9 +13,9 @@ _NO_TOPIC = re.compile(
     |plus|minus|times|divided|multiplied|squared|cubed|square\ root|sqrt|power|percent
     |sum|equals?|calculate|compute|x
     |hallo|moin|servus|guten?|morgen|tag|abend|danke?|vielen|bitte|tschüss
-    |geht'?s?|ja|nein|mal|geteilt|ergibt|prozent)\b
+    |geht'?s?|ist|sind|ja|nein|mal|geteilt|ergibt|prozent)\b
     |[你您]们?好吗?|大家好|[早晚]上好|谢谢你?|多谢|再见|好的|你是谁|等于几?|[乘除]以?|[加减是](?=\s*(?:\d|多少))
-    |(?<![^\W\d_\u3400-\u9fff])\d[\d.,]*(?![^\W\d_\u3400-\u9fffx])x?""",
+    |(?<![^\W\d_\u3400-\u9fff])\d[\d.,]*(?:x\d+)*(?![^\W\d_\u3400-\u9fff])""",
     re.IGNORECASE | re.VERBOSE,
 )
 _FOLLOW_UP = re.compile(

@@ -45,6 +45,7 @@ class CommandReply:
     private: bool = True  # False: harmless in the open, where a platform has no private reply at hand
     replaces: bool = False  # takes the place of the private reply whose button was pressed
     outcome: Outcome | None = None  # of a command that ran a tool
+    interim: int = 0  # numbers the words of progress that come before the reply itself
     fallback: str = ""  # what to say in the open if a private reply cannot reach the person
 
 

@@ -174,6 +174,7 @@ class DiscordSurface:
 
 
 def _messages(reply: CommandReply, key: str, footer: str = "") -> Iterator[Outgoing]:
+    key += f"-p{reply.interim}" if reply.interim else ""  # Discord drops a message whose key it has seen
     for number, (page, files) in enumerate(render.reply_messages(reply, footer), 1):
         yield Outgoing(f"{key}-{number}", render.content(page), page.buttons, files)
 

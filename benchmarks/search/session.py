@@ -1,7 +1,8 @@
 """Adds and searches documents with the commands that a person would give."""
 
 import secrets
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+import time
+from collections.abc import AsyncIterator, Awaitable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -61,3 +62,9 @@ async def search(core: Core, where: Conversation, query: str) -> str:
     """What the tool gives a model."""
     reply = await give(core, where, f"run docs {query}")
     return reply.outcome.steps[0].output if reply.outcome else ""
+
+
+async def milliseconds(work: Awaitable[object]) -> float:
+    began = time.perf_counter()
+    await work
+    return (time.perf_counter() - began) * 1000

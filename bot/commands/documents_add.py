@@ -1,6 +1,7 @@
 """`docs add`: reads files or a page, stores the text, and only then swaps it in."""
 
 import asyncio
+import itertools
 import logging
 import re
 import secrets
@@ -123,9 +124,12 @@ class _Adding:
 
     async def report_progress(self) -> None:
         await asyncio.sleep(FIRST_PROGRESS_SECONDS)
-        while not self.context.call.name:  # a native command has the platform's own busy sign
+        if self.context.call.name:  # a native command has the platform's own busy sign
+            return
+        for number in itertools.count(1):
+            progress = CommandReply(f"Still {self._doing}…", private=False, interim=number)
             with suppress(SurfaceError):
-                await self.context.surface.tell(self.message, CommandReply(f"Still {self._doing}…"))
+                await self.context.surface.tell(self.message, progress)
             await asyncio.sleep(_PROGRESS_SECONDS)
 
     async def _read(self, files: Sequence[FileRef], replaces: bool) -> Content:

@@ -6,6 +6,7 @@ Each of the three has its own index, so channels share the larger ones and never
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from bot.common.documents import Document, Passage
@@ -95,28 +96,21 @@ class DocumentSearch:
             return
         wanted = set(collection.contents)
         await index.update(removed=[entry for entry in index.ids if entry.rpartition("#")[0] not in wanted])
-        whole = True
-        for key in collection.contents:
-            if f"{key}#0" not in index.ids:
-                if blob := await self.store.read(key):
-                    await index.update(await in_thread(self._entries, key, blob))
-                whole = whole and bool(blob)
-        index.version = version if whole else None
-
-    def _entries(self, key: str, blob: bytes) -> list[Entry[_Item]]:
-        content = Content.unpack(blob)
-        vectors = content.vectors if content.embedding_model == self.embedding_model else b""
-        excerpts = list(_excerpts(content.documents, content.url))
-        count = len(excerpts)
-        return [
-            Entry(
-                f"{key}#{number}",
-                excerpt.text,
-                _Item(excerpt, vectors, count),
-                sys.getsizeof(excerpt.passage.text) + len(vectors) // count,
-            )
-            for number, excerpt in enumerate(excerpts)
+        missing = [key for key in collection.contents if f"{key}#0" not in index.ids]
+        added = [
+            self._entries(key, await in_thread(Content.unpack, blob))
+            for key in missing
+            if (blob := await self.store.read(key))
         ]
+        await index.update(chain.from_iterable(added))
+        index.version = version if len(added) == len(missing) else None
+
+    def _entries(self, key: str, content: Content) -> Iterator[Entry[_Item]]:
+        vectors = content.vectors if content.embedding_model == self.embedding_model else b""
+        total = sum(len(document.passages) for document in content.documents)
+        for number, excerpt in enumerate(_excerpts(content.documents, content.url)):
+            size = sys.getsizeof(excerpt.passage.text) + len(vectors) // total
+            yield Entry(f"{key}#{number}", excerpt.text, _Item(excerpt, vectors, total), size)
 
 
 async def embed_texts(texts: Sequence[str], embed: Embed) -> bytes:

@@ -19,6 +19,7 @@ _HAN = re.compile("[\u3400-\u9fff]")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 _WORD = re.compile(r"[^\W_]+")
 _SAMPLE_CHARACTERS = 300
+_SHORT_WORD = 5  # letters. Most stop words have no more, and asking about every word is slow
 _LONGEST_WORD = 80  # bytes
 _QUERY_CHARACTERS = 2000
 _QUERY_WORDS = 64
@@ -44,7 +45,7 @@ def language_of(text: str) -> str:
     # Another language needs a lead of two, since "door", "hat" and "come" are stop words somewhere.
     votes = Counter(english=1)
     for word in words:
-        for language in _stop_word_in(word):
+        for language in _stop_word_in(word) if len(word) <= _SHORT_WORD else ():
             votes[language] += 1 if word.isascii() else 2
     return max(_LANGUAGES, key=votes.__getitem__)
 

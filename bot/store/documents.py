@@ -4,9 +4,10 @@ So a swap is atomic and has a history, and the settings that a turn reads anyway
 """
 
 import json
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from gzip import GzipFile
+from io import BytesIO
 from typing import cast
 
 from bot.common.documents import Document, Passage, Skipped
@@ -58,22 +59,25 @@ class Content:
         )
 
     def pack(self) -> bytes:
-        """A line of JSON for each document, so that no one call holds the GIL for long."""
-        head = (self.skipped, self.url, self.embedding_model)
-        lines = [json.dumps(line).encode() for line in (head, *self.documents)]
-        return zlib.compress(b"\n".join([*lines, b"", self.vectors]), level=1)
+        """A line of JSON for each document, so that no call holds the GIL long or copies the whole text."""
+        with GzipFile(fileobj=(blob := BytesIO()), mode="wb", compresslevel=1) as file:
+            for line in ((self.skipped, self.url, self.embedding_model), *self.documents):
+                file.write(json.dumps(line).encode() + b"\n")
+            file.write(b"\n" + self.vectors)
+        return blob.getvalue()
 
     @classmethod
     def unpack(cls, blob: bytes) -> "Content":
-        lines, _, vectors = zlib.decompress(blob).partition(b"\n\n")
-        (skipped, url, model), *rows = (json.loads(line) for line in lines.split(b"\n"))
-        documents = [
-            Document(
-                name, title, [Passage(t, tuple(h), place) for t, h, place in passages], pages, tuple(notes)
-            )
-            for name, title, passages, pages, notes in rows
-        ]
-        return cls(documents, [Skipped(*file) for file in skipped], url, model, vectors)
+        with GzipFile(fileobj=BytesIO(blob)) as file:
+            skipped, url, model = json.loads(file.readline())
+            documents = [_document(line) for line in iter(file.readline, b"\n")]
+            return cls(documents, [Skipped(*each) for each in skipped], url, model, file.read())
+
+
+def _document(line: bytes) -> Document:
+    name, title, rows, pages, notes = json.loads(line)
+    passages = [Passage(text, tuple(headings), place) for text, headings, place in rows]
+    return Document(name, title, passages, pages, tuple(notes))
 
 
 class Documents:

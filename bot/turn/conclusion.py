@@ -14,7 +14,7 @@ from bot.messages import File, Outcome, Source, Status, TracedStep
 from bot.reply.markdown import escape_markdown, outside_code
 from bot.reply.split import close_fence
 
-_NOT_STORED = "(This service's terms do not allow its results to be stored.)"
+_NOT_STORED = "(This tool's results are not stored.)"
 _CUT_SHORT = "This answer was cut short at the model's output limit."
 _LINK = re.compile(r"\[([^\]\n]{0,300})\]\((https?://(?:[^\s()]|\([^\s()]*\))+)\)|<?(https?://[^\s<>`]+)>?")
 _PREVIEW_CHARACTERS = 1500

@@ -9,9 +9,12 @@ async def test_an_admin_adds_a_file_and_only_its_channel_is_answered_from_it(cha
     files = {"handbook.md": HANDBOOK.read_bytes()}
     assert "Only an admin" in (await chat.command("docs add", user="bob", files=files)).text
     monkeypatch.setattr(documents_add, "FIRST_PROGRESS_SECONDS", 0)
-    await chat.say("/docs add", user="ada", files=files)
-    for expected in ("Still reading", "is added in this channel"):
-        await eventually(lambda text=expected: [told for told in chat.told("ada") if text in told.text])
+    sent = await chat.say("/docs add", user="ada", files=files)
+
+    def heard():
+        return " ".join(message.text for message in (*chat.replies(sent), *chat.told("ada")))
+
+    await eventually(lambda: "Still reading" in heard() and "is added in this channel" in heard())
 
     model.script("Employees get 28 days.", "I don't know.")
     assert "handbook.md › Vacation" in (await ask(chat, VACATION)).footer

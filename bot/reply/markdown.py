@@ -55,7 +55,7 @@ def outside_code(text: str, rewrite: Rewrite) -> str:
     """Applies `rewrite` to each stretch of text that is neither fenced nor inline code."""
     if "`" not in text and "~~~" not in text:
         return rewrite(text)
-    return _rewritten(text, _code_ranges(text), rewrite, lambda code: code)
+    return _rewritten(text, code_ranges(text), rewrite, lambda code: code)
 
 
 def tables_as_text(markdown: str) -> str:
@@ -68,15 +68,15 @@ def tables_as_text(markdown: str) -> str:
     )
 
 
-def _rewritten(text: str, code_ranges: Iterator[tuple[int, int]], prose: Rewrite, code: Rewrite) -> str:
+def _rewritten(text: str, ranges: Iterator[tuple[int, int]], prose: Rewrite, code: Rewrite) -> str:
     pieces, position = [], 0
-    for start, end in code_ranges:
+    for start, end in ranges:
         pieces += [prose(text[position:start]), code(text[start:end])]
         position = end
     return "".join([*pieces, prose(text[position:])])
 
 
-def _code_ranges(text: str) -> Iterator[tuple[int, int]]:
+def code_ranges(text: str) -> Iterator[tuple[int, int]]:
     position = 0
     for block in find_blocks(text):
         block_start = position

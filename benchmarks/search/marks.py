@@ -23,7 +23,11 @@ _SENTENCE = re.compile(r".+?(?:(?<=[a-zäöüß)]{3})\.(?= [A-ZÄÖÜ])|。|$)",
 _NUMBER = re.compile(r"(?<![A-Za-z\d])\d+(?:[.,]\d+)*")
 _THOUSANDS = re.compile(r"(?<![\d.,])(?:[1-9]\d{0,2}(?:[,.]\d{3})+|[1-9]\d{4,})(?![.,]?\d)")
 _QUOTE_SIGNS = {"en": ['""', "“”"], "de": ["„“", "»«", '""'], "zh": ["“”", "「」"]}
-_LEADS = {"en": "The article says (page 3): ", "de": "Im Artikel steht (Seite 3): ", "zh": "文中写道（第3页）："}
+_LEADS = {
+    "en": "The article says (page 3): ",
+    "de": "Im Artikel steht (Seite 3): ",
+    "zh": "文中写道（第3页）：",
+}
 _PERCENT = {"en": " percent", "de": " Prozent", "zh": "％"}
 _FULL_WIDTH = str.maketrans("0123456789", "０１２３４５６７８９")
 

@@ -5,6 +5,8 @@ from collections.abc import Collection
 
 from pydantic import ValidationError
 
+NOT_IN_FILE = "Not in the file:"  # opens a line of search words, which the answer check must pass over
+
 
 def one_line(text: str, limit: int) -> str:
     line = " ".join(text[: limit * 4].split())

@@ -58,7 +58,9 @@ def _draws_on(answer: str, files: Sequence[Attachment]) -> bool:
 def _results(state: TurnState) -> Iterator[Evidence]:
     """What tools found. An agent's reply is a model's claim, so only the steps inside it count."""
     for path, step in state.steps.items():
-        if step.status == "done" and not any(f"{inner}/".startswith(f"{path}/") for inner in state.transcripts):
+        if step.status == "done" and not any(
+            f"{inner}/".startswith(f"{path}/") for inner in state.transcripts
+        ):
             yield _result(step)
 
 

@@ -13,6 +13,7 @@ from bot.model.tokens import estimate_tokens
 from bot.store.ledger import Payer
 from bot.turn.metering import metered_model
 from bot.turn.services import Services
+from bot.verify.check import split_marked
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +40,8 @@ async def summarise(services: Services, payer: Payer) -> None:
         lines: list[str] = []
         for exchange in work.exchanges[:-_STILL_IN_PROMPT]:
             question = said(exchange.author.label, one_line(exchange.question, 500))
-            lines.append(f"{question}\nAssistant: {one_line(exchange.answer, 200)}")
+            answer, _ = split_marked(exchange.answer[:1000])  # a summary would lose the mark
+            lines.append(f"{question}\nAssistant: {one_line(answer, 200)}")
             room -= estimate_tokens(lines[-1])
             if room <= 0:
                 break

@@ -30,6 +30,7 @@ from bot.turn.admission import Admission, refuse_if_paused
 from bot.turn.conclusion import build_outcome, storable, without_invented_links
 from bot.turn.context import PromptBuilder, complete
 from bot.turn.documents import TurnDocuments
+from bot.turn.evidence import checked
 from bot.turn.gaps import leaves_gap, look_up
 from bot.turn.gate import admits
 from bot.turn.metering import metered_model
@@ -148,6 +149,7 @@ class Turn:
             answer = await self._ask_again(memory, prompt) or Answer(text=_NOTHING_TO_SAY)
         answer.text = without_invented_links(answer.text, self.state, prompt.text)
         answer.text = await self._documents.cite(answer.text, prompt, self.rules)
+        answer = await checked(answer, self.state, prompt, self.incoming.id, self.rules.timezone)
         if self.rules.listen == "questions" and self._may_decline and await self._admission.is_muted():
             return "declined", Answer(text="")  # a person has answered meanwhile
         self._is_gap = leaves_gap(self.incoming, self.state, declined=False)

@@ -116,7 +116,9 @@ def _amount(found: re.Match[str], written: list[Decimal]) -> Figure:
 
 def _is_large_count(written: str, value: Decimal) -> bool:
     """A small count in words is mostly the writer's own, and "hundred" or 千万 alone a figure of speech."""
-    vague = re.fullmatch(r"[百千万萬亿億].?|[^十百千万萬亿億]{2}|hund\w{3}|t\w{2,3}s[ae]nd|dozen|dutzend", written)
+    vague = re.fullmatch(
+        r"[百千万萬亿億].?|[^十百千万萬亿億]{2}|hund\w{3}|t\w{2,3}s[ae]nd|dozen|dutzend", written
+    )
     return (value > 10 or value != int(value)) and not vague
 
 

@@ -10,7 +10,9 @@ from bot.verify.figure import Figure
 
 _SHORTEST_QUOTATION = 3  # words. Fewer are a term or a name; two Chinese characters count as a word
 
-_ADDRESS = r"https?://[^\s<>\"”）。，]+|(?<![\w.+-])[\w.+-]{1,64}@[\w.-]+|<[@#!][^<>\n]{1,100}>|<t:\d+(?::\w)?>"
+_ADDRESS = (
+    r"https?://[^\s<>\"”）。，]+|(?<![\w.+-])[\w.+-]{1,64}@[\w.-]+|<[@#!][^<>\n]{1,100}>|<t:\d+(?::\w)?>"
+)
 _LINK = re.compile(rf"\[[^\[\]\n]{{0,300}}\]\((?:[^\s()]|\([^\s()]*\))+(?: \"[^\"\n]*\")?\)|{_ADDRESS}")
 _PLACE = r"\d{1,4}(?:\.\d{1,3}){0,4}(?!\d)"
 _NUMBERING = rf"^[ \t>]*+(?:#+ +{_PLACE}|(?:[-+] +)?\d{{1,3}}(?:[.)](?= )|、))"
@@ -84,7 +86,7 @@ def find_figures(text: str) -> list[Figure]:
 
 
 def simplified(text: str) -> str:
-    """In lower case, with plain digits, dashes and spaces, and no emphasis. Each character keeps its place."""
+    """In lower case, with plain digits, dashes and spaces, and no emphasis. Positions stay the same."""
     return _WIDE_COMMA.sub(",", text).translate(_SIMPLE).lower()
 
 

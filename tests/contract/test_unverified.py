@@ -34,5 +34,7 @@ async def test_an_attached_document_is_a_source_while_answers_draw_on_it(chat, b
 
 
 async def test_an_answer_with_no_sources_is_left_alone(chat, bot, model):
-    model.script(Call("calculator", expression="2 + 2"), 'It is 4. In 1949 Orwell wrote "two and two make five".')
+    model.script(
+        Call("calculator", expression="2 + 2"), 'It is 4. In 1949 Orwell wrote "two and two make five".'
+    )
     assert MARK not in (await ask(chat, "Two and two?")).text

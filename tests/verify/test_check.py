@@ -128,7 +128,17 @@ def test_any_number_is_held_by_itself_and_not_by_a_longer_one():
 
 def test_any_text_only_gains_marks_and_holds_itself():
     chance = random.Random(2)
-    pieces = [*"0125 ,.:-/%\n\"'“”*`>[]()½万十点月日年İıſ٣²", "am", "May ", "million", "one", "und", "ten", "ß", "th"]
+    pieces = [
+        *"0125 ,.:-/%\n\"'“”*`>[]()½万十点月日年İıſ٣²",
+        "am",
+        "May ",
+        "million",
+        "one",
+        "und",
+        "ten",
+        "ß",
+        "th",
+    ]
     for _ in range(1500):
         text = "".join(chance.choices(pieces, k=chance.randrange(30)))
         result = checked(text, "")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from bot.common.threads import checkpoint
+from bot.common.wording import NOT_IN_FILE
 from bot.tool import ToolError, ToolResult
 from tools.data.limits import MODEL_CHARACTERS
 from tools.data.words import stem, telling, words
@@ -34,7 +35,7 @@ def check_part(part: int, parts: int) -> None:
 def read_part(text: str, part: int) -> ToolResult:
     parts = list(split(text, MODEL_CHARACTERS))
     check_part(part, len(parts))
-    return ToolResult(f"Part {part} of {len(parts)}:\n{parts[part - 1]}")
+    return ToolResult(f"Part {part} of {len(parts)}:\n{parts[part - 1]}", evidence=True)
 
 
 def search_text(text: str, query: str) -> ToolResult:
@@ -61,5 +62,5 @@ def search_text(text: str, query: str) -> ToolResult:
     if len(passages) > _PASSAGES_SHOWN:
         blocks.append(f"These are the best {_PASSAGES_SHOWN} of {len(passages):,} passages.")
     if absent := [word for word in wanted if not counts[word]]:
-        blocks.insert(0, f"Not in the file: {', '.join(absent)}.")
-    return ToolResult("\n\n".join(blocks))
+        blocks.insert(0, f"{NOT_IN_FILE} {', '.join(absent)}.")
+    return ToolResult("\n\n".join(blocks), evidence=True)

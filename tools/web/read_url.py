@@ -123,7 +123,9 @@ def _part(document: _Document, offset: int) -> ToolResult:
     lines = [document.title, web_link(document.url), text[offset:end].strip()]
     if end < length:
         lines.append(f"[Characters {offset} to {end} of {length}. To read on, call again with offset={end}.]")
-    return ToolResult("\n".join(filter(None, lines)), sources_of([Hit(document.title, document.url)]))
+    return ToolResult(
+        "\n".join(filter(None, lines)), sources_of([Hit(document.title, document.url)]), evidence=True
+    )
 
 
 def _end_of_part(text: str, start: int) -> int:

@@ -32,7 +32,7 @@ class Hit:
 
 
 def listing(hits: Sequence[Hit]) -> ToolResult:
-    return ToolResult("\n\n".join(map(str, hits)), sources_of(hits))
+    return ToolResult("\n\n".join(map(str, hits)), sources_of(hits), evidence=True)
 
 
 def sources_of(hits: Iterable[Hit]) -> tuple[Source, ...]:

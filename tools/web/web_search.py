@@ -35,6 +35,8 @@ def web_search_tool(settings: Settings, client: WebClient) -> Tool:
         # A page that the answer box quotes is cited under its own title.
         titled = {source.url: source for source in sources_of(pages)}
         result = listing([answer, *pages] if answer else pages)
-        return ToolResult(result.text, tuple(titled.get(source.url, source) for source in result.sources))
+        return ToolResult(
+            result.text, tuple(titled.get(source.url, source) for source in result.sources), evidence=True
+        )
 
     return web_search

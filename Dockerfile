@@ -10,7 +10,7 @@ WORKDIR /source
 
 # The dependencies come first, so that a change to the source does not install them again.
 COPY pyproject.toml requirements.lock ./
-RUN /opt/uv/bin/uv pip install --requirements pyproject.toml --extra mcp --constraints requirements.lock
+RUN /opt/uv/bin/uv pip install --requirements pyproject.toml --extra mcp --extra otel --constraints requirements.lock
 COPY . .
 RUN /opt/uv/bin/uv pip install --no-deps .
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 
 class Record(BaseModel):
@@ -241,6 +241,34 @@ class TracedStep(Record):
     steps: tuple["TracedStep", ...] = ()
 
 
+SpanKind = Literal["stage", "model", "embeddings", "tool"]
+
+
+def _is_none(value: object) -> bool:
+    return value is None
+
+
+class Span(BaseModel, defer_build=True):
+    """A stretch of a turn's time. A turn lists its spans as they begin."""
+
+    kind: SpanKind
+    name: str
+    start_ms: int  # since the message was accepted
+    ms: int = 0
+    parent: int | None = Field(default=None, exclude_if=_is_none)  # its position in that list
+    error: str = Field(default="", exclude_if=lambda error: not error)  # a word, never a message
+    first_token_ms: int | None = Field(default=None, exclude_if=_is_none)
+    usage: Usage | None = Field(default=None, exclude_if=_is_none)
+    # Only for traces, and never stored.
+    finish_reason: str = Field(default="", exclude=True)
+    input: Any = Field(default=None, exclude=True)
+    output: Any = Field(default=None, exclude=True)
+
+    @property
+    def end_ms(self) -> int:
+        return self.start_ms + self.ms
+
+
 class Outcome(Record, WithFiles):
     status: Status
     answer: str
@@ -248,6 +276,7 @@ class Outcome(Record, WithFiles):
     sources: tuple[Source, ...] = ()
     usage: Usage = Usage()
     ref: str = ""
+    spans: tuple[Span, ...] = ()
     schedules: tuple[str, ...] = ()  # the ids of those that it made
     unverified: tuple[str, ...] = ()  # quotations and figures that no source holds
 

@@ -26,6 +26,7 @@ _OURS = (
     "BRAVE_",
     "SEARXNG_",
     "OPEN_METEO_",
+    "OTEL_",
 )
 for _name in list(os.environ):
     if _name.upper().endswith("_PROXY") or _name.startswith(_OURS):

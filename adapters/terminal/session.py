@@ -168,7 +168,7 @@ def _unquoted(path: str) -> str:
 
 
 def as_json(outcome: Outcome) -> str:
-    fields: dict[str, Any] = outcome.model_dump(mode="json", exclude={"files"})
+    fields: dict[str, Any] = outcome.model_dump(mode="json", exclude={"files", "spans"})
     if texts := [file for file in outcome.files if file.media_type.startswith(("text/", "application/json"))]:
         fields["file"] = {"name": texts[0].name, "content": texts[0].content.decode(errors="replace")}
     if outcome.files:

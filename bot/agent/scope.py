@@ -4,7 +4,6 @@ import asyncio
 import hashlib
 import json
 import logging
-import time
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -22,6 +21,7 @@ from bot.common.redaction import clean
 from bot.common.wording import duration, one_line
 from bot.messages import Attachment, Source
 from bot.model.protocol import ModelError
+from bot.telemetry.timeline import rename_span, timed
 from bot.tool import Tool, ToolContext, ToolError, ToolResult
 
 log = logging.getLogger(__name__)
@@ -99,9 +99,22 @@ class Scope:
         if earlier and earlier.input == step.input:
             step.ms, step.defaults = earlier.ms, earlier.defaults
         self.turn.show_progress()
-        began = time.monotonic()
         try:
-            _record(step, await work(replace(self, path=path)), self.turn.state)
+            with timed("tool", label) as span:
+                span.input = step.input
+                await replace(self, path=path)._attempt(step, work)
+                span.output = step.output if step.storable else None
+                span.error = "" if step.ok else step.status
+        finally:
+            step.ms += span.ms
+            self.turn.show_progress()
+        if step.began_side_effect:
+            await self.turn.save()
+        return step
+
+    async def _attempt(self, step: Step, work: Callable[["Scope"], Awaitable[ToolResult]]) -> None:
+        try:
+            _record(step, await work(self), self.turn.state)
         except ApprovalNeeded:
             step.status = "waiting"
             raise
@@ -112,22 +125,17 @@ class Scope:
         except ToolError as error:
             step.end("failed", _tidy(str(error)))
         except (Exception, SystemExit) as error:
-            log.exception("tool crashed", extra={"tool": label})
+            log.exception("tool crashed", extra={"tool": step.tool})
             step.end(
                 "failed", f"The tool crashed ({type(error).__name__}; reference {self.turn.incoming.ref})."
             )
-        finally:
-            step.ms += round((time.monotonic() - began) * 1000)
-            self.turn.show_progress()
-        if step.began_side_effect:
-            await self.turn.save()
-        return step
 
     async def _run_tool(self, name: str, given: Mapping[str, Any]) -> ToolResult:
         step = self.turn.state.steps[self.path]
         policy = await self.turn.policy()
         grants = self.grants(policy)
         if name not in grants:
+            rename_span("unknown")  # the model wrote this name, so it may quote anything
             offered = ", ".join(grants) or "none"
             raise ToolError(f"No tool named {one_line(name, 64)} is enabled here. The tools are: {offered}.")
         grant = grants[name]

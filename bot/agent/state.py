@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from bot.messages import Message, Source, StepStatus, Usage, WithFiles
+from bot.messages import Message, Source, Span, StepStatus, Usage, WithFiles
 from bot.schedules.schedule import Schedule
 
 
@@ -64,6 +64,7 @@ class TurnState(BaseModel):
     steps: dict[str, Step] = {}
     rounds: int = 0  # model replies that called tools, on all paths together
     usage: Usage = Usage()
+    spans: list[Span] = []
     recalled_ms: int = 0  # when it first read the memory; what was erased later may be in its messages
     notes: list[str] = []  # for the channel's memory, once the turn ends
     replaced_notes: list[str] = []  # the ids of those that they correct

@@ -1,6 +1,7 @@
 """The doctor's checks of Redis, the tools and the model."""
 
 import asyncio
+import os
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -17,6 +18,7 @@ from bot.messages import Conversation, Incoming, Message, Person, ToolSchema
 from bot.model.catalog import Catalog
 from bot.model.protocol import ModelError, ModelFault, ModelRequest, Unseen
 from bot.platform import Finding, Level
+from bot.telemetry.otel_settings import trace_settings
 from bot.tool import NoOptions, Tool
 from tools.calculator import calculator
 
@@ -60,6 +62,21 @@ async def check_redis(settings: Settings) -> list[Finding]:
     if policy != "noeviction":
         return [Finding("fault", "Redis", f"it evicts keys when full ({policy}), which loses messages", mend)]
     return [Finding("ok", "Redis", database.description)]
+
+
+async def check_traces() -> list[Finding]:
+    try:
+        if (wanted := trace_settings(os.environ)) is None:
+            return []
+    except SettingsError as error:
+        return [Finding("warning", "Traces", "none are sent", str(error))]
+    from bot.telemetry.otel import collector_answers
+
+    if not await asyncio.to_thread(collector_answers):
+        mend = "Check OTEL_EXPORTER_OTLP_ENDPOINT (HTTP, usually port 4318) and OTEL_EXPORTER_OTLP_HEADERS."
+        return [Finding("warning", "Traces", f"the collector at {wanted.host} does not take them", mend)]
+    text = "with" if wanted.with_content else "without"
+    return [Finding("ok", "Traces", f"sent to {wanted.host}, {text} message text")]
 
 
 async def check_tools(settings: Settings, toolkit: Toolkit) -> list[Finding]:

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 from pkgutil import resolve_name
 
 from adapters.terminal.screen import printable
-from bot.cli.checks import check_model, check_redis, check_tools
+from bot.cli.checks import check_model, check_redis, check_tools, check_traces
 from bot.cli.environment import load_settings
 from bot.cli.platforms import PLATFORMS, enabled_platforms
 from bot.common.errors import SettingsError
@@ -41,6 +41,8 @@ async def _findings(settings: Settings, warnings: list[str]) -> AsyncIterator[Fi
     if not warnings:
         yield Finding("ok", "Settings", "all valid")
     for finding in await check_redis(settings):  # first, since importing an SDK can outlast its timeout
+        yield finding
+    for finding in await check_traces():
         yield finding
     for findings in await asyncio.gather(*(_check_platform(name, settings) for name in PLATFORMS)):
         for finding in findings:

@@ -16,6 +16,7 @@ from bot.common.redaction import register_secret
 from bot.common.text import decode
 from bot.common.wording import nearest
 from bot.config import BUILTIN_MODEL, Settings
+from bot.telemetry.otel_settings import trace_secrets
 
 VARIABLES = tuple(field.alias or name for name, field in AllSettings.model_fields.items())
 
@@ -40,6 +41,7 @@ def load_settings(*, half_set_up: bool = False) -> tuple[Settings, list[str]]:
     for name in VARIABLES:  # SDKs read some of these too, and would take an empty one at its word
         if not _tidy(os.environ.get(name, "")):
             os.environ.pop(name, None)
+    os.environ.update({name: _tidy(value) for name, value in os.environ.items() if name.startswith("OTEL_")})
     warnings += [*_misspelt(os.environ), *_misnamed(saved, os.environ)]
     try:
         return settings_from(os.environ, half_set_up=half_set_up), warnings
@@ -60,6 +62,8 @@ def settings_from(environment: Mapping[str, str], *, half_set_up: bool = False) 
     for name, value in environment.items():
         if _OTHER_SECRET.fullmatch(f"{name}={value}"):
             register_secret(value)
+    for secret in trace_secrets(environment):
+        register_secret(secret)
     if not half_set_up and (conflicts := list(_conflicts(settings))):
         raise SettingsError("\n".join(conflicts))
     return settings

@@ -74,10 +74,14 @@ async def carry_out(context: CommandContext, pending: PendingRun) -> CommandRepl
         is_question=False,
     )
     stop = _until_stopped(context.store.runs, pending.incoming)
-    try:
-        outcome = await turn.run(turn.call_tool(pending.tool, pending.arguments), stop)
-    except ApprovalNeeded as needed:
-        return await _ask(context, pending, needed.approval, turn.began_ms)
+    with context.services.timeline(pending.incoming) as timeline:
+        timeline.resume(pending.state.spans)
+        try:
+            outcome = await turn.run(turn.call_tool(pending.tool, pending.arguments), stop)
+        except ApprovalNeeded as needed:
+            timeline.outcome = "parked"
+            return await _ask(context, pending, needed.approval, turn.began_ms)
+        timeline.outcome = outcome.status
     links = [
         f"[{escape_markdown(source.title)}](<{source.url}>)" if source.url else escape_markdown(source.title)
         for source in outcome.sources

@@ -8,6 +8,7 @@ from bot.agent.context import Decision
 from bot.commands.context import CommandContext
 from bot.commands.run import PendingRun, carry_out
 from bot.commands.table import argument, command
+from bot.commands.timings import seconds, timeline_table
 from bot.common.errors import Refused
 from bot.common.wording import count, dollars, one_line
 from bot.messages import File, Outcome, Person, walk
@@ -55,7 +56,7 @@ async def steps(
     format: Literal["text", "json"] = argument("json sends the full trace as a file", "text"),
     ref: str = argument("The turn's reference id; without it, the last answer", "", flag=True),
 ) -> CommandReply:
-    """Show what ran for the last answer, with tokens and cost"""
+    """Show what ran for the last answer, with times, tokens and cost"""
     where = context.where.model_copy(update={"thread": context.thread})
     outcome = await context.store.memory.outcome(where, ref, context.rules.retention)
     if outcome is None:
@@ -132,4 +133,7 @@ def _describe(outcome: Outcome) -> str:
     cost = "cost unknown" if usage.cost_usd is None else dollars(usage.cost_usd)
     totals = f"{count(usage.input_tokens, 'token')} in, {usage.output_tokens:,} out · {cost}"
     ran = code_block("\n".join(lines)) if lines else "No tools ran."
+    if outcome.spans:  # older outcomes have none
+        ran += f"\n{code_block(timeline_table(outcome.spans))}"
+        totals = f"{seconds(max(span.end_ms for span in outcome.spans))} in all · {totals}"
     return f"{ran}\n{totals} · reference {inline_code(outcome.ref)}"

@@ -16,6 +16,7 @@ from bot.model.metering import Account
 from bot.model.pricing import Tariff, TokenCounts, look_up
 from bot.model.protocol import ModelError
 from bot.model.tokens import estimate_tokens
+from bot.telemetry.timeline import timed
 
 if TYPE_CHECKING:
     from bot.model.openai_client import OpenAIClient
@@ -69,11 +70,11 @@ class Embedder:
             await account.reserve(hold_id, self._usage(estimate))
             renewing = asyncio.create_task(account.renew(hold_id))
         try:
-            reply = await asyncio.to_thread(
-                _parse, await client.embed(self.name, texts, _CALL_SECONDS), len(texts)
-            )
-            counts = TokenCounts.reported(reply.usage or {}, "prompt_tokens", "completion_tokens")
-            usage = self._usage(counts.input if counts else estimate)
+            with timed("embeddings", self.name) as span:
+                body = await client.embed(self.name, texts, _CALL_SECONDS)
+                reply = await asyncio.to_thread(_parse, body, len(texts))
+                counts = TokenCounts.reported(reply.usage or {}, "prompt_tokens", "completion_tokens")
+                span.usage = usage = self._usage(counts.input if counts else estimate)
             return [row.embedding for row in sorted(reply.data, key=lambda row: row.index)]
         except asyncio.CancelledError:
             usage = self._usage(estimate)

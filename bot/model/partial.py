@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import time
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,6 +43,7 @@ class PartialReply:
         self.hit_output_limit = False
         self.notice = ""
         self.thinking = ThinkFilter(starts_thinking=starts_thinking)
+        self.first_token_at: float | None = None
         self._sink = sink
         self._guard = CallGuard()
         self._written: list[str] = []
@@ -75,6 +77,8 @@ class PartialReply:
         return estimate_tokens("".join(self._written + [call.name + call.arguments for call in self.calls]))
 
     def show(self) -> None:
+        if self.first_token_at is None and (self.calls or any(self._written)):
+            self.first_token_at = time.monotonic()
         if not self._unfiltered:
             return
         text = self.thinking.feed("".join(self._unfiltered))

@@ -22,6 +22,7 @@ class ModelReply:
     usage: Usage  # estimated where the provider reports none
     hit_output_limit: bool = False  # the text is cut short; calls that were cut are left out
     notice: str = ""  # for the asker, beneath the text
+    first_token_at: float | None = None  # of text, reasoning or a call, by time.monotonic()
 
 
 class TextSink(Protocol):

@@ -77,7 +77,8 @@ class RemoteModel:
         if reply.thinking.started_thinking or (message.content and not reply.hit_output_limit):
             self._starts_thinking = reply.thinking.started_thinking
         await self.complete_listing(last_try=True)  # the server may have been down when we started
-        return ModelReply(message, self._usage(request, reply), reply.hit_output_limit, reply.notice)
+        usage = self._usage(request, reply)
+        return ModelReply(message, usage, reply.hit_output_limit, reply.notice, reply.first_token_at)
 
     async def _send_adapting(self, request: ModelRequest, reply: PartialReply) -> None:
         """Sends the request. If the server refuses a parameter, changes that and sends it again."""

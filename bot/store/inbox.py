@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, cast
 from urllib.parse import unquote
 
 from bot.common.limits import WAITING_PER_THREAD
-from bot.messages import Conversation, Incoming, Person
+from bot.messages import Conversation, Incoming, Person, Span
 from bot.store import keys
 from bot.store.redis.database import Argument
 from bot.store.redis.runner import Runner, as_mapping
@@ -61,6 +61,11 @@ class Claim(Entry):
         return {
             name.removeprefix(prefix): value for name, value in self.saved.items() if name.startswith(prefix)
         }
+
+    def noting(self, delivery: Span | None) -> tuple[str, ...]:
+        """The arguments of `note_delivery` in lua/shared/inbox.lua."""
+        item = keys.item(self.incoming.conversation, keys.item_id(self.incoming, self.accepted_ms))
+        return (item, delivery.model_dump_json()) if delivery else ()
 
 
 @dataclass(frozen=True)
@@ -159,9 +164,12 @@ class Inbox:
         """Leaves the turn to whoever claims it next. Returns whether it is due now."""
         return bool(await self._fenced(claim, "release", int(parked)))
 
-    async def finish(self, claim: Claim, *, delivered: bool = True, silent: bool = False) -> bool:
+    async def finish(
+        self, claim: Claim, *, delivered: bool = True, silent: bool = False, delivery: Span | None = None
+    ) -> bool:
         """Removes the message. Returns whether another waits behind it."""
-        return bool(await self._fenced(claim, "finish", claim.incoming.ref, int(delivered), int(silent)))
+        arguments = (claim.incoming.ref, int(delivered), int(silent))
+        return bool(await self._fenced(claim, "finish", *arguments, *claim.noting(delivery)))
 
     async def refund_attempt(self, lost: Claim) -> None:
         """Says that this try ended in a takeover, not in a crash."""

@@ -48,6 +48,15 @@ def room(where: Conversation) -> str:
     return f"{partition(where)}room:{channel(where)}:{part(where.thread) if where.private else ''}:"
 
 
+def item_id(incoming: Incoming, began_ms: int) -> str:
+    """Of a turn's exchange or steps. The ids of its notes and files start with it."""
+    return f"{began_ms:013d}-{incoming.ref}"
+
+
+def item(where: Conversation, id: str) -> str:
+    return f"{room(where)}item:{id}"
+
+
 def workspace(where: Conversation) -> str:
     """The prefix of a workspace's settings, budgets and usage."""
     return f"th:{{{where.platform}:{part(where.governing_workspace)}}}:"

@@ -8,7 +8,18 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
-from bot.messages import Attachment, Conversation, Exchange, Gap, Incoming, Note, Outcome, Person, Remark
+from bot.messages import (
+    Attachment,
+    Conversation,
+    Exchange,
+    Gap,
+    Incoming,
+    Note,
+    Outcome,
+    Person,
+    Remark,
+    Span,
+)
 from bot.store import keys
 from bot.store.redis.database import Argument
 from bot.store.redis.runner import Runner, as_mapping
@@ -61,7 +72,7 @@ class MemoryWrite:
     def __init__(self, incoming: Incoming, began_ms: int, retention: float, recalled_ms: int = 0) -> None:
         """Nothing is kept after an erase of the message itself, or of memory read since `recalled_ms`."""
         self._incoming = incoming
-        self._id = f"{began_ms:013d}-{incoming.ref}"
+        self._id = keys.item_id(incoming, began_ms)
         self._at = began_ms / 1000
         self._thread = keys.part(incoming.conversation.thread)
         self._trace_tags = ["trace", f"trace:{self._thread}", f"ref:{incoming.ref}"]
@@ -115,7 +126,7 @@ class MemoryWrite:
         tags = ["file", f"files:{self._thread}", _file_tag(self._incoming.conversation, attachment.name)]
         item_id = f"{self._id}-file{number:02d}"
         self._add(item_id, tags, attachment.model_dump_json(), content)
-        return f"{keys.room(self._incoming.conversation)}item:{item_id}"
+        return keys.item(self._incoming.conversation, item_id)
 
     def add_waiting_run(self, approval_id: str, data: str) -> None:
         self._add(f"{self._id}-run", [f"run:{approval_id}"], data)
@@ -203,7 +214,12 @@ class Memory:
         """The outcome with this reference, or else the last in the thread, or else in the channel."""
         last = f"trace:{keys.part(where.thread)}" if where.thread else "trace"
         found = await self._newest(where, f"ref:{keys.part(ref)}" if ref else last, "blob", retention)
-        return Outcome.model_validate_json(found) if found else None
+        if not found:
+            return None
+        outcome = Outcome.model_validate_json(found)
+        if delivery := await self._newest(where, f"ref:{outcome.ref}", "delivery", retention):
+            return outcome.model_copy(update={"spans": (*outcome.spans, Span.model_validate_json(delivery))})
+        return outcome
 
     async def waiting_run(self, where: Conversation, approval_id: str, retention: float) -> bytes | None:
         return await self._newest(where, f"run:{keys.part(approval_id)}", "data", retention)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, cast
 
 from bot.common.limits import SCHEDULES_PER_CHANNEL, SCHEDULES_PER_PERSON
-from bot.messages import Conversation
+from bot.messages import Conversation, Span
 from bot.schedules.schedule import Schedule
 from bot.store import keys
 from bot.store.inbox import Claim, LeaseLost
@@ -72,12 +72,15 @@ class Schedules:
             arguments += [keys.queue(run), stored.due_ms, next_ms, run.model_dump_json()]
         await self._run("schedules/move", partition, *arguments)
 
-    async def finish(self, run: Claim, result: RunResult, *, ends: bool) -> None:
+    async def finish(
+        self, run: Claim, result: RunResult, *, ends: bool, delivery: Span | None = None
+    ) -> None:
         """In place of `Inbox.finish`. With `ends`, the schedule goes too."""
         incoming = run.incoming
         assert incoming.scheduled
         arguments = (keys.queue(incoming), run.token, result, incoming.scheduled.due_ms, int(ends))
-        if await self._run("schedules/finish", keys.partition(incoming.conversation), *arguments) is None:
+        partition = keys.partition(incoming.conversation)
+        if await self._run("schedules/finish", partition, *arguments, *run.noting(delivery)) is None:
             raise LeaseLost
 
     async def _on(self, schedule: Schedule, script: str, *arguments: Argument) -> Any:

@@ -55,6 +55,7 @@ def build_outcome(state: TurnState, ref: str, status: Status, answer: Answer) ->
         sources=(*state.sources, *_sources(state.steps.values())),
         usage=state.usage,
         ref=ref,
+        spans=tuple(state.spans),
         unverified=answer.unverified,
         files=files,
     )

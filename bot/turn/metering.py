@@ -14,23 +14,29 @@ from bot.model.embeddings import Embed
 from bot.model.metering import MeteredModel
 from bot.model.protocol import Model
 from bot.model.retry import FallbackModel, RetryingModel
+from bot.model.tracing import TracingModel
 from bot.store.ledger import Payer
+from bot.telemetry.timeline import timed
 from bot.turn.admission import out_of, refuse_if_paused
 from bot.turn.services import Services
 
 _WAIT_FOR_HOLDS = Retry(first=0.02, longest=0.5, seconds=120)
+_NOTICEABLE_MS = 100
 
 
 async def metered_model(
     services: Services, rules: Rules, payer: Payer, on_usage: Callable[[Usage], None] = lambda _: None
 ) -> Model:
-    """The channel's model, with retries and the fallback. Each try is metered by itself."""
+    """The channel's model, with retries and the fallback. Each try is metered and timed by itself."""
     refuse_if_paused(rules)
     account = _LedgerAccount(services, rules, payer, on_usage)
-    model = RetryingModel(MeteredModel(await services.models.get(rules.model), account))
-    if fallback := await services.models.fallback():
-        return FallbackModel(model, RetryingModel(MeteredModel(fallback, account)))
-    return model
+    with timed("stage", "load model", shortest_ms=_NOTICEABLE_MS):
+        first, fallback = await services.models.get(rules.model), await services.models.fallback()
+
+    def wrapped(model: Model) -> Model:
+        return RetryingModel(MeteredModel(TracingModel(model), account))
+
+    return FallbackModel(wrapped(first), wrapped(fallback)) if fallback else wrapped(first)
 
 
 def metered_embed(
@@ -74,7 +80,8 @@ class _LedgerAccount:
                 )
 
         try:
-            await _WAIT_FOR_HOLDS.call(attempt, lambda error: isinstance(error, _BudgetHeld))
+            with timed("stage", "budget", shortest_ms=_NOTICEABLE_MS):
+                await _WAIT_FOR_HOLDS.call(attempt, lambda error: isinstance(error, _BudgetHeld))
         except asyncio.CancelledError:
             await self.settle(hold_id, Usage())  # the hold may have been taken just now
             raise

@@ -1,5 +1,6 @@
 """What workers and commands share within one process."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -19,6 +20,7 @@ from bot.search.memory import MemorySearch
 from bot.store.channel_settings import StoredSettings
 from bot.store.store import Store
 from bot.telemetry.metrics import Metrics
+from bot.telemetry.timeline import Exporter, Timeline
 from bot.tool import ToolError
 
 
@@ -30,6 +32,7 @@ class Services:
     models: Catalog
     folders: Folders
     embedder: Embedder | None
+    traces: Exporter | None = None
     metrics: Metrics = field(default_factory=Metrics)
     background: BackgroundTasks = field(default_factory=BackgroundTasks)
     indexes: IndexCache = field(default_factory=IndexCache)
@@ -50,6 +53,16 @@ class Services:
 
     def turn_seconds(self, rules: Rules) -> float:
         return self.settings.turn_seconds or (1200 if rules.model == BUILTIN_MODEL else 300)
+
+    def timeline(self, incoming: Incoming | None, accepted_ms: int = 0) -> AbstractContextManager[Timeline]:
+        """Times what runs inside it, and then passes that to the metrics and the traces."""
+        timeline = Timeline(incoming, keeps_content=bool(self.traces and self.traces.with_content))
+        return timeline.recording(self._report, accepted_ms)
+
+    def _report(self, timeline: Timeline) -> None:
+        self.metrics.count_model_calls(timeline.spans[timeline.first :])
+        if self.traces:
+            self.traces.export(timeline)
 
     async def _blob(self, where: Conversation, name: str) -> bytes:
         content = await self.store.settings.blob(where, name)

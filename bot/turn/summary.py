@@ -49,8 +49,9 @@ async def summarise(services: Services, payer: Payer) -> None:
         text = f"Summary so far:\n{as_data(work.summary)}\n\nNew exchanges:\n{as_data(exchanges)}"
         messages = [Message(role="system", content=_INSTRUCTIONS), Message(role="user", content=text)]
         output = min(services.settings.max_output_tokens, model.context_tokens // 4, 2000)
-        async with asyncio.timeout(services.turn_seconds(rules)):
-            reply = await model.complete(ModelRequest(messages, (), output), Unseen())
+        with services.timeline(None):
+            async with asyncio.timeout(services.turn_seconds(rules)):
+                reply = await model.complete(ModelRequest(messages, (), output), Unseen())
     except (ModelError, Refused, TimeoutError) as error:
         log.info("summary put off: %s", error.for_log(log) if isinstance(error, ModelError) else repr(error))
         return

@@ -25,6 +25,7 @@ from bot.reply.render import Draft
 from bot.reply.silence import MUST_ANSWER, spoken
 from bot.store.ledger import Payer
 from bot.store.memory import MemoryWrite, Recollection
+from bot.telemetry.timeline import timed
 from bot.tool import ToolError
 from bot.turn.admission import Admission, refuse_if_paused
 from bot.turn.conclusion import build_outcome, storable, without_invented_links
@@ -110,7 +111,8 @@ class Turn:
                     return "stopped", Answer(text=_ERASED)  # a waiting turn would keep the erased text stored
                 if decide is None:
                     raise
-                self.decisions[needed.approval.id] = await decide(needed.approval)
+                with timed("stage", "approval"):
+                    self.decisions[needed.approval.id] = await decide(needed.approval)
 
     async def call_tool(self, name: str, arguments: Mapping[str, Any]) -> Ending:
         """Calls one tool with no model in front of it."""
@@ -135,11 +137,12 @@ class Turn:
             return "declined", Answer(text="")
         await self._admit()
         self.draft.show()  # not before admission, so that a refusal is a single post
-        self.incoming = await surface.resolve_names(await complete(self.services, surface, self.incoming))
-        self.draft.speaker = said(self.incoming.author.label, "")
-        builder = PromptBuilder(self.services, surface, self.incoming, self.rules, self.state)
-        prompt, memory, self._thread_files = await builder.build(self.began_ms)
-        await self._documents.add_to(prompt, self.rules, await self._query())
+        with timed("stage", "context"):
+            self.incoming = await surface.resolve_names(await complete(self.services, surface, self.incoming))
+            self.draft.speaker = said(self.incoming.author.label, "")
+            builder = PromptBuilder(self.services, surface, self.incoming, self.rules, self.state)
+            prompt, memory, self._thread_files = await builder.build(self.began_ms)
+            await self._documents.add_to(prompt, self.rules, await self._query())
         self._summary_due = memory.unsummarised >= SUMMARISE_AT
         answer = await self._ask(memory, prompt)
         if answer is None and self._may_decline:

@@ -9,7 +9,7 @@ from functools import partial
 
 from bot.agent.context import Approval, ApprovalNeeded
 from bot.agent.state import Answer, TurnState
-from bot.messages import Outcome, Person
+from bot.messages import Outcome, Person, Span
 from bot.platform import Surface
 from bot.reply.pacing import Pacing
 from bot.reply.render import approval_view, outcome_view
@@ -17,6 +17,7 @@ from bot.reply.writer import Writer
 from bot.store import keys
 from bot.store.inbox import Claim
 from bot.telemetry.logs import turn_ref
+from bot.telemetry.timeline import Timeline, timed
 from bot.turn.services import Services
 from bot.turn.turn import Decide, Ending, Turn
 from bot.worker.lease import Lease
@@ -45,6 +46,7 @@ class Job:
     releasing: bool = False  # once set, a lease that is gone was given up, not lost
     more_due: bool = False  # set as it ends: its thread has a message ready to claim
     task: asyncio.Task[Outcome | None] = field(init=False)  # the pool starts it
+    _timeline: Timeline = field(init=False)
     _scheduled: RunOfSchedule | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
@@ -54,8 +56,12 @@ class Job:
 
     async def run(self) -> Outcome | None:
         """Returns None for a parked turn. Raises LeaseLost if another worker took it over."""
+        turn_ref.set(self.claim.incoming.ref)
+        with self.services.timeline(self.claim.incoming, self.claim.accepted_ms) as self._timeline:
+            return await self._run()
+
+    async def _run(self) -> Outcome | None:
         claim, incoming = self.claim, self.claim.incoming
-        turn_ref.set(incoming.ref)
         if incoming.scheduled:
             stored = await self.services.store.schedules.behind(claim)
             self._scheduled = RunOfSchedule(self.services, self.surface, claim, incoming.scheduled, stored)
@@ -77,6 +83,7 @@ class Job:
             outcome = Outcome.model_validate_json(claim.saved["outcome"])
         else:
             turn = await self._resume(writer)
+            self._timeline.resume(turn.state.spans, self._waited_for)
             if claim.follows_undelivered and not await self._can_reply(turn, writer):
                 log.warning("dropping a message in a thread that takes no replies")
                 return await self._finish(None, delivered=False)
@@ -87,10 +94,19 @@ class Job:
                 await self._park(writer, needed.approval, turn.incoming.author)
                 return None
         view = self._scheduled.view if self._scheduled else outcome_view
-        delivered = await writer.deliver(None if outcome.silent else view(outcome))
+        with timed("stage", "delivery") as delivery:
+            delivered = await writer.deliver(None if outcome.silent else view(outcome))
         if self._scheduled:
             await self._scheduled.follow(writer.message_ids)
-        return await self._finish(outcome, delivered=delivered)
+        return await self._finish(outcome, delivered=delivered, delivery=delivery)
+
+    @property
+    def _waited_for(self) -> str:
+        if self.claim.attempts > 1:
+            return "takeover"
+        if "approval" in self.claim.saved:
+            return "approval"
+        return "takeover" if "state" in self.claim.saved else "queue"
 
     async def _resume(self, writer: Writer) -> Turn:
         claim, inbox = self.claim, self._inbox
@@ -139,17 +155,22 @@ class Job:
         await writer.deliver(approval_view(approval, asker, seconds))
         self.releasing = True
         self.more_due = await self._inbox.release(self.claim, parked=True)
+        self._timeline.outcome = "parked"
         log.info("turn parked", extra={"tool": approval.tool})
 
-    async def _finish(self, outcome: Outcome | None, *, delivered: bool) -> Outcome | None:
+    async def _finish(
+        self, outcome: Outcome | None, *, delivered: bool, delivery: Span | None = None
+    ) -> Outcome | None:
         self.releasing = True
         silent = outcome is not None and outcome.silent and not self.claim.incoming.addressed
         if self._scheduled:
-            await self._scheduled.finish(outcome, delivered=delivered)
+            await self._scheduled.finish(outcome, delivered=delivered, delivery=delivery)
         else:
-            self.more_due = await self._inbox.finish(self.claim, delivered=delivered, silent=silent)
+            self.more_due = await self._inbox.finish(
+                self.claim, delivered=delivered, silent=silent, delivery=delivery
+            )
         platform = self.surface.platform
-        status = outcome.status if outcome and delivered else "undelivered"
+        status = self._timeline.outcome = outcome.status if outcome and delivered else "undelivered"
         seconds = max(time.time() - self.claim.accepted_ms / 1000, 0)
         self.services.metrics.count_turn(platform, status, seconds)
         tokens = outcome.usage.tokens if outcome else 0

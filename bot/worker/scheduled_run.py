@@ -9,7 +9,7 @@ from bot.channel.access import Access
 from bot.channel.rules import Rules
 from bot.common.limits import SCHEDULE_FAILURES
 from bot.common.wording import one_line
-from bot.messages import Outcome, ScheduledRun
+from bot.messages import Outcome, ScheduledRun, Span
 from bot.platform import DELIVERY, CommandReply, Surface, SurfaceError, is_passing
 from bot.reply.markdown import escape_markdown
 from bot.reply.render import View, cancel_buttons, outcome_view
@@ -63,7 +63,7 @@ class RunOfSchedule:
             return replace(view, text=text, note=note, buttons=(*view.buttons, *cancel))
         return View(text, f"Reminder {schedule.id}", buttons=cancel, notify=schedule.owner)
 
-    async def finish(self, outcome: Outcome | None, *, delivered: bool) -> None:
+    async def finish(self, outcome: Outcome | None, *, delivered: bool, delivery: Span | None) -> None:
         result, ends = self._result(outcome, delivered), False
         if self.stored:
             schedule = self.stored.schedule
@@ -79,7 +79,7 @@ class RunOfSchedule:
             ends = is_last or bool(reason)
             if reason:
                 await self._tell_owner(schedule, reason)
-        await self.services.store.schedules.finish(self.claim, result, ends=ends)
+        await self.services.store.schedules.finish(self.claim, result, ends=ends, delivery=delivery)
 
     def _result(self, outcome: Outcome | None, delivered: bool) -> RunResult:
         if outcome is None or not delivered:

@@ -2,6 +2,7 @@
 --include schedules
 local name, result, run_due, ends = ARGV[1], ARGV[3], ARGV[4], ARGV[5] == '1'
 if not holds(name, ARGV[2]) then return false end
+note_delivery(ARGV[6], ARGV[7])
 remove_head(name)
 local schedule = schedule_of(name)
 local due = redis.call('HGET', schedule, 'due')

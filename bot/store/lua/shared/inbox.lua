@@ -108,6 +108,11 @@ local function remove_head(name)
   return 0
 end
 
+-- Delivery ends after the outcome was stored, so its timing is added to the item, unless that has been erased.
+local function note_delivery(item, span)
+  if item and redis.call('EXISTS', item) == 1 then redis.call('HSET', item, 'delivery', span) end
+end
+
 -- Gives an account a conversation that a release with no accounts left. Says whether it moved.
 local function adopt(thread, name)
   local score = redis.call('ZSCORE', due_of(thread), thread)

@@ -1,5 +1,5 @@
 -- One audience's memory. Under a room's prefix:
---   item:ID   a hash of `data` and `blob`, which expires by itself. ID starts with its time in milliseconds
+--   item:ID   a hash of `data`, `blob` and `delivery`, which expires by itself. ID starts with its time in ms
 --   index     a sorted set of "TAG ID", read by range. Tags name a kind, thread or author, and in older data
 --             also hashed words, which nothing reads and which go with their item
 --   tags      each ID's tags, so that it can be taken out of the index

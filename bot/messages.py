@@ -277,7 +277,7 @@ class Outcome(Record, WithFiles):
     usage: Usage = Usage()
     ref: str = ""
     spans: tuple[Span, ...] = ()
-    schedules: tuple[str, ...] = ()  # the ids of those that it made
+    schedules: tuple[str, ...] = Field((), exclude_if=lambda ids: not ids)  # the ids of those that it made
     unverified: tuple[str, ...] = ()  # quotations and figures that no source holds
 
     @property

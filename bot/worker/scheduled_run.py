@@ -43,7 +43,11 @@ class RunOfSchedule:
         if rules.find("paused") and "reply" not in self.claim.saved:
             return "declined", _NOTHING
         schedule = self.stored.schedule
-        access = Access(self.services.settings, rules, self.surface, schedule.place)
+        settings = self.services.settings
+        served = settings.allowed_workspaces
+        if served and schedule.place.governing_workspace not in served:
+            return "refused", _NOTHING
+        access = Access(settings, rules, self.surface, schedule.place)
         ruling = await DELIVERY.call(lambda: access.check(schedule.owner, absent=True), is_passing)
         if not ruling.answered:
             return "refused", _NOTHING

@@ -70,6 +70,7 @@ TOUR = [
     ("undo", {}, "resumed the bot"),
     ("memory show", {}, "1 exchange"),
     ("memory forget", {"what": "Hello"}, "I erased this"),
+    ("schedule list", {}, "chedules"),
     ("forget me", {}, "I erased"),
     ("memory clear", {}, "is erased"),
 ]
@@ -82,6 +83,7 @@ def as_typed(name, arguments):
 def test_the_tour_leaves_no_command_out():
     commands = (*CORE_COMMANDS, *definition_commands({}))
     toured = [*(name for name, _, _ in TOUR), "mute", "unmute"]  # those need a thread: see test_quiet.py
+    toured += ["schedule cancel", "schedule run"]  # and these an id: see test_schedules.py
     assert sorted(toured) == sorted(c.name for c in commands if not c.hidden)
 
 

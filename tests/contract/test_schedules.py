@@ -205,7 +205,7 @@ async def test_repeated_failures_stop_it_and_its_owner_is_told(chat, bot, model,
     assert "no schedules" in (await chat.command("schedule list")).text
 
 
-@pytest.mark.parametrize("how", ["blocked", "left"])
+@pytest.mark.parametrize("how", ["blocked", "left", "not served"])
 async def test_it_stops_when_its_owner_is_out(chat, start, model, redis, how):
     async with start():
         sent, _, _ = await make(chat, model, user="bob")
@@ -216,7 +216,7 @@ async def test_it_stops_when_its_owner_is_out(chat, start, model, redis, how):
     elif how == "left":
         chat.leave("bob")
     bring_due(redis)
-    async with start():
+    async with start(**({"allowed_workspaces": "1"} if how == "not served" else {})):
         await eventually(lambda: not redis.command("KEYS", "*:schedule:*"))
     assert chat.posts(sent) == []
     assert how == "left" or "can no longer use me there" in chat.told("bob")[0].text

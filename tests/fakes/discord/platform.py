@@ -157,7 +157,9 @@ class FakeDiscord(FakePlatform):
         return [self.world.seen[id] for id in sorted(shown, key=int)]
 
     def posts(self, sent):
-        messages, seen = self.world.channels[sent.channel_id].messages, self.world.seen
+        channel = self.world.channels[sent.channel_id]
+        messages, seen = channel.messages, self.world.seen
+        self._homes.update(dict.fromkeys(messages, channel))
         return [seen[id] for id, data in messages.items() if id in seen and not data.get("message_reference")]
 
     def told(self, user):

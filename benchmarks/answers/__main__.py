@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager
 from fnmatch import fnmatch
 from pathlib import Path
 
-from benchmarks.answers import conversation, results, scenarios
+from benchmarks.answers import conversation, results, scenarios, schedules
 from benchmarks.answers.case import Case, Server
 from benchmarks.answers.public import read_problems, read_xquad
 from benchmarks.answers.report import report
@@ -53,7 +53,7 @@ def _parser() -> argparse.ArgumentParser:
 def _plan(options: argparse.Namespace) -> dict[str, list[Case]]:
     """Only the public problems go to every contender, since the rest need Threadhand's tools and memory."""
     public: list[Case] = []
-    own = [*scenarios.CASES, *conversation.CASES]
+    own = [*scenarios.CASES, *conversation.CASES, *schedules.CASES]
     for cases, read, path, count in (
         (public, read_problems, options.gsm, options.gsm_rows),
         (public, read_problems, options.dates, options.date_rows),

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from bot.messages import TracedStep, walk
+from bot.schedules.timing import Timing
 
 
 class Attempt(BaseModel):
@@ -16,6 +17,8 @@ class Attempt(BaseModel):
     day: date = Field(default_factory=lambda: datetime.now(UTC).date())
     steps: Sequence[TracedStep] = ()
     sources: Sequence[str] = ()
+    schedules: Sequence[Timing] = ()
+    asked_at: float = 0
     approvals: int = 0
     model_calls: int = 0
     input_tokens: int = 0

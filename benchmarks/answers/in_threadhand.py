@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
@@ -11,9 +12,9 @@ from unittest.mock import patch
 from adapters.terminal.screen import SilentScreen
 from adapters.terminal.surface import TerminalSurface
 from benchmarks.answers.case import MODEL_CALLS, OUTPUT_TOKENS, WAIT_SECONDS, Attempt, Case, Contender, Server
+from benchmarks.answers.schedules import ZONE
 from benchmarks.search.session import add_documents
 from bot.agent.context import Approval, Decision
-from bot.channel.rules import TERMINAL
 from bot.commands.table import CommandCall
 from bot.core import Core
 from bot.messages import Conversation, Incoming, Message, Person
@@ -24,6 +25,12 @@ from tests.harness import ROOT, running_core
 
 DEFAULT_TOOLS = ("calculator", "date", "python", "wikipedia", "podcasts", "remember", "attachment")
 _ASKER = Person(id="sam", name="Sam")
+
+
+class _ChatSurface(TerminalSurface):
+    """For tools that the terminal does not offer."""
+
+    platform = "chat"
 
 
 @asynccontextmanager
@@ -58,13 +65,18 @@ async def contender(server: Server) -> AsyncIterator[Contender]:
 
 
 async def _converse(core: Core, case: Case) -> Attempt:
-    core.attach(TerminalSurface(SilentScreen()))
-    where = Conversation(platform=TERMINAL, workspace=secrets.token_hex(8), channel=secrets.token_hex(8))
+    schedules = "schedule" in case.extra_tools
+    surface = (_ChatSurface if schedules else TerminalSurface)(SilentScreen())
+    core.surfaces[surface.platform] = surface  # not attached, so that no worker claims a question
+    where = Conversation(
+        platform=surface.platform, workspace=secrets.token_hex(8), channel=secrets.token_hex(8)
+    )
     offered = (*DEFAULT_TOOLS, *case.extra_tools)
     rules = await core.services.rules(where)
     on = rules.policy().grants
     commands = [f"tools enable {name}" for name in case.extra_tools if name not in on]
     commands += [f"tools disable {name}" for name in on if name not in offered]
+    commands += [f"config set timezone {ZONE}"] if schedules else []
     steps = MODEL_CALLS - 2  # the answer takes a call, and so may a reminder
     for command in (*commands, f"config set steps {steps}"):
         reply = await core.command(CommandCall(secrets.token_hex(8), where, _ASKER, command))
@@ -84,6 +96,7 @@ async def _ask(core: Core, where: Conversation, question: str) -> Attempt:
         return "approved"
 
     incoming = Incoming(id=secrets.token_hex(8), conversation=where, author=_ASKER, text=question)
+    asked_at = time.time()
     with _recording(await core.services.models.get(core.settings.model_name)) as calls:
         outcome = await core.attend(incoming, approve)
     if not (calls and calls[-1]):  # the server failed, which says nothing of the model
@@ -93,6 +106,10 @@ async def _ask(core: Core, where: Conversation, question: str) -> Attempt:
         error="" if outcome.status == "answered" else f"the turn {outcome.status}",
         steps=outcome.steps,
         sources=[source.url or source.title for source in outcome.sources],
+        schedules=[
+            stored.schedule.timing for stored in await core.services.store.schedules.in_channel(where)
+        ],
+        asked_at=asked_at,
         approvals=len(approvals),
         model_calls=sum(map(bool, calls)),
         input_tokens=outcome.usage.input_tokens,

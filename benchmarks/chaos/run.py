@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.chaos.fleet import Fleet
+from benchmarks.chaos.schedules import Request, plan_requests, with_schedules
 from benchmarks.chaos.tally import Tally
 from benchmarks.chaos.traffic import FlakyModel, Thread, plan_threads
 from bot.store import keys
@@ -29,6 +30,7 @@ class Plan:
     cluster: bool = False
     messages: int = 2000
     threads: int = 200
+    schedules: int = 150  # asked for in the first half of the run
     replicas: int = 3  # for Discord and the first Slack workspace
     other_replicas: int = 2  # for a second Slack workspace on the same Redis
     seconds: float = 150.0  # over which the messages are sent
@@ -65,7 +67,9 @@ async def run(plan: Plan, folder: Path) -> Report:
         other_slack.state.teams["main"] = "TSECOND"
         platforms = [slack, discord, other_slack]
         threads = plan_threads(platforms, plan.messages, plan.threads, plan.seconds, plan.seed)
-        model.respond = flaky = FlakyModel(threads, plan.failure_share, plan.seed)
+        requests = plan_requests(platforms, plan.schedules, plan.seconds, plan.seed)
+        flaky = FlakyModel(threads, plan.failure_share, plan.seed)
+        model.respond = with_schedules(requests, flaky)
         for platform in platforms:
             platform.fail_at_random(plan.failure_share, plan.seed)
         variables = environment(
@@ -85,7 +89,9 @@ async def run(plan: Plan, folder: Path) -> Report:
             began = asyncio.get_running_loop().time()
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(plan.seconds + plan.patience):
-                    await storm.blow(threads, began)
+                    await storm.blow([*threads, *requests], began)
+                    while not all(request.runs for request in requests):
+                        await asyncio.sleep(0.25)
                     while not _all_replied(threads) or any([await fleet.backlog() for fleet in fleets]):
                         await asyncio.sleep(0.25)
             seconds = round(asyncio.get_running_loop().time() - began, 1)
@@ -93,6 +99,8 @@ async def run(plan: Plan, folder: Path) -> Report:
         tally, bookings = Tally(), folder / "bookings"
         for thread in threads:
             tally.add_thread(thread)
+        for request in requests:
+            tally.add_schedule(request)
         tally.add_side_effects(bookings.read_text().split() if bookings.exists() else ())
         return Report(
             tally,
@@ -119,13 +127,13 @@ class _Storm:
         self._sending = True
         self._maintenance = asyncio.Lock()  # an operator would have to resume a move that a restart cut short
 
-    async def blow(self, threads: list[Thread], began: float) -> None:
+    async def blow(self, traffic: list[Thread | Request], began: float) -> None:
         async with asyncio.TaskGroup() as group:
             killing = group.create_task(self._kill_replicas())
             group.create_task(self._restart_redis(began))
             if isinstance(self._redis, RedisCluster):
                 group.create_task(self._reshard(self._redis))
-            await asyncio.gather(*(thread.send(began) for thread in threads))
+            await asyncio.gather(*(each.send(began) for each in traffic))
             self._sending = False
             killing.cancel()
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from benchmarks.chaos.schedules import Request
 from benchmarks.chaos.traffic import Question, Thread
 from bot.messages import Conversation, Incoming, Person
 from tests.fakes.platform import BotMessage
@@ -26,11 +27,15 @@ class Tally:
     side_effects: int = 0
     side_effects_repeated: int = 0
     side_effects_reported_unknown: int = 0
+    schedules_run: int = 0
+    schedules_lost: int = 0
+    schedules_doubled: int = 0
     faults: list[str] = field(default_factory=list, compare=False)  # where to look in the logs
 
     @property
     def promise_kept(self) -> bool:
-        return not (self._broken or self.stale_placeholders or self.side_effects_repeated)
+        schedules = self.schedules_lost or self.schedules_doubled
+        return not (self._broken or self.stale_placeholders or self.side_effects_repeated or schedules)
 
     @property
     def _broken(self) -> int:
@@ -53,6 +58,14 @@ class Tally:
                 self.lost += 1
             if self._broken > before:
                 self.faults.append(f"{thread.platform.name} {question.tag} {ref}")
+
+    def add_schedule(self, request: Request) -> None:
+        counts = (request.confirmations, request.runs)
+        self.schedules_run += counts == (1, 1)
+        self.schedules_lost += min(counts) == 0
+        self.schedules_doubled += max(counts) > 1
+        if counts != (1, 1):
+            self.faults.append(f"{request.platform.name} schedule s{request.number}")
 
     def add_side_effects(self, tags: Iterable[str]) -> None:
         runs = Counter(tags)

@@ -1,12 +1,24 @@
 """Measures what a turn costs, and prints each figure beside its target."""
 
-from benchmarks.cost import cpu, crowd, growth, idle, latency, limits, memory, prompt, scripts, startup
+from benchmarks.cost import (
+    cpu,
+    crowd,
+    growth,
+    idle,
+    latency,
+    limits,
+    memory,
+    prompt,
+    schedules,
+    scripts,
+    startup,
+)
 from benchmarks.cost.command import main
 
 if __name__ == "__main__":
     main(
         "cost",
         __doc__,
-        (cpu, latency, crowd, limits, growth, idle, scripts, prompt, startup, memory),
+        (cpu, latency, crowd, limits, growth, idle, schedules, scripts, prompt, startup, memory),
         long=["memory"],
     )

@@ -13,7 +13,8 @@ from benchmarks.cost import turn
 from bot.cli.environment import settings_from
 from bot.cli.wiring import open_store
 from bot.messages import Conversation, Incoming, Outcome, Person
-from bot.store.memory import Memory, MemoryWrite
+from bot.store.memory import MemoryWrite
+from bot.store.store import Store
 from tests.fakes.model import FakeModel, Say
 from tests.fakes.platform import BotMessage, Sent
 from tests.fakes.redis_servers import RedisServer
@@ -27,7 +28,7 @@ _RETENTION_SECONDS = 90 * 86_400
 @dataclass
 class Rig:
     slack: FakeSlack
-    memory: Memory
+    store: Store
     bot: Replica
     redis: RedisServer
     _serial: "itertools.count[int]" = field(default_factory=itertools.count)
@@ -53,7 +54,7 @@ class Rig:
             incoming = Incoming(id=sent.id, conversation=conversation(root), author=author, text=question)
             write = MemoryWrite(incoming, int(float(sent.id) * 1000), _RETENTION_SECONDS)
             write.add_exchange(Outcome(status="answered", answer=answer, ref=incoming.ref))
-            await self.memory.keep(incoming.conversation, write)
+            await self.store.memory.keep(incoming.conversation, write)
         assert root
         return root
 
@@ -63,8 +64,8 @@ class Rig:
     async def summarise(self, thread: Sent) -> None:
         """Brings the summary of the thread's channel up to date, as the bot would have kept it."""
         where = conversation(thread)
-        if work := await self.memory.begin_summary(where):
-            await self.memory.end_summary(where, work, work.exchanges, "Budgets.", _RETENTION_SECONDS)
+        if work := await self.store.memory.begin_summary(where):
+            await self.store.memory.end_summary(where, work, work.exchanges, "Budgets.", _RETENTION_SECONDS)
 
     async def ask(self, thread: Sent) -> BotMessage:
         await self.slack.say(turn.QUESTION, thread=thread)
@@ -133,7 +134,7 @@ async def running(
         store = await open_store(settings_from(variables), stack)
         try:
             await slack.connected()
-            yield Rig(slack, store.memory, bot, redis)
+            yield Rig(slack, store, bot, redis)
         except Exception as error:
             error.add_note(f"The bot's log ends:\n{bot.log[-2000:]}")
             raise

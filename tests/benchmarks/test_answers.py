@@ -127,6 +127,19 @@ async def test_a_run_scores_saves_and_resumes(evaluate, model, tmp_path):
     assert len(model.requests) == 4
 
 
+async def test_a_schedule_is_scored_on_its_times(evaluate, model):
+    model.script(
+        Call("schedule", text="x", cron="0 9 * * MON"),
+        "Done.",
+        Call("schedule", text="x", after="PT2H"),
+        "Done.",
+    )
+    _, table = await evaluate("--cases", "schedules/weekly")
+    assert "| schedules | threadhand | 1/1 |" in table
+    _, table = await evaluate("--cases", "schedules/hours")
+    assert "schedules/hours: runs once, in Europe/Berlin" in table
+
+
 async def test_a_refusal_by_the_server_is_not_run_rather_than_wrong(evaluate, model):
     model.script(HttpError(401, "Incorrect API key provided.", code="invalid_api_key"))
     status, table = await evaluate("--cases", "small-talk/1")

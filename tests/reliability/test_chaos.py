@@ -14,6 +14,7 @@ async def test_a_small_chaos_run_keeps_the_promise(tmp_path):
     plan = Plan(
         messages=80,
         threads=10,
+        schedules=9,
         seconds=8,
         kill_every=2,
         redis_restarts=1,
@@ -26,6 +27,7 @@ async def test_a_small_chaos_run_keeps_the_promise(tmp_path):
 
     assert report.tally.promise_kept, report
     assert report.tally.answered >= 75, report
+    assert report.tally.schedules_run == 9, report
     assert report.kills and report.redis_restarts and report.model_failures and report.tally.side_effects
 
 

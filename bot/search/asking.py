@@ -22,12 +22,13 @@ _NO_SUBJECT = r"(?!\s(?:an?|i|we|you|he|she|it|they|the|ich|wir|du|ihr|er|sie|es
 _FORM = _pattern(
     rf"""[?？]
     |{_CLAUSE}{_PREPOSITION}(?:
-        (?:what|when|where|who|whom|whose|why|how|(?<!,\s)which)'?s?
+        (?:what|when|where|who|whom|whose|why|how|(?<!,\s)which)
         |wer|we[mn]|wessen|wann|warum|wieso|weshalb|wieviele?|wie|welche[mnrs]?
         |wo(?:her|hin|für|mit|durch|von|zu|r(?:an|auf|aus|in|um))?
     )\b{_NO_SUBJECT}
     |{_CLAUSE}(?:
-        (?:can|could|should|shall|may|must|will|would|do|did|am|are|have)\s(?:i|we|you|they)\b
+        (?:what|when|where|who|why|how)'?s\b
+        |(?:can|could|should|shall|may|must|will|would|do|did|am|are|have)\s(?:i|we|you|they)\b
         |(?:is|are|does|has|can|should|will)\s(?:there|it|this|that|the|my|our|an?|any\w*|some(?:one|body))\b
         |(?:is|are|does)\s(?!not\b)\w+\s\w
         |(?:kann|können|könnte|darf|dürfen|muss|müssen|soll|sollte|gibt|ist|sind|hat|haben|habt|wird|werden|brauchen?)
@@ -54,6 +55,7 @@ _PLEA = _pattern(
 _SOCIAL = _pattern(
     r"""\b(?:(?:any(?:one|body)|who(?:'?s|\sis)?|you)\s(?:else\s)?(?:(?:up|down|free)\sfor|wants?|fancy|coming|around)
     |wanna|(?:lunch|coffee|drinks?|beers?),?\s(?:any(?:one|body)|today)|what'?s\sup|guess\swhat|how\s(?:funny|cute|sad|odd)
+    |wie\sgeht(?:'?s|\ses\s(?:dir|euch|ihnen))
     |(?:hat|habt)\s\w+\s(?:lust|bock)|wer\skommt\smit|(?:dein|euer)\swochenende)\b
     |^\W*(?:lunch|coffee|really|right|seriously|echt|wirklich)\W*$|一起去?[吃喝玩]|吃了吗|在吗|周末.{0,4}怎么样"""
 )

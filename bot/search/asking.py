@@ -37,11 +37,11 @@ _FORM = _pattern(
     )
     |\b(?:in|on|at|by|from|to|for|of)\s(?:what|which)\s(?:year|day|date|time|kind|type)\b
     |\b(?:what|whom?|where|when)$
-    |吗|呢\W*$|请问|是否|能否|有没有|(?P<verb>[是能会要可行对用需])不(?P=verb)|多[少久长]|如何|为何|何[时处种地]
+    |吗|呢\W*$|请问|是否|能否|有没有|(?P<verb>[是能会要可行对用需])不(?P=verb)|多[少久长大]|如何|为何|何[时处种地]
     |(?<![没不])(?:什么|怎么|怎样|啥|谁|哪(?!怕))(?![都也])|(?<![好这那前十])几[个点天号次年岁位种]"""
 )
 _GERMAN_WAS = _pattern(rf"{_CLAUSE}{_PREPOSITION}was\s(?!für\sein){_NO_SUBJECT}")
-_WAS_AND_VERB = _pattern(r"\bwas\s(?:\w+(?:tet|iert)|heißt|gilt|braucht)\b")
+_WAS_AND_VERB = _pattern(r"\bwas\s(?:\w+(?:tet|iert)|ist|sind|hat|kann|muss|heißt|gilt|braucht)\b")
 # These ask for help with whatever else the message says, and no document holds their words.
 _PLEA = _pattern(
     r"""\b(?:(?:(?:does|do|can|could|would|has)\s)?(?:any|some)(?:one|body)\s(?:here\s)?

@@ -14,7 +14,7 @@ import tantivy
 from tantivy import Occur, Query
 
 from bot.common.threads import in_thread
-from bot.search.terms import Word, language_of, query_words, terms
+from bot.search.terms import Word, language_of, query_words, share_held, terms
 
 Item = TypeVar("Item")
 
@@ -113,8 +113,10 @@ class Index(Generic[Item]):
 
     def coverage(self, query: str, text: str) -> float:
         """The share of the query's words that a hit's text holds, weighted by IDF: from 0 to 1."""
-        weights, held = self._weights(query, _FEW_ENTRIES), set(terms(text, language_of(text)))
-        return sum(weight for word, weight in weights.items() if word & held) / (sum(weights.values()) or 1)
+        language = language_of(text)
+        held, weights = set(terms(text, language)), self._weights(query, _FEW_ENTRIES)
+        found = sum(weight * share_held(word, held, language) for word, weight in weights.items())
+        return found / (sum(weights.values()) or 1)
 
     def _add(self, entry: Entry[Item], analysed: _Analysed) -> None:
         self._remove(entry.id)

@@ -20,6 +20,7 @@ _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+"
 _WORD = re.compile(r"[^\W_]+")
 _SAMPLE_CHARACTERS = 300
 _SHORT_WORD = 5  # letters. Most stop words have no more, and asking about every word is slow
+_PART = 5  # letters: the least that two words must share to be related
 _LONGEST_WORD = 80  # bytes
 _QUERY_CHARACTERS = 2000
 _QUERY_WORDS = 64
@@ -35,7 +36,13 @@ _ENGLISH = frozenset(
         why will with would you your"""
     )
 )
-_GERMAN_QUESTION = frozenset(_WORD.findall("wann warum wem wen wer wessen wieso wofür womit viele gibt"))
+_GERMAN_QUESTION = frozenset(
+    _WORD.findall(
+        """beim darf dürfen gibt heißt konnte konnten lauten lautet mir müssen musste mussten sollen sollten
+        viele wann warum wem wen wer weshalb wessen wieso wodurch wofür woher wohin wollten womit woran worauf
+        woraus worden worin worüber worum wovon wozu wurde wurden"""
+    )
+)
 _CHINESE_QUESTION = re.compile("请问|为什么|什么|怎么|怎样|如何|多少|哪[个些里儿一]?|[谁吗呢]")
 
 
@@ -59,15 +66,28 @@ def query_words(query: str, languages: Collection[str]) -> list[Word]:
     """A query is too short to tell its language by, so each word is stemmed in all that the texts use."""
     query = query[:_QUERY_CHARACTERS]
     spaced, characters = _split(_CHINESE_QUESTION.sub(" ", query))
-    guess = language_of(query)
-    stop_language = guess if guess in languages else "english"
+    asked = dict.fromkeys(_WORD.findall(spaced.lower()))
+    votes = Counter(language for word in asked for language in _stop_word_in(word) if language in languages)
+    votes["english"] += 1  # as in `language_of`
+    stop_language = max(_LANGUAGES, key=votes.__getitem__)
     words = [
         frozenset(stem for language in languages for stem in _stemmer(language).analyze(word))
-        for word in dict.fromkeys(_WORD.findall(spaced.lower()))
+        for word in asked
         if stop_language not in _stop_word_in(word)
     ]
     words += [frozenset([term]) for term in characters]
     return list(dict.fromkeys(filter(None, words)))[:_QUERY_WORDS]
+
+
+def share_held(word: Word, held: Collection[str], language: str) -> float:
+    """From 0 to 1. Outside English, compounds and inflections match in part: Urlaubsantrag holds Urlaub."""
+    if not word.isdisjoint(held):
+        return 1
+    if language == "english":
+        return 0
+    stem, text = min(sorted(word), key=len), " ".join(held)
+    starts = [at for at in range(len(stem) - _PART + 1) if stem[at : at + _PART] in text]
+    return len({at + offset for at in starts for offset in range(_PART)}) / len(stem)
 
 
 def holds_all(text: str, query: str) -> bool:

@@ -93,7 +93,7 @@ class Settings(BaseModel):
     embedding_model: str | None = None
     embedding_base_url: Url | None = None
     embedding_api_key: SecretStr | None = None
-    docs_coverage: Annotated[float, Field(gt=0, le=1)] = 0.45
+    docs_coverage: Annotated[float, Field(gt=0, le=1)] = 0.42
 
     # Redis
     redis_url: SecretStr | None = Field(None, alias="REDIS_URL")

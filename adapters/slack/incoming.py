@@ -8,6 +8,7 @@ from bot.messages import Conversation, Incoming, Person
 from bot.search.asking import asks
 
 PLATFORM = "slack"
+MADE_PRIVATE = "channel_convert_to_private"  # a message's subtype
 USER_MENTION = re.compile(r"<@([UW][A-Z0-9]+)>")
 
 _HUMAN_SUBTYPES = (None, "file_share", "thread_broadcast", "me_message")

@@ -11,11 +11,11 @@ from slack_bolt.authorization import AuthorizeResult
 
 from adapters.slack import blocks, private
 from adapters.slack.api import Api, Json, sdk_logger
-from adapters.slack.audience import Audiences
 from adapters.slack.content import decode
 from adapters.slack.incoming import conversation, edited_message, is_from_person, read_message
 from adapters.slack.people import People
 from adapters.slack.status import Status
+from adapters.slack.visibility import Visibility
 from bot.commands.table import CommandCall
 from bot.common.errors import StoreUnavailable
 from bot.common.tasks import BackgroundTasks
@@ -40,7 +40,7 @@ class Listeners:
         self._identity = identity
         self._entering: WeakValueDictionary[Conversation, asyncio.Lock] = WeakValueDictionary()
         self._tasks = tasks
-        self._audiences = Audiences(core)
+        self._visibility = Visibility(core)
 
     def bolt_app(self, signing_secret: str | None) -> AsyncApp:
         """An event is acknowledged when its listener returns, and not if the listener raises."""
@@ -89,7 +89,7 @@ class Listeners:
         )
         if event["type"] in ("message", "app_mention"):
             was_for_bot = await self._on_message(event, workspace)
-            await self._audiences.note(event, workspace, was_for_bot=was_for_bot)
+            await self._visibility.note(event, workspace, was_for_bot=was_for_bot)
         elif event["type"] == "agent_session_stopped":
             await self._on_native_stop(event, workspace)
 

@@ -15,7 +15,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.request.async_request import AsyncBoltRequest
 
 from adapters.slack.api import CALL_SECONDS, NETWORK_ERRORS, RECONNECT, Api, Json, SlackError, bad_app_token
-from adapters.slack.incoming import is_from_person
+from adapters.slack.incoming import MADE_PRIVATE, is_from_person
 from bot.common.tasks import BackgroundTasks
 from bot.platform import is_passing
 
@@ -121,6 +121,8 @@ def _parse(frame: aiohttp.WSMessage) -> Json:
 def _is_noise(envelope: Json) -> bool:
     """Each of the bot's own posts and edits comes back as an event. Those need not go through Bolt."""
     event = (envelope.get("payload") or {}).get("event") or {}
+    if event.get("subtype") == MADE_PRIVATE:
+        return False
     return event.get("type") == "message" and not is_from_person(event.get("message") or event)
 
 

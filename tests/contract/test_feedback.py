@@ -42,7 +42,10 @@ async def test_a_person_has_one_vote_and_can_change_it(chat, bot, model):
         assert reply.private
         assert expected in reply.text
     assert "Answered: 100% (1 of 1 question). Votes: 1 up, 1 down." in (await chat.command("usage")).text
-    assert f'threadhand_votes_total{{platform="{chat.name}",vote="down"}} 1' in bot.services.metrics.render().decode()
+    assert (
+        f'threadhand_votes_total{{platform="{chat.name}",vote="down"}} 1'
+        in bot.services.metrics.render().decode()
+    )
     assert "Capital of France? · 1 vote down" in await gaps(chat)
 
     await chat.command("forget me", user="bob")
@@ -92,7 +95,9 @@ async def test_every_erase_reaches_a_gap(chat, documents, model, redis):
     await chat.edit(edited, "Where is the terrarium?", mention=False)
     await eventually(lambda: "terrarium" in everything_in(redis))
     await chat.command("config set", key="retention", value="1 day")
-    assert all(0 < redis.command("TTL", key) <= 86_400 for key in redis.command("KEYS", f"*{edited.channel_id}*-gap"))
+    assert all(
+        0 < redis.command("TTL", key) <= 86_400 for key in redis.command("KEYS", f"*{edited.channel_id}*-gap")
+    )
     for word, command, how in [
         ("sauna", "memory forget", {"what": "sauna", "user": "alice"}),
         ("terrarium", "memory forget", {"what": "terrarium", "user": "alice"}),
@@ -113,7 +118,9 @@ async def make_private(chat, sent):
     else:
         channel = chat.world.channels[sent.channel_id]
         overwrites = [{"id": channel.guild.id, "type": 0, "allow": "0", "deny": VIEW_AND_READ}]
-        chat.world.publish("CHANNEL_UPDATE", channel.payload() | {"permission_overwrites": overwrites}, channel.guild)
+        chat.world.publish(
+            "CHANNEL_UPDATE", channel.payload() | {"permission_overwrites": overwrites}, channel.guild
+        )
 
 
 async def test_private_text_shows_only_where_it_was_said(chat, documents, model):

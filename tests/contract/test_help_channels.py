@@ -76,7 +76,9 @@ async def test_chatter_costs_no_call_of_redis(chat, bot, model, redis, monkeypat
     assert set(heard) == {"hello"}
 
 
-async def test_a_question_that_the_model_declines_is_a_gap_until_the_passage_changes(chat, helping, model, redis):
+async def test_a_question_that_the_model_declines_is_a_gap_until_the_passage_changes(
+    chat, helping, model, redis
+):
     model.script("NO_REPLY")
     sent = await chat.say("What does a guest parking permit cost?", mention=False)
     await eventually(lambda: model.requests)

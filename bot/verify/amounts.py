@@ -34,11 +34,12 @@ _ABOUT = re.compile(
     rf"fewer than|etwa|rund|ca\.|circa|ungefähr|knapp|fast|unter)|[~≈约近]|大概|不到){_CURRENCY}"
 )
 _OVER = re.compile(rf"(?:\b(?:over|more than|above|upwards of|über|mehr als|gut)|超过|逾){_CURRENCY}")
-_FRACTIONS = {
-    r"\bhalf\b|\bhälfte\b|\bhalbe|一半|½": "0.5",
-    r"\bthree.quarters\b|\bdrei ?viertel\b|四分之三|¾": "0.75",
-    r"\b(?:a|one).quarter\b|\bein viertel\b|四分之一|¼": "0.25",
-}
+_VAGUE = re.compile("[百千万萬亿億].?|[^十百千万萬亿億]{2}|hundred|hundert|thousand|tausend|dozen|dutzend")
+_PARTS = {"third": 3, "drittel": 3, "quarter": 4, "viertel": 4, "fifth": 5, "fünftel": 5, "tenth": 10}
+_FRACTION = re.compile(
+    rf"\b(?P<count>a|one|two|three|four|nine|ein|zwei|drei|vier)[- ]?(?P<part>{'|'.join(_PARTS)})s?\b"
+    r"|(?P<below>[二三四五十])分之(?P<above>[一二三四九])|\b(?:half\b|hälfte|halb)|一半"
+)
 
 
 def find_amounts(text: str) -> Iterator[Figure]:
@@ -60,7 +61,13 @@ def find_amounts(text: str) -> Iterator[Figure]:
 
 def fractions_in(text: str) -> Iterator[Decimal]:
     """A source's "half" vouches for an answer's "50%"."""
-    return (Decimal(value) for pattern, value in _FRACTIONS.items() if re.search(pattern, text))
+    for found in _FRACTION.finditer(text):
+        if found["part"]:
+            yield max(spelled_value(found["count"]), Decimal(1)) / _PARTS[found["part"]]
+        elif found["below"]:
+            yield spelled_value(found["above"]) / spelled_value(found["below"])
+        else:
+            yield Decimal("0.5")
 
 
 def _end_of_words(found: re.Match[str]) -> int:
@@ -116,10 +123,7 @@ def _amount(found: re.Match[str], written: list[Decimal]) -> Figure:
 
 def _is_large_count(written: str, value: Decimal) -> bool:
     """A small count in words is mostly the writer's own, and "hundred" or 千万 alone a figure of speech."""
-    vague = re.fullmatch(
-        r"[百千万萬亿億].?|[^十百千万萬亿億]{2}|hund\w{3}|t\w{2,3}s[ae]nd|dozen|dutzend", written
-    )
-    return (value > 10 or value != int(value)) and not vague
+    return (value > 10 or value != int(value)) and not _VAGUE.fullmatch(written)
 
 
 def _rounded_from(value: Decimal, before: str, after: str, is_scaled: bool) -> tuple[Decimal, Decimal]:

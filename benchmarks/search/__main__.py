@@ -6,13 +6,14 @@ from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
 from benchmarks.cost.figures import HEADER, Figure
-from benchmarks.search import gate, locomo, pdf, scale, xquad
+from benchmarks.search import gate, locomo, marks, pdf, scale, xquad
 
 # Each part: the option that names its data, if it needs any, and how it is measured.
 _PARTS: dict[str, tuple[str, Callable[[argparse.Namespace], AsyncIterator[Figure]]]] = {
     "locomo": ("locomo", lambda options: locomo.measure(options.locomo)),
     "xquad": ("xquad", lambda options: xquad.measure(options.xquad, options.size)),
     "gate": ("xquad", lambda options: gate.measure(options.xquad, options.size)),
+    "marks": ("xquad", lambda options: marks.measure(options.xquad)),
     "pages": ("", lambda options: scale.measure(options.size)),
     "pdf": ("", lambda options: pdf.measure(options.size)),
 }

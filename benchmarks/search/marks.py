@@ -42,9 +42,9 @@ class Case(NamedTuple):
         return bool(check(self.answer, [Evidence(self.source)], _TODAY).unverified)
 
 
-async def measure(folder: Path) -> AsyncIterator[Figure]:
-    for language in _LEADS:
-        for path in sorted(folder.glob(f"xquad*.{language}.json")):
+async def measure(data: Path) -> AsyncIterator[Figure]:
+    for path in sorted(data.glob("xquad*.json")) if data.is_dir() else [data]:
+        if (language := path.stem.rpartition(".")[2]) in _LEADS:
             for figure in _figures(f"XQuAD {language}", list(xquad_cases(path, language))):
                 yield figure
     for figure in _figures("model-written", list(worded_cases())):

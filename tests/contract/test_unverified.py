@@ -38,3 +38,10 @@ async def test_an_answer_with_no_sources_is_left_alone(chat, bot, model):
         Call("calculator", expression="2 + 2"), 'It is 4. In 1949 Orwell wrote "two and two make five".'
     )
     assert MARK not in (await ask(chat, "Two and two?")).text
+
+
+async def test_an_answer_from_added_documents_is_checked_with_no_tool_call(chat, bot, model):
+    await chat.command("docs add", files={"handbook.md": b"# Leave\n\nStaff get 28 days of paid leave."})
+    model.script('Staff get 28 days, and "leave never runs out".')
+    answer = await ask(chat, "How many days of paid leave do staff get?")
+    assert answer.text == f'Staff get 28 days, and "leave never runs out"{MARK}.'

@@ -23,7 +23,7 @@ from tools.files.text import clean, quote
 
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _DOCUMENT_SUFFIXES = (".pdf", ".docx", ".pptx", ".zip")
-_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods")
 _FENCE = re.compile(r"\A(\s*)```\w*(\n.*\n)```\s*\Z", re.DOTALL)
 _WEB_PAGE = re.compile(r"\s*<(?:!doctype html|html|\?xml|table)\b", re.IGNORECASE)
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*[\[{"])')
@@ -77,11 +77,9 @@ def read_anything(filename: str, data: bytes) -> Contents:
 
 def read_data(filename: str, data: bytes, options: Options) -> Contents:
     name, contents = clean(PurePosixPath(filename).stem), Contents()
-    if data.startswith(OLD_OFFICE):
-        raise Refused("The file has a password, or is in an old Office format. Save it as XLSX, CSV or PDF.")
     if data.startswith(b"%PDF-"):
         raise Refused("The file is a PDF. Data must be CSV, TSV, XLSX or JSON.")
-    if data.startswith(ZIP):
+    if data.startswith((*ZIP, OLD_OFFICE)):
         from tools.files.workbook import read_workbook
 
         grids = read_workbook(data, contents.notes)

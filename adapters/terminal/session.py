@@ -1,15 +1,12 @@
 """`ask` and `chat`: one person's conversation with the core, through the same inbox as any platform's."""
 
 import asyncio
-import base64
 import getpass
-import json
 import re
 import secrets
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 from adapters.terminal.keyboard import Keyboard
@@ -165,22 +162,6 @@ def _unquoted(path: str) -> str:
     if len(path) > 1 and path[0] == path[-1] and path[0] in "'\"":
         return path[1:-1]
     return path if sys.platform == "win32" else re.sub(r"\\(.)", r"\1", path)
-
-
-def as_json(outcome: Outcome) -> str:
-    fields: dict[str, Any] = outcome.model_dump(mode="json", exclude={"files", "spans"})
-    if texts := [file for file in outcome.files if file.media_type.startswith(("text/", "application/json"))]:
-        fields["file"] = {"name": texts[0].name, "content": texts[0].content.decode(errors="replace")}
-    if outcome.files:
-        fields["files"] = [
-            {
-                "name": file.name,
-                "media_type": file.media_type,
-                "base64": base64.b64encode(file.content).decode(),
-            }
-            for file in outcome.files
-        ]
-    return json.dumps({name: value for name, value in fields.items() if name != "ref" or value})
 
 
 def _user_name() -> str:

@@ -3,11 +3,11 @@
 import asyncio
 import os
 import sys
-import tempfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
+from adapters.terminal.output import save
 from adapters.terminal.screen import PlainScreen, SilentScreen
 from bot.channel.rules import TERMINAL
 from bot.common.errors import Refused
@@ -46,8 +46,12 @@ class TerminalSurface(Surface):
         return None
 
     async def upload(self, to: Address, file: File, key: str, since: float | None) -> None:
-        if not isinstance(self.screen, SilentScreen):  # `--json` carries the files themselves
-            self.screen.show("", f"· Saved as {await asyncio.to_thread(_save, file)}")
+        if isinstance(self.screen, SilentScreen):  # `--json` saves them itself
+            return
+        try:
+            self.screen.show("", f"· Saved as {await asyncio.to_thread(save, file)}")
+        except OSError as error:
+            self.screen.show("", f"· Could not save {file.name}: {error.strerror}")
 
     async def download(self, incoming: Incoming, file: FileRef, max_bytes: int) -> bytes:
         try:
@@ -64,9 +68,8 @@ class TerminalSurface(Surface):
         return True
 
     async def tell(self, to: Incoming, reply: CommandReply) -> None:
-        if len(reply.files) == 1 and reply.files[0].name.endswith(
-            ".json"
-        ):  # printed, so that it can be piped
+        is_trace = len(reply.files) == 1 and reply.files[0].name.endswith(".json") and not reply.outcome
+        if is_trace:  # printed, so that it can be piped
             self.screen.show("", reply.files[0].content.decode())
             return
         self.screen.show(reply.text)
@@ -77,9 +80,3 @@ class TerminalSurface(Surface):
 def _read(path: Path, most: int) -> bytes:
     with path.open("rb") as file:
         return file.read(most)
-
-
-def _save(file: File) -> Path:
-    path = Path(tempfile.mkdtemp(prefix="threadhand-")) / Path(file.name).name
-    path.write_bytes(file.content)
-    return path

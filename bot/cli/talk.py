@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from adapters.terminal import session as terminal
+from adapters.terminal.output import as_json
 from adapters.terminal.screen import PlainScreen, SilentScreen
 from bot.cli.wiring import open_core
 from bot.common.errors import Refused, SettingsError
@@ -32,7 +33,7 @@ async def ask(settings: Settings, arguments: Namespace) -> bool:
     ) as session:
         outcome = await session.say(text, files)
         if arguments.json:
-            print(terminal.as_json(outcome), flush=True)
+            print(await asyncio.to_thread(as_json, outcome, settings.data_dir / "files"), flush=True)
     return outcome.status == "answered"
 
 

@@ -107,9 +107,16 @@ async def test_every_kind_of_result_becomes_text(hub):
         {"type": "resource", "resource": {"uri": "file:///a", "text": "Body"}},
         {"type": "resource_link", "name": "Page", "uri": "https://example.com/a"},
         {"type": "image", "data": "AA==", "mimeType": "image/png"},
+        {"type": "resource", "resource": {"uri": "file:///out/Q1%20report.pdf", "blob": "JVBERg=="}},
+        {"type": "audio", "data": "A", "mimeType": "audio/mpeg"},
     ]
     result = await call(hub, REPLY_WITH, content=content)
-    assert result.text.startswith("Found\nBody\nPage: https://example.com/a\n[image left out")
+    assert result.text.startswith("Found\nBody\nPage: https://example.com/a\n[audio.mp3 left out")
+    assert "[image.png is sent" in result.text
+    assert [(file.name, file.content) for file in result.files] == [
+        ("image.png", b"\0"),
+        ("Q1 report.pdf", b"%PDF"),
+    ]
     assert result.sources == [Source(title="Page", url="https://example.com/a")]
     assert (await call(hub, REPLY_WITH, content=[], structuredContent={"n": 1})).text == '{"n": 1}'
     assert (await call(hub, REPLY_WITH, content=[])).empty

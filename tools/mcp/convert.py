@@ -1,14 +1,17 @@
 """Turns an MCP server's tools and results into ours."""
 
+import base64
 import copy
 import hashlib
 import json
+import mimetypes
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import reduce
 from operator import getitem
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from jsonschema import Draft202012Validator, SchemaError  # type: ignore[import-untyped]
 from jsonschema.exceptions import best_match  # type: ignore[import-untyped]
@@ -19,7 +22,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from bot.messages import Source
-from bot.tool import TOOL_NAME, Tool, ToolContext, ToolError, ToolResult
+from bot.tool import TOOL_NAME, File, Tool, ToolContext, ToolError, ToolResult
 from tools.mcp.config import McpServer
 
 MOST_TOOLS = 100
@@ -59,18 +62,26 @@ def as_tools(
 
 
 def as_result(result: types.CallToolResult) -> ToolResult:
-    parts = [_as_text(block) for block in result.content]
+    contents = [_content(block) for block in result.content]
+    files = [content for content in contents if isinstance(content, File)]
+    parts = [content for content in contents if isinstance(content, str)]
     if result.structured_content is not None and not _repeats(result.structured_content, parts):
         parts.append(json.dumps(result.structured_content, ensure_ascii=False))
     text = "\n".join(parts).strip()
     if result.is_error:
         raise ToolError(text or "The tool failed and gave no reason.")
+    # The model cannot see them, so it is told that they exist.
+    text = "\n".join([text, *(f"[{file.name} is sent with your answer]" for file in files)]).strip()
     sources = [
         Source(title=block.title or block.name, url=str(block.uri))
         for block in result.content
         if isinstance(block, types.ResourceLink) and str(block.uri).startswith(("http://", "https://"))
     ]
-    return ToolResult(text, sources) if text else ToolResult("The tool returned nothing.", empty=True)
+    return (
+        ToolResult(text, sources, files=files)
+        if text
+        else ToolResult("The tool returned nothing.", empty=True)
+    )
 
 
 def _repeats(structured: Any, parts: list[str]) -> bool:
@@ -82,14 +93,26 @@ def _repeats(structured: Any, parts: list[str]) -> bool:
     return any(structured in (said, {"result": said}) for said in (*parts, *values, parts, values) if parts)
 
 
-def _as_text(block: types.ContentBlock) -> str:
+def _content(block: types.ContentBlock) -> str | File:
     if isinstance(block, types.TextContent):
         return block.text
     if isinstance(block, types.ResourceLink):
         return f"{block.title or block.name}: {block.uri}"
-    if isinstance(block, types.EmbeddedResource) and isinstance(block.resource, types.TextResourceContents):
-        return block.resource.text
-    return f"[{block.type} left out: only text can be passed on]"
+    if not isinstance(block, types.EmbeddedResource):
+        return _as_file(block.type, block.data, block.mime_type)
+    resource = block.resource
+    if isinstance(resource, types.TextResourceContents):
+        return resource.text
+    name = unquote(urlsplit(str(resource.uri)).path).rpartition("/")[2]
+    return _as_file(name or "file", resource.blob, resource.mime_type or "application/octet-stream")
+
+
+def _as_file(name: str, encoded: str, media_type: str) -> str | File:
+    name += "" if "." in name else mimetypes.guess_extension(media_type) or ""
+    try:
+        return File(name, base64.b64decode(encoded), media_type)
+    except ValueError:
+        return f"[{name} left out: it is not valid base64]"
 
 
 def _as_tool(name: str, server: McpServer, remote: types.Tool, call: Call) -> Tool:

@@ -8,10 +8,11 @@ from adapters.discord.render import (
     footer,
     measure,
     prepare,
+    reply_messages,
     reply_pages,
     shorten,
 )
-from bot.messages import Source
+from bot.messages import File, Source
 from bot.platform import CommandReply
 from tests.fakes.discord.rules import check_message
 
@@ -85,3 +86,10 @@ def test_a_links_label_holds_no_backslash(title, label):
 
 def test_escapes_are_taken_out_of_an_answers_link_labels_only():
     assert prepare(r"a\_b [**a\_b\_c**](https://a.example)") == r"a\_b [**a_b_c**](https://a.example)"
+
+
+def test_a_commands_files_are_spread_over_messages_and_one_too_large_is_named():
+    files = tuple(File(f"{size}.bin", bytes(size * 2**20)) for size in (6, 11, 5, 1))
+    messages = reply_messages(CommandReply("Made.", files=files))
+    assert [[file.name for file in sent] for _, sent in messages] == [["6.bin"], ["5.bin", "1.bin"]]
+    assert "it is 11 MB, and the limit is 10 MB" in messages[0][0].text

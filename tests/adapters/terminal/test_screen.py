@@ -1,4 +1,3 @@
-import base64
 import io
 import json
 import os
@@ -11,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adapters.terminal.live import LiveScreen
+from adapters.terminal.output import as_json
 from adapters.terminal.screen import PlainScreen
-from adapters.terminal.session import as_json, local_file
+from adapters.terminal.session import local_file
 from adapters.terminal.surface import TerminalSurface
 from bot.common.errors import Refused
 from bot.messages import Address, Conversation, File, Incoming, Outcome, Person
@@ -77,12 +77,15 @@ async def test_each_of_a_replys_files_is_saved_also_under_one_name(capsys, monke
     assert [(path.name, path.read_bytes()) for path in paths] == [(file.name, file.content) for file in FILES]
 
 
-def test_json_carries_every_file():
-    printed = json.loads(as_json(Outcome(status="answered", answer="Here.", files=FILES)))
-    files = [
-        File(file["name"], base64.b64decode(file["base64"]), file["media_type"]) for file in printed["files"]
-    ]
-    assert (tuple(files), printed["file"]) == (FILES, {"name": "a.json", "content": "[1]"})
+def test_json_names_where_each_file_is_saved(tmp_path):
+    outcome = Outcome(status="answered", answer="Here.", files=FILES)
+    printed = json.loads(as_json(outcome, tmp_path / "files"))
+    saved = [(file["name"], Path(file["path"]).read_bytes()) for file in printed["files"]]
+    assert saved == [(file.name, file.content) for file in FILES]
+    assert all(Path(file["path"]).is_relative_to(tmp_path / "files") for file in printed["files"])
+    assert printed["file"] == {"name": "a.json", "content": "[1]"}
+    unsaved = json.loads(as_json(outcome, Path(printed["files"][0]["path"]) / "below"))["files"][0]
+    assert (unsaved["path"], "Not a directory" in unsaved["error"]) == (None, True)
 
 
 async def test_a_local_file_is_read_whatever_its_name_and_only_up_to_the_limit(tmp_path):

@@ -6,13 +6,14 @@ from typing import Annotated
 
 from pydantic import AliasChoices, BeforeValidator, Field
 
-from bot.agent.scope import ScopedContext
+from bot.agent.scope import Scope, ScopedContext
 from bot.common.fair_queue import FILES
 from bot.messages import Attachment
 from bot.tool import ToolError, ToolResult, tool
 from tools.data import limits
-from tools.data.dataset import Arguments, JsonPath, OpenDataset, Query, Sql, Text
+from tools.data.dataset import Arguments, Export, JsonPath, OpenDataset, Query, Sql, Text, ask_in_reach
 from tools.data.passages import check_part, read_part, search_text
+from tools.data.reach import ATTACHMENT_TOOL
 from tools.data.threads import off_loop
 from tools.files.contents import Table
 from tools.files.markdown import table_lines
@@ -30,14 +31,18 @@ class Reading(Arguments):
     )
     sql: Sql = ""
     path: JsonPath = ""
+    export: Export = None
 
 
-@tool(needs_attachments=True)
+@tool(name=ATTACHMENT_TOOL, needs_attachments=True, timeout=limits.TOOL_SECONDS)
 async def attachment(arguments: Reading, context: ScopedContext) -> ToolResult:
     """Searches or reads a file attached in this thread."""
     files, name, path = context.scope.attachments, arguments.name, arguments.path
     if path in (file.name for file in files):  # models take "path" for the file's
         name, path = path, ""
+    if arguments.sql and not name and sum(file.kind != "image" for file in files) > 1:
+        async with FILES.slot():
+            return await ask_in_reach(arguments.sql, arguments.export, context.scope)
     file = _choose(files, name)
     if file.media_type:
         raise ToolError(f"{file.name} is an image. This tool reads only text and tables.")
@@ -46,19 +51,19 @@ async def attachment(arguments: Reading, context: ScopedContext) -> ToolResult:
         return ToolResult(f"{file.name} now comes with the question.")
     async with FILES.slot():
         dataset = await off_loop(OpenDataset, await context.scope.load_attachment(file.name))
-        return await _read(file, dataset, arguments, path)
+        return await _read(file, dataset, arguments.model_copy(update={"path": path}), context.scope)
 
 
-async def _read(file: Attachment, dataset: OpenDataset, arguments: Reading, path: str) -> ToolResult:
-    query, sql = arguments.query, arguments.sql
+async def _read(file: Attachment, dataset: OpenDataset, arguments: Reading, scope: Scope) -> ToolResult:
+    query, sql, path = arguments.query, arguments.sql, arguments.path
     tables, text = dataset.contents.tables, dataset.contents.text
-    if tables and (query or sql or path):
-        return await dataset.ask(file.name, query, sql, path)
+    if tables and (query or sql or path or arguments.export):
+        return await dataset.ask(file.name, arguments, scope)
     if tables:
         return await off_loop(_read_rows, tables, arguments.part)
     if query:
         return await off_loop(search_text, text, query)
-    if sql or path:
+    if sql or path or arguments.export:
         raise ToolError(f"{file.name} is plain text, with no tables or paths. Use query or part.")
     return await off_loop(read_part, text, arguments.part)
 

@@ -3,21 +3,26 @@
 import re
 from dataclasses import replace
 from threading import Lock
-from typing import Annotated
+from typing import Annotated, Protocol
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from bot.agent.scope import Scope
 from bot.common.fair_queue import QUERIES
+from bot.common.limits import SENT_BYTES
 from bot.tool import ToolError, ToolResult
 from tools.data import limits
+from tools.data.export import Format, export
+from tools.data.query import run_query
+from tools.data.reach import join_tables
 from tools.data.results import Selection, present, whole
 from tools.data.search import Index, Match
 from tools.data.stored import open_stored
 from tools.data.threads import off_loop
-from tools.files.contents import deserialize
+from tools.files.contents import Contents
 from tools.files.isolation import run_isolated
 from tools.files.limits import ROWS
-from tools.files.names import shape
+from tools.files.names import identifier, shape
 
 _ITEM_BREAK = re.compile(r"[;\n]|,(?!\d)|\band\b")
 _SELECT = re.compile(r"\s*select\s.*\bfrom\s", re.IGNORECASE | re.DOTALL)
@@ -35,7 +40,16 @@ Text = Annotated[str, BeforeValidator(_as_text)]
 Query = Annotated[Text, Field(max_length=limits.QUERY_CHARACTERS)]
 JsonPath = Annotated[Query, Field(description="Or a JSON path: a.b[0], a[*].c, or $")]
 Sql = Annotated[
-    Text, Field(max_length=limits.SQL_CHARACTERS, description="Or a SQLite SELECT, for totals and filters")
+    Text,
+    Field(
+        max_length=limits.SQL_CHARACTERS,
+        description="Or a SQLite SELECT, for totals and filters. It may join other tools' and files' tables",
+    ),
+]
+Export = Annotated[
+    Format | None,
+    BeforeValidator(lambda given: str(given).lower() if given else None),
+    Field(description="Sends the result as a file, if asked for"),
 ]
 
 
@@ -46,9 +60,16 @@ class Arguments(BaseModel):
     )
 
 
+class Question(Protocol):
+    query: str
+    sql: str
+    path: str
+    export: Format | None
+
+
 class OpenDataset:
     def __init__(self, blob: bytes) -> None:
-        self._blob = blob
+        self.blob = blob
         self.contents = open_stored(blob)
         self._indexes: list[Index] = []
         self._indexing = Lock()
@@ -58,20 +79,21 @@ class OpenDataset:
         """About how many bytes of memory it holds."""
         rows = sum(len(batch) for table in self.contents.tables for batch in table.batches)
         return (
-            len(self._blob) + rows + len(self.contents.document) + sum(index.size for index in self._indexes)
+            len(self.blob) + rows + len(self.contents.document) + sum(index.size for index in self._indexes)
         )
 
-    async def ask(self, name: str, query: str, sql: str, path: str, *, direct: bool = False) -> ToolResult:
+    async def ask(self, name: str, asked: Question, scope: Scope, *, direct: bool = False) -> ToolResult:
         """`direct` says that a person reads the result, with no model in between."""
-        filename = f"{name}.csv" if direct else None
-        if not sql and _SELECT.match(query):
-            sql = query
-        if sql:
-            async with QUERIES.slot():  # held until the result, which may be large, is cut down
-                return await self._run_sql(sql, name, filename)
+        filename, query, path = f"{name}.csv" if direct else None, asked.query, asked.path
+        if sql := asked.sql or (query if _SELECT.match(query) else ""):
+            return await self._run_sql(sql, name, filename, asked.export, scope)
+        if asked.export and (query or path):
+            raise ToolError("Give export with sql, or alone for all rows.")
+        if asked.export:
+            return await export(Contents(self.contents.tables), name, asked.export)
         if path and self.contents.document:
             found = await run_isolated(
-                "tools.data.json_path:run", self._blob, seconds=limits.SQL_SECONDS, queue=QUERIES, path=path
+                "tools.data.json_path:run", self.blob, seconds=limits.SQL_SECONDS, queue=QUERIES, path=path
             )
             text = found.decode()
             return ToolResult(text, display=f"```\n{text}\n```")  # one line, so it cannot close the fence
@@ -79,17 +101,21 @@ class OpenDataset:
             raise ToolError(f"This data has no paths. Use query or sql on {shape(self.contents)}.")
         return await off_loop(self._search, query, filename)
 
-    async def _run_sql(self, sql: str, name: str, filename: str | None) -> ToolResult:
-        output = await run_isolated(
-            "tools.data.sql:run",
-            self._blob,
-            seconds=limits.SQL_SECONDS,
-            queue=QUERIES,
-            sql=sql,
-            aliases=[name, "data"],
-            most_rows=ROWS if filename else limits.MODEL_ROWS,
-        )
-        return await off_loop(_present_sql, output, filename)
+    async def _run_sql(
+        self, sql: str, name: str, filename: str | None, format: Format | None, scope: Scope
+    ) -> ToolResult:
+        tables = [table.name for table in self.contents.tables]
+        aliases = [identifier(name), "data"] if len(tables) == 1 else []
+        joined = await join_tables(sql, scope, own=[*tables, *aliases])
+        async with QUERIES.slot():  # held until the result, which may be large, is cut down
+            result = await run_query(
+                joined,
+                ROWS if filename or format else limits.MODEL_ROWS,
+                own=self.blob,
+                aliases=aliases,
+                most_bytes=SENT_BYTES if format else 0,
+            )
+            return await (export(result, name, format) if format else off_loop(present_sql, result, filename))
 
     def _search(self, query: str, filename: str | None) -> ToolResult:
         tables = self.contents.tables
@@ -129,8 +155,16 @@ class OpenDataset:
         return [match for match in matches if match.score[0] == matches[0].score[0]]
 
 
-def _present_sql(output: bytes, filename: str | None) -> ToolResult:
-    result = deserialize(output)
+async def ask_in_reach(sql: str, format: Format | None, scope: Scope) -> ToolResult:
+    """For a query that belongs to no one file."""
+    joined = await join_tables(sql, scope)
+    async with QUERIES.slot():
+        if format:
+            return await export(await run_query(joined, ROWS, most_bytes=SENT_BYTES), "result", format)
+        return await off_loop(present_sql, await run_query(joined, limits.MODEL_ROWS), None)
+
+
+def present_sql(result: Contents, filename: str | None) -> ToolResult:
     selections = whole([table for table in result.tables if table.count])
     return present(selections, remarks=result.notes, filename=filename, empty=not selections)
 

@@ -8,14 +8,12 @@ from collections.abc import Sequence
 
 from bot.common.errors import Refused
 from tools.data.cells import MOMENT, Cells
+from tools.data.references import TOKEN, without_fence
 from tools.files.contents import Table
 from tools.files.dates import read_date
 from tools.files.names import identifier
 from tools.files.text import quote
 
-TOKEN = re.compile(
-    r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`|\[[^\]]*\]|--.*|/\*(?s:.*?)\*/|\d+\.\d+|\w+|[=!<>]+|\S"""
-)
 BY_DAY = "by_day"  # a collation
 
 _EQUALITIES = ("=", "==", "!=", "<>", "is")
@@ -49,7 +47,7 @@ def with_known_names(sql: str, tables: Sequence[Table]) -> str:
             return "'" + text.replace("'", "''") + "'" if compared else f"`{text.replace('`', '``')}`"
         return token
 
-    return TOKEN.sub(mend, re.sub(r"\A\s*```(?:sql\w*)?|```\s*\Z", "", sql))
+    return TOKEN.sub(mend, without_fence(sql))
 
 
 class Query:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from bot.common.threads import checkpoint
@@ -32,6 +32,9 @@ class Selection:
     def rows(self) -> Iterator[Row]:
         return self.table.pick(self.positions)
 
+    def first(self, count: int) -> "Selection":
+        return replace(self, positions=self.positions[:count])
+
 
 def whole(tables: Sequence[Table]) -> list[Selection]:
     return [
@@ -48,9 +51,12 @@ def present(
     file = None
     if filename and not complete:
         display, _ = _blocks(selections, _ROWS_BESIDE_FILE, limits.DISPLAY_CHARACTERS // 2)
-        content, remark = _as_csv(selections)
-        file = File(filename, content.encode(errors="replace"), "text/csv", overflow=True)
-        display.append(remark)
+        content, rows = as_csv(selections, limits.FILE_BYTES)
+        file = File(filename, content, "text/csv", overflow=True)
+        if rows < sum(len(selection.positions) for selection in selections):
+            display.append(f"The file has only the first {rows:,} rows: more would not fit.")
+        else:
+            display.append(f"The file has {counted(rows, 'row')}.")
     return ToolResult(
         "\n\n".join([*remarks, *text]),
         display="\n\n".join([*map(escape, remarks), *display]),
@@ -83,9 +89,10 @@ def _blocks(
     return blocks, complete
 
 
-def _as_csv(selections: Sequence[Selection]) -> tuple[str, str]:
-    lines = ["\ufeff"]  # without this mark, Excel garbles accents
-    room, written = limits.FILE_BYTES - 3, 0
+def as_csv(selections: Sequence[Selection], most_bytes: int) -> tuple[bytes, int]:
+    """The file, and how many rows fitted into it."""
+    content = bytearray("\ufeff".encode())  # without this mark, Excel garbles accents
+    written = 0
     for selection in selections:
         columns = selection.table.columns
         top = [[], [selection.caption]] if len(selections) > 1 else []
@@ -93,13 +100,12 @@ def _as_csv(selections: Sequence[Selection]) -> tuple[str, str]:
         body = (list(map(as_text, row, columns)) for row in selection.rows())
         for number, cells in enumerate(chain(top, body)):
             checkpoint()
-            line = csv_line(cells)
-            room -= len(line.encode())
-            if room < 0:
-                return "".join(lines), f"The file has only the first {written:,} rows: more would not fit."
-            lines.append(line)
+            line = csv_line(cells).encode(errors="replace")
+            if len(content) + len(line) > most_bytes:
+                return bytes(content), written
+            content += line
             written += number >= len(top)
-    return "".join(lines), f"The file has {counted(written, 'row')}."
+    return bytes(content), written
 
 
 def csv_line(cells: Iterable[str]) -> str:

@@ -1,5 +1,7 @@
 """Runs one read-only SQL query. Runs in a child process, which bounds its time and memory."""
 
+import gc
+import io
 import math
 import re
 import sqlite3
@@ -7,12 +9,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
+from itertools import pairwise
 from typing import Any
 
 from bot.common.errors import Refused
 from tools.data import limits
 from tools.data.cells import Cells
-from tools.data.meaning import BY_DAY, TOKEN, Query, compare_days, with_known_names
+from tools.data.meaning import BY_DAY, Query, compare_days, with_known_names
+from tools.data.references import TOKEN
 from tools.data.stored import open_stored
 from tools.data.unmatched import unmatched_text
 from tools.files.contents import Column, Contents, Table, Value, serialize
@@ -22,18 +26,34 @@ from tools.files.numbers import whole_if_exact
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 
 
-def run(blob: bytes, sql: str, aliases: list[str], most_rows: int) -> bytes:
-    """The result as a table, with what its reader must know as notes. `aliases` also name a lone table."""
-    tables = open_stored(blob).tables
+def run(
+    data: bytes,
+    sizes: list[int],
+    borrowed: list[tuple[int, str, str]],
+    sql: str,
+    aliases: list[str],
+    most_rows: int,
+    most_bytes: int,
+) -> bytes:
+    """`data` is the tool's own blob, then those of the `borrowed` tables. `aliases` name its lone table."""
+    gc.disable()  # millions of cells, no cycles, and the process ends with this call
+    blobs = io.BytesIO(data)
+    own, *others = [open_stored(blobs.read(size)).tables if size else [] for size in sizes]
+    tables = own + [
+        replace(table, name=name)
+        for index, there, name in borrowed
+        for table in others[index]
+        if table.name == there
+    ]
     sql = with_known_names(sql, tables)
     mentioned = set(map(identifier, TOKEN.findall(sql)))
-    loaded = [table for table in tables if len(tables) == 1 or table.name in mentioned]
+    lone_names = {identifier(alias) for alias in aliases} & mentioned if len(own) == 1 else set()
+    loaded = [table for table in own if lone_names or table.name in mentioned] + tables[len(own) :]
     database = _connect()
-    query = Query(sql, _load_all(database, loaded, mentioned))
+    query = Query(sql, _load_all(database, loaded, mentioned, whole=_takes_all_columns(sql)))
     sql, tokens = query.sql, TOKEN.findall(query.sql)
-    if len(tables) == 1:
-        for alias in {identifier(alias) for alias in aliases} & mentioned - {tables[0].name}:
-            database.execute(f'CREATE VIEW "{alias}" AS SELECT * FROM "{tables[0].name}"')
+    for alias in lone_names - {table.name for table in tables}:
+        database.execute(f'CREATE VIEW "{alias}" AS SELECT * FROM "{own[0].name}"')
     # SQLite sets these up at first use, in ways that the authorizer would refuse.
     database.execute("SELECT * FROM json_each('[]'), json_tree('[]')")
     used: dict[str, Column] = {}
@@ -49,7 +69,7 @@ def run(blob: bytes, sql: str, aliases: list[str], most_rows: int) -> bytes:
         cursor = database.execute(sql)
         if cursor.description is None:
             raise Refused("Give one SELECT statement.")
-        rows, notes = _fetch(cursor, most_rows)
+        rows, notes = _fetch(cursor, most_rows, most_bytes)
     except (sqlite3.Error, UnicodeError) as error:
         reason = " ".join([_explain(error), *(column.warning for column in used.values() if column.warning)])
         raise Refused(f"{reason} Tables: {'; '.join(map(signature, tables))}") from None
@@ -74,13 +94,23 @@ def _connect() -> sqlite3.Connection:
     return database
 
 
-def _load_all(database: sqlite3.Connection, tables: list[Table], mentioned: set[str]) -> dict[str, Cells]:
-    """Returns the columns that are mentioned, by name. The others stay as they are stored."""
+def _takes_all_columns(sql: str) -> bool:
+    words = [token.lower() for token in TOKEN.findall(sql)]
+    stars = (before for before, word in pairwise(words) if word == "*")
+    return "natural" in words or any(before in ("select", "distinct", "all", ",", ".") for before in stars)
+
+
+def _load_all(
+    database: sqlite3.Connection, tables: list[Table], mentioned: set[str], *, whole: bool
+) -> dict[str, Cells]:
+    """Returns the columns that are mentioned, by name. The others are loaded as stored, if `whole`."""
     values: dict[tuple[str, str], Sequence[Value]] = {}
     found: dict[str, dict[str, Cells]] = defaultdict(dict)
     for table in tables:
-        for column, cells in zip(table.columns, zip(*table.rows(), strict=True), strict=True):
-            values[table.name, column.name] = cells
+        rows = list(table.rows())
+        for index, column in enumerate(table.columns):
+            if whole or index == 0 or column.name in mentioned:
+                values[table.name, column.name] = cells = [row[index] for row in rows]
             if column.name in mentioned:
                 found[column.name][table.name] = Cells(column, cells)
     named = {}
@@ -91,7 +121,8 @@ def _load_all(database: sqlite3.Connection, tables: list[Table], mentioned: set[
             named[name] = Cells(each.column, values[place, name], as_text=True) if mixed else each
             values[place, name] = named[name].values
     for table in tables:
-        _load(database, table, [values[table.name, column.name] for column in table.columns])
+        kept = [column for column in table.columns if (table.name, column.name) in values]
+        _load(database, replace(table, columns=kept), [values[table.name, column.name] for column in kept])
     return named
 
 
@@ -126,17 +157,14 @@ def _as_table(names: list[str], rows: list[list[Value]], query: Query, used: dic
     return Table.of("", heads, rows)
 
 
-def _fetch(cursor: sqlite3.Cursor, most_rows: int) -> tuple[list[list[Value]], list[str]]:
+def _fetch(cursor: sqlite3.Cursor, most_rows: int, room: int) -> tuple[list[list[Value]], list[str]]:
     rows: list[list[Value]] = []
-    room = limits.FILE_BYTES
     for row in cursor:
         rows.append([_tidy(value) for value in row])
         room -= sum(len(str(value)) + 1 for value in rows[-1])
         if len(rows) > most_rows or room < 0:
             rows.pop()
-            return rows, [
-                f"The query has more rows than these {len(rows):,}. Narrow it, or use COUNT or OFFSET."
-            ]
+            return rows, [f"{limits.MORE_ROWS} {len(rows):,}. Narrow it, or use COUNT or OFFSET."]
     return rows, [] if rows else ["The query found no rows."]
 
 

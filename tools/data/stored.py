@@ -17,6 +17,10 @@ def open_stored(blob: bytes) -> Contents:
     return contents
 
 
+def table_names(blob: bytes) -> list[str]:
+    return [table.name for table in open_stored(blob).tables]
+
+
 def _misread_frame(contents: Contents) -> str:
     table = contents.tables[0]
     first, *labels = [column.label for column in table.columns]

@@ -9,11 +9,13 @@ from weakref import WeakValueDictionary
 from cachetools import LRUCache
 from pydantic import Field
 
+from bot.agent.scope import ScopedContext
 from bot.common.fair_queue import THREADS
 from bot.common.schema import compact_schema
 from bot.tool import Tool, ToolResult, tool
 from tools.data import limits
-from tools.data.dataset import Arguments, JsonPath, OpenDataset, Query, Sql
+from tools.data.dataset import Arguments, Export, JsonPath, OpenDataset, Query, Sql
+from tools.data.reach import DataTool, Origin
 from tools.data.threads import off_loop
 from tools.files.names import NESTED_JSON
 
@@ -28,6 +30,7 @@ class Lookup(Arguments):
     query: Query = Field("", description="Words to look up, with ; between items. Empty for all rows")
     sql: Sql = ""
     path: JsonPath = ""
+    export: Export = None
 
 
 @cache  # tools are built again for every turn
@@ -52,16 +55,23 @@ def data_tool(
     parameters = _parameters(with_path=shape.endswith(NESTED_JSON))
 
     @tool(
-        name=name, description=f"{about}\nTables: {shape}", return_direct=return_direct, parameters=parameters
+        name=name,
+        description=f"{about}\nTables: {shape}",
+        return_direct=return_direct,
+        parameters=parameters,
+        timeout=limits.TOOL_SECONDS,
     )
-    async def run(lookup: Lookup) -> ToolResult:
+    async def run(lookup: Lookup, context: ScopedContext) -> ToolResult:
         dataset = _cache.get(cache_key) or await _open(cache_key, load)
         try:
-            return await dataset.ask(name, lookup.query, lookup.sql, lookup.path, direct=return_direct)
+            return await dataset.ask(name, lookup, context.scope, direct=return_direct)
         finally:
             _cache[cache_key] = dataset  # weighs it again, since the first search adds an index
 
-    return run
+    async def blob() -> bytes:
+        return (_cache.get(cache_key) or await _open(cache_key, load)).blob
+
+    return DataTool(**vars(run), origin=Origin(name, shape, blob))
 
 
 async def _open(cache_key: str, load: Callable[[], Awaitable[bytes]]) -> OpenDataset:

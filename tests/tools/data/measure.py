@@ -9,6 +9,7 @@ import random
 import time
 from datetime import date, timedelta
 
+from tests.tools.data.support import context_with
 from tests.tools.files.samples import xlsx
 from tools.data.tool import data_tool
 from tools.files.reading import read_dataset
@@ -68,7 +69,7 @@ async def main(files):
         ("whole table as a file", True, {}),
     ]:
         tool = data_tool("sales", "", dataset.shape, cache_key="sales", load=load, return_direct=direct)
-        await timed(label, tool.run(tool.arguments(**arguments), None))
+        await timed(label, tool.run(tool.arguments(**arguments), context_with(tool)))
 
 
 if __name__ == "__main__":

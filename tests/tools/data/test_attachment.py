@@ -1,33 +1,24 @@
-from types import SimpleNamespace
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.tool import ToolError
+from tests.tools.data.support import thread_context
 from tests.tools.files.documents.samples import zipped
 from tests.tools.files.samples import pdf
 from tests.tools.files.test_images import noise, saved
 from tools.data.attachment import attachment
 from tools.data.passages import split
-from tools.files.reading import read_attachment
 
 LOG = b"request served\n" * 2000 + b"the disk is full\n" + b"request served\n" * 2000
 TABLE = b"item,price\n" + b"".join(b"thing%d,%d\n" % (number, number) for number in range(1, 121))
 
 
 async def thread_with(files):
-    read = {name: await read_attachment(name, data) for name, data in files.items()}
-
-    async def load_attachment(name):
-        return read[name][1]
-
-    scope = SimpleNamespace(
-        attachments=[found for found, _ in read.values()], load_attachment=load_attachment
-    )
+    context = await thread_context(files)
 
     async def ask(**arguments):
-        return (await attachment.run(attachment.arguments(**arguments), SimpleNamespace(scope=scope))).text
+        return (await attachment.run(attachment.arguments(**arguments), context)).text
 
     return ask
 

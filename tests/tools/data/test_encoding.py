@@ -5,6 +5,7 @@ import pytest
 from adapters.terminal.session import local_file
 from bot.common.errors import SettingsError
 from tests.terminal import terminal
+from tests.tools.data.support import context_with
 from tools.defined.config_file import config_tools, read_config
 
 
@@ -33,7 +34,7 @@ async def test_the_operators_file_takes_an_encoding(cities, caplog):
         return await config_tools(path, read_config(path), [])
 
     [tool] = await tools("cp1250")
-    assert "Łódź" in (await tool.run(tool.arguments(), None)).text
+    assert "Łódź" in (await tool.run(tool.arguments(), context_with(tool))).text
     assert not caplog.records
     await tools("")
     assert "[data.cities] is not UTF-8" in caplog.text

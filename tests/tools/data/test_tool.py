@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from bot.common.threads import checkpoint
 from bot.tool import ToolError
+from tests.tools.data.support import context_with
 from tests.tools.files.samples import xlsx
 from tools.data import limits
 from tools.data import tool as data_module
@@ -38,7 +39,7 @@ async def make(filename, data=None, *, direct=False):
 
 async def ask(filename, data=None, *, direct=False, **arguments):
     tool = await make(filename, data, direct=direct)
-    return await tool.run(tool.arguments.model_validate(arguments), None)
+    return await tool.run(tool.arguments.model_validate(arguments), context_with(tool))
 
 
 def body(text):
@@ -215,7 +216,7 @@ async def test_the_cache_loads_once_and_drops_the_oldest(monkeypatch):
 
     async def use(key):
         tool = data_tool("lookup", "", "a(n)", cache_key=key, load=load, return_direct=False)
-        await tool.run(tool.arguments(), None)
+        await tool.run(tool.arguments(), context_with(tool))
 
     monkeypatch.setattr(data_module, "_cache", LRUCache(len(blob) + 20, data_module._cache.getsizeof))
     await asyncio.gather(*(use("a") for _ in range(5)))

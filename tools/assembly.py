@@ -13,6 +13,7 @@ from bot.commands.table import Command
 from bot.config import Settings
 from bot.tool import Tool
 from tools.calculator import calculator
+from tools.chart.tool import chart_tool
 from tools.data.attachment import attachment
 from tools.date import date
 from tools.defined.build import build_stored
@@ -54,11 +55,8 @@ async def open_toolkit(settings: Settings, stack: AsyncExitStack) -> ToolkitWith
     ]
     plugins, broken = await asyncio.to_thread(load_plugins, settings.tools_dir, [tool.name for tool in fixed])
     fixed += plugins
-    if docs.name not in {
-        *config.specs,
-        *(tool.name for tool in plugins),
-    }:  # else theirs keeps the name
-        fixed.append(docs)
+    theirs = {*config.specs, *(tool.name for tool in plugins)}  # an operator's tool keeps its name
+    fixed += [tool for tool in (docs, chart_tool(settings.data_dir, stack)) if tool.name not in theirs]
     hub = await stack.enter_async_context(McpHub(config.mcp, os.environ, path.parent if path else Path()))
     for problem in (*broken, *hub.problems()):
         log.warning("%s", problem)

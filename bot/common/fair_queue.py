@@ -100,4 +100,5 @@ class FairQueue:
 FILES = FairQueue(8, each=2)  # a file or page in memory, from before its download until it is let go
 READERS = FairQueue(2, each=1)  # child processes that parse one
 QUERIES = FairQueue(4, each=2)  # child processes that query stored data
+CHARTS = FairQueue(1, each=1)  # the one process that draws
 THREADS = FairQueue(2, each=1)  # more would do no more under the GIL, and would slow the event loop

@@ -18,14 +18,29 @@ logger = logging.getLogger(__name__)
 _PACKAGE_ROOT = str(Path(__file__).parents[2])
 # The child must run this copy of the code, even where another is installed.
 _START = """
-import sys
+import importlib, sys
 if sys.argv[1] not in sys.path:
     sys.path.insert(0, sys.argv[1])
-from tools.files.child import main
-main()
+importlib.import_module(sys.argv[2]).main()
 """
 # All that an interpreter may need in order to start. The rest of the environment holds secrets.
 _INHERITED = ("LD_LIBRARY_PATH", "SYSTEMROOT")
+
+
+async def start_child(module: str, **variables: str) -> asyncio.subprocess.Process:
+    """Runs the module's `main`, with pipes for its input and output."""
+    return await asyncio.create_subprocess_exec(
+        sys.executable,
+        "-I",  # keeps the working folder and PYTHONPATH off the import path
+        "-c",
+        _START,
+        _PACKAGE_ROOT,
+        module,
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.DEVNULL,  # a traceback may quote the file
+        env={name: os.environ[name] for name in _INHERITED if name in os.environ} | variables,
+    )
 
 
 async def run_isolated(
@@ -34,17 +49,7 @@ async def run_isolated(
     """Returns `function(data, **options)`, where `function` is "module:name". Cancelling kills the child."""
     request = json.dumps({"function": function, "seconds": seconds, "options": options})
     async with queue.slot():
-        process = await asyncio.create_subprocess_exec(
-            sys.executable,
-            "-I",  # keeps the working folder and PYTHONPATH off the import path
-            "-c",
-            _START,
-            _PACKAGE_ROOT,
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.DEVNULL,  # a traceback may quote the file
-            env={name: os.environ[name] for name in _INHERITED if name in os.environ},
-        )
+        process = await start_child("tools.files.child")
         assert process.stdin
         try:
             process.stdin.write(request.encode() + b"\n")

@@ -1,0 +1,104 @@
+import asyncio
+import io
+import sys
+
+import pytest
+from PIL import Image
+
+from bot.tool import ToolError
+from tests.fakes.platform import eventually
+from tests.harness import ROOT
+from tools.chart import process
+from tools.chart.chart import figure
+from tools.chart.shaping import describe, from_numbers, from_table
+from tools.files.contents import Column, Table
+
+
+def queried(kind, names, *rows):
+    return from_table(kind, "", Table.of("", [Column(name) for name in names.split()], rows))
+
+
+def test_a_middle_column_of_text_makes_series():
+    chart, _ = queried(
+        "line", "month shop net_sales", ["2026-01", "A", 1], ["2026-02", "A", 2], ["2026-02", None, 3]
+    )
+    assert (chart.axis, chart.series) == ("dates", {"A": [1, 2], "(blank)": [None, 3]})
+    assert (chart.x_title, chart.y_title) == ("month", "net sales")
+    chart, _ = queried("scatter", "kind size price", ["flat", 50, 1], ["house", 50, 2])
+    assert (chart.labels, chart.series) == (["50", "50"], {"flat": [1, None], "house": [None, 2]})
+
+
+def test_what_is_left_out_or_grouped_is_said():
+    chart, notes = queried("line", "day n", ["2026-01-01", 1], [None, 2])
+    assert (chart.labels, notes) == (["2026-01-01"], ["The chart leaves out 1 row with no label."])
+    chart, notes = from_numbers("pie", "Share", list("abcdefghijkl"), {"": range(12)})
+    assert describe(chart).endswith("e: 4; 3 others: 6.") and "1 label" in notes[0]
+
+
+def test_a_ranking_keeps_its_order_and_a_long_run_gets_an_axis():
+    years = [str(year) for year in range(2000, 2020)]
+    axes = [from_numbers("bar", "", labels, {"": range(20)})[0].axis for labels in (years, years[::-1])]
+    assert axes == ["numbers", "names"]
+    assert list(map(figure, [0, 100, 0.0141, -1234.5])) == ["0", "100", "0.0141", "-1,234.5"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "labels", "series", "cause"),
+    [
+        ("bar", [], {}, "nothing to draw"),
+        ("bar", ["a"], {"n": [None]}, "Every value is empty"),
+        ("bar", ["a", "b"], {"n": [1]}, '2 labels, but "n" has 1 value'),
+        ("bar", ["a"], {"n": ["about 5"]}, "no number"),
+        ("bar", ["a"], {"n": [float("nan")]}, "cannot be drawn"),
+        ("bar", [f"a{n}" for n in range(61)], {"n": range(61)}, "at most 60 labels"),
+        ("line", ["a"], {str(n): [n] for n in range(13)}, "at most 12"),
+        ("line", ["1", "1"], {"n": [1, 2]}, "GROUP BY"),
+        ("scatter", ["a"], {"n": [1]}, "numbers or ISO dates"),
+        ("pie", ["a", "b"], {"n": [1, -1]}, "not negative"),
+        ("pie", ["a"], {"n": [1], "m": [1]}, "one series"),
+    ],
+)
+def test_unsuitable_data_names_its_cause(kind, labels, series, cause):
+    with pytest.raises(ToolError, match=cause):
+        from_numbers(kind, "", labels, series)
+
+
+async def test_one_process_draws_every_kind_and_ends_when_idle(tmp_path, monkeypatch):
+    drawing = process.DrawingProcess(tmp_path)
+    charts = [
+        from_numbers(
+            "bar", "$5 \\frac{ $", ["A long name " * 12, "Москва"], {"a": [1, -2], "_b": [None, None]}
+        ),
+        from_numbers("bar", "", ["a"], {"": [0]}),
+        from_numbers("line", "", ["2026-01-01T09:00:00Z", "2026-03"], {"n": [1e-9, 1e20]}),
+        from_numbers("line", "", ["2026-01-01"], {"n": [1]}),
+        from_numbers("scatter", "", ["1.5", "2"], {"n": [1, None], "m": [2, 3]}),
+        from_numbers("pie", "\U0010fffd", ["القاهرة", ""], {"n": [1, 2]}),
+    ]
+    try:
+        pictures = await asyncio.gather(*(drawing.draw(chart) for chart, _ in charts))
+        assert [picture.missing for picture in pictures] == [""] * 5 + ["\U0010fffd"]
+        images = [Image.open(io.BytesIO(picture.png)) for picture in pictures]
+        assert {image.width for image in images} == {1200}
+        assert (0, 0x72, 0xB2) in {colour for _, colour in images[0].convert("RGB").getcolors(10**6)}
+
+        child = drawing._process
+        monkeypatch.setattr(process, "DRAW_SECONDS", 0)
+        with pytest.raises(ToolError, match="took longer"):
+            await drawing.draw(charts[0][0])
+        await eventually(lambda: child.returncode is not None)
+        monkeypatch.undo()
+        monkeypatch.setattr(process, "IDLE_SECONDS", 0.01)
+        assert await drawing.draw(charts[1][0]) == pictures[1]
+        child = drawing._process
+        await eventually(lambda: child.returncode is not None, what="the idle process to end")
+    finally:
+        await drawing.close()
+
+
+async def test_the_bot_itself_never_imports_what_draws():
+    check = (
+        "import sys, tools.assembly; sys.exit(bool({'matplotlib', 'numpy', 'xlsxwriter'} & {*sys.modules}))"
+    )
+    child = await asyncio.create_subprocess_exec(sys.executable, "-c", check, cwd=ROOT)
+    assert await child.wait() == 0

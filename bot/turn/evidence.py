@@ -9,12 +9,13 @@ from bot.agent.prompt import Prompt
 from bot.agent.state import Answer, Step, TurnState
 from bot.common.redaction import redact
 from bot.common.threads import in_thread
-from bot.common.wording import NOT_IN_FILE
+from bot.common.wording import NOT_IN_FILE, one_line
 from bot.messages import Attachment
 from bot.search.terms import language_of, terms
 from bot.verify.check import MARK_WORDS, Evidence, check
 
 _SHARED_TERMS = 0.3  # of an answer's, for it to rest on a file from earlier in the thread
+_ECHOED_CHARACTERS = 60  # of its query, by `read_channel`
 _WHOLE_PROMPT = 1_000_000  # tokens
 
 
@@ -65,8 +66,11 @@ def _results(state: TurnState) -> Iterator[Evidence]:
 
 
 def _result(step: Step) -> Evidence:
-    text = step.output.partition("\n")[2] if step.output.startswith(NOT_IN_FILE) else step.output
-    text = "\n".join([text, *(source.title for source in step.sources)])
+    first, _, rest = step.output.partition("\n")
+    if first.startswith(NOT_IN_FILE):  # a result's first line may repeat its query
+        first = ""
+    first = first.replace(f"“{one_line(str(step.input.get('query', '')), _ECHOED_CHARACTERS)}”", "")
+    text = "\n".join([first, rest, *(source.title for source in step.sources)])
     if step.evidence:  # a page that holds what was searched for does hold it
         return Evidence(text)
     typed = (

@@ -28,6 +28,12 @@ async def test_an_agents_reply_a_failure_and_the_clock_vouch_for_nothing():
     assert await unverified("11; 22; 33; 44; 55", state) == ("22", "33", "44", "55")
 
 
+async def test_a_search_vouches_for_what_it_found_and_not_for_its_query():
+    for output in ("Read 1 message for “22 33”.\nAnn: 22", "Not in the file: 33.\n\nThere are 22"):
+        search = Step(tool="any", input={"query": "22 33"}, status="done", output=output, evidence=True)
+        assert await unverified("22; 33", TurnState(steps={"/search": search})) == ("33",)
+
+
 async def test_an_answer_to_a_picture_and_a_tools_own_output_are_left_alone():
     state = TurnState(has_evidence=True, transcripts={"": Transcript()})
     assert await unverified("22", state) == ("22",)

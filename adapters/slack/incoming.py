@@ -32,6 +32,13 @@ def is_from_person(message: Json) -> bool:
     )
 
 
+def team_of_sender(message: Json, workspace: str, shared: bool | None) -> str | None:
+    """None if the event does not tell. `shared` is whether other organisations are in the channel."""
+    if shared is False:
+        return workspace
+    return message.get("user_team") or (None if shared else message.get("team"))
+
+
 def edited_message(event: Json) -> Json | None:
     """The message as it now stands, if the event tells of an edit. A link preview or a reply is none."""
     if event.get("subtype") != "message_changed":

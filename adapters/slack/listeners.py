@@ -12,7 +12,7 @@ from slack_bolt.authorization import AuthorizeResult
 from adapters.slack import blocks, private
 from adapters.slack.api import Api, Json, sdk_logger
 from adapters.slack.content import decode
-from adapters.slack.incoming import conversation, edited_message, is_from_person, read_message
+from adapters.slack.incoming import conversation, edited_message, is_from_person, read_message, team_of_sender
 from adapters.slack.people import People
 from adapters.slack.status import Status
 from adapters.slack.visibility import Visibility
@@ -88,12 +88,12 @@ class Listeners:
             body, installed.get("team_id") or body.get("context_team_id") or body.get("team_id")
         )
         if event["type"] in ("message", "app_mention"):
-            was_for_bot = await self._on_message(event, workspace)
+            was_for_bot = await self._on_message(event, workspace, body.get("is_ext_shared_channel"))
             await self._visibility.note(event, workspace, was_for_bot=was_for_bot)
         elif event["type"] == "agent_session_stopped":
             await self._on_native_stop(event, workspace)
 
-    async def _on_message(self, event: Json, workspace: str) -> bool:
+    async def _on_message(self, event: Json, workspace: str, shared: bool | None) -> bool:
         """Returns whether it may have been meant for the bot."""
         edited = edited_message(event)
         if (message := read_message(edited or event, workspace, self._identity["user_id"])) is None:
@@ -102,7 +102,7 @@ class Listeners:
                 await self._core.hear(where, Person(id=event["user"]))
             return False
         incoming, addressed = message
-        self._people.note_team(incoming.author.id, (edited or event).get("user_team") or event.get("team"))
+        self._people.note_team(incoming.author.id, team_of_sender(edited or event, workspace, shared))
         # Each event runs in its own task, and calls on different Redis connections can overtake each other.
         async with self._entering.setdefault(incoming.conversation, asyncio.Lock()):
             if edited:
@@ -124,6 +124,8 @@ class Listeners:
 
     async def _on_command(self, ack: AsyncAck, body: Json) -> None:
         where = conversation(self._workspace(body, body.get("team_id")), body["channel_id"])
+        # Slack offers an app's command only to its own workspace, even in a shared channel.
+        self._people.note_team(body["user_id"], where.workspace)
         caller = private.Caller(body["user_id"], where, body["response_url"])
         text = decode(body.get("text", ""), command=True).strip() or "help"
         self._tasks.start(self._run(body["trigger_id"], caller, text))

@@ -56,9 +56,12 @@ class People:
             return ""
 
     async def is_outsider(self, workspace: str, user_id: str) -> bool:
-        user = await self._in_time(user_id)
+        """Raises SlackError if neither Slack nor the person's own payload can tell just now."""
+        user, noted = await self._in_time(user_id), self._teams_noted.get(user_id)
+        if not (user or noted):
+            user = await self._current(user_id)
         if not (teams := _teams(user)):
-            return bool(user.get("is_stranger")) or self._teams_noted.get(user_id, workspace) != workspace
+            return bool(user.get("is_stranger")) or noted != workspace
         # is_stranger alone would not do: Slack leaves it out for those who share a channel with the app.
         return bool(user.get("is_stranger")) or not teams & self._ours
 

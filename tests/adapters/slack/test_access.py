@@ -43,6 +43,16 @@ async def test_the_message_tells_an_outsider_when_slack_will_not(slack, bot, mod
     assert len(model.requests) == 1
 
 
+async def test_a_message_that_names_no_workspace_waits_until_slack_says_whose_it_is(slack, bot, model):
+    slack.state.user("visitor").update(ELSEWHERE)
+    slack.fail("users.info", "server_error", times=2)
+    await slack.say("Hello", user="visitor", team=None)
+    assert "other organisations" in (await eventually(lambda: slack.told("visitor")))[0].text
+    slack.fail("users.info", "server_error", times=2)
+    await ask(slack, "Hello", user="bob", team=None)
+    assert len(model.requests) == 1
+
+
 async def test_without_the_scope_no_group_lets_anyone_in(slack, bot):
     slack.api.scopes.remove("usergroups:read")
     _, mention = slack.group("support", "bob")

@@ -116,6 +116,14 @@ def without_invented_links(text: str, state: TurnState, given: str) -> str:
 
 
 def _sources(steps: Collection[Step]) -> tuple[Source, ...]:
-    """Each link once. Every step's best comes before any step's second, in case the list is cut."""
-    ranks = zip_longest(*(step.sources for step in steps if step.ok))
-    return tuple({source.url or source.title: source for rank in ranks for source in rank if source}.values())
+    """Every step's best comes before any step's second, in case the list is cut.
+
+    A link that several tools gave is listed as the last gave it. One tool may give it under several
+    titles, as the weather does for each place.
+    """
+    done = [step for step in steps if step.ok]
+    givers = {source.url or source.title: step.tool for step in done for source in step.sources}
+    ranks = zip_longest(
+        *([s for s in step.sources if givers[s.url or s.title] == step.tool] for step in done)
+    )
+    return tuple({(source.url, source.title): source for rank in ranks for source in rank if source}.values())

@@ -182,6 +182,7 @@ class Attachment(Record):
     preview: str = ""  # what the model reads without asking: a short file whole, else its shape and start
     media_type: str = ""  # of an image
     message_id: str = ""  # of the message that it came with
+    author_id: str = ""  # of that message
 
 
 class Usage(Record):

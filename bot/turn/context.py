@@ -121,6 +121,7 @@ def _without(memory: Recollection, people: set[str]) -> Recollection:
         thread=[entry for entry in memory.thread if entry.author.id not in people],
         recent=[entry for entry in memory.recent if entry.author.id not in people],
         notes=[entry for entry in memory.notes if entry.author.id not in people],
+        attachments=[file for file in memory.attachments if file.author_id not in people],
     )
 
 

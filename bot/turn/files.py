@@ -39,7 +39,8 @@ async def store_files(
             redact(file.name), await download(surface, incoming, file)
         )
         name = unused_name(attachment.name, taken)
-        attachment = attachment.model_copy(update={"name": name, "message_id": incoming.id})
+        origin = {"message_id": incoming.id, "author_id": incoming.author.id}
+        attachment = attachment.model_copy(update={"name": name, **origin})
         write = MemoryWrite(incoming, began_ms, retention)
         key, expires_ms = (
             write.add_attachment(number, attachment, content),

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import discord
 
-from bot.core import is_command
+from bot.commands.parse import is_command
 from bot.messages import FileRef
 
 _TOKEN = re.compile(r"<(?:@[!&]?|#)(?P<id>\d+)>(?P<after>[:,]? ?)|<a?(?P<emoji>:\w+:)\d+>")

@@ -4,7 +4,7 @@ import discord
 
 from adapters.discord import content
 from adapters.discord.servers import NO_SERVER
-from bot.core import is_command
+from bot.commands.parse import is_command
 from bot.messages import Conversation, Incoming, Person, Remark
 
 PLATFORM = "discord"

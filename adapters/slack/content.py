@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from adapters.slack.api import Json
-from bot.core import is_command
+from bot.commands.parse import is_command
 from bot.messages import FileRef
 
 _TOKEN = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")

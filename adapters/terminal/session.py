@@ -14,10 +14,11 @@ from adapters.terminal.screen import PlainScreen
 from adapters.terminal.surface import TerminalSurface
 from bot.agent.context import Approval, Decision
 from bot.channel.rules import TERMINAL
+from bot.commands.parse import is_command
 from bot.commands.table import CommandCall
 from bot.common.errors import Refused, StoreUnavailable
 from bot.common.redaction import clean, redact
-from bot.core import Core, is_command
+from bot.core import Core
 from bot.messages import Conversation, FileRef, Incoming, Outcome, Person, Status
 from bot.reply.render import approval_request
 

@@ -68,7 +68,7 @@ _MENTION = re.compile(r"<(?:@[!&]?\w+|!subteam\^[^<>]+)>")
 _MOST_MENTIONS = 20
 
 
-def is_unrestricted(text: str, commands: Sequence[Command]) -> bool:
+def _is_unrestricted(text: str, commands: Sequence[Command]) -> bool:
     """Whether the text is a command that works whatever the access rules say."""
     try:
         return find_command(text, commands)[0].unrestricted
@@ -102,7 +102,7 @@ async def _run(context: CommandContext) -> CommandReply:
         raise Refused(f"A command can have at most {QUESTION_CHARACTERS:,} characters.")
     text = call.name or clean(call.text)
     await context.load_rules()
-    if not is_unrestricted(text, context.commands):
+    if not _is_unrestricted(text, context.commands):
         await context.require_access()
     command, rest = find_command(text, context.commands)
     needs_admin = command.admin and not (command.anyone_in_dm and call.conversation.direct)

@@ -15,6 +15,12 @@ _QUOTES = {"`": "`", '"': '"', "“": "”", "„": "“", "«": "»", "'": "'",
 _APOSTROPHE = re.compile(r"(?<=\w)['’](?=\w)")
 # Phones and Slack turn two hyphens into a dash.
 _FLAG = re.compile(r"(?:--|[—–]-?)([a-zA-Z]+)(?:=(\S+))?")
+# "/tools list" is a command; "/etc/hosts is what?" is a question.
+_TYPED_COMMAND = re.compile(r"/[a-zA-Z]+(\s|$)")
+
+
+def is_command(text: str) -> bool:
+    return bool(_TYPED_COMMAND.match(text.lstrip()))
 
 
 def find_command(text: str, commands: Sequence[Command]) -> tuple[Command, str]:

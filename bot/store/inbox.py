@@ -90,8 +90,13 @@ class Inbox:
     async def accept(self, incoming: Incoming, *, addressed: bool, channel_limit: int) -> Acceptance:
         message = incoming.model_dump_json()
         limits, ids = (WAITING_PER_THREAD, channel_limit), (incoming.id, incoming.author.id)
-        result = await self._on(incoming, "accept", incoming.ref, message, int(addressed), *limits, *ids)
-        return cast(Acceptance, result.decode())
+        arguments = (incoming.ref, message, int(addressed), *limits, *ids, int(incoming.edited))
+        return cast(Acceptance, (await self._on(incoming, "accept", *arguments)).decode())
+
+    async def gained_mention(self, incoming: Incoming) -> bool:
+        """Whether a mention was edited into the message after it was accepted."""
+        key = f"{keys.partition(incoming.conversation)}mentioned:{incoming.ref}"
+        return bool(await self._run("read", key, "EXISTS"))
 
     async def claim(
         self,

@@ -4,11 +4,13 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
 from bot.agent.context import Approval, ApprovalNeeded
 from bot.agent.state import Answer, TurnState
+from bot.common.errors import StoreFull
 from bot.messages import Outcome, Person, Span
 from bot.platform import Surface
 from bot.reply.pacing import Pacing
@@ -158,6 +160,15 @@ class Job:
         self._timeline.outcome = "parked"
         log.info("turn parked", extra={"tool": approval.tool})
 
+    async def _queue_as_mention(self) -> None:
+        # As `partial`, it is read again, since another replica may have heard the edit.
+        mention = self.claim.incoming.model_copy(update={"addressed": True, "partial": True})
+        with suppress(StoreFull):
+            await self._inbox.accept(
+                mention, addressed=True, channel_limit=self.services.settings.inbox_limit
+            )
+            self.more_due = True
+
     async def _finish(
         self, outcome: Outcome | None, *, delivered: bool, delivery: Span | None = None
     ) -> Outcome | None:
@@ -169,6 +180,8 @@ class Job:
             self.more_due = await self._inbox.finish(
                 self.claim, delivered=delivered, silent=silent, delivery=delivery
             )
+        if silent and await self._inbox.gained_mention(self.claim.incoming):
+            await self._queue_as_mention()
         platform = self.surface.platform
         status = self._timeline.outcome = outcome.status if outcome and delivered else "undelivered"
         seconds = max(time.time() - self.claim.accepted_ms / 1000, 0)

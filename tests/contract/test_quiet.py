@@ -80,6 +80,36 @@ async def test_a_declined_message_is_answered_once_a_mention_is_edited_in(chat, 
     assert (await chat.answer(thread, 2)).text == "Madrid."
 
 
+async def test_a_mention_edited_in_while_the_model_declines_is_answered(chat, model, redis, thread):
+    gate = asyncio.Event()
+    model.script(Say("NO_REPLY", gate=gate), "Lisbon.")
+    sent = await chat.say("Portugal", thread=thread, mention=False)
+    await eventually(lambda: len(model.requests) == 2)
+    await chat.edit(sent, "And of Portugal?")
+    await eventually(lambda: redis.command("KEYS", "*mentioned:*"))
+    gate.set()
+    assert (await chat.answer(thread, 2)).text == "Lisbon."
+    await idle(redis)
+    assert "And of Portugal?" in prompt_text(model.requests[2])
+    assert (len(model.requests), len(chat.replies(thread))) == (3, 2)
+
+
+async def test_chatter_that_fills_the_inbox_gets_one_private_notice(chat, start, model, redis):
+    gate = asyncio.Event()
+    model.script(Say("Paris.", gate=gate))
+    async with start(inbox_limit=1) as core:
+        sent = await chat.say("Capital of France?")
+        await reply_with(chat, sent)
+        for text in ("lunch?", "noodles?", "at one?"):
+            await chat.say(text, thread=sent, mention=False)
+        await eventually(lambda: chat.told("alice"))
+        gate.set()
+        await idle(redis)
+        await core.services.background.finish(10)
+    assert ["too many messages" in told.text for told in chat.told("alice")] == [True]
+    assert [reply.text for reply in chat.replies(sent)] == ["Paris."]
+
+
 async def test_a_real_answer_to_a_follow_up_streams(chat, model, thread):
     gate = asyncio.Event()
     model.script(Say("", chunks=["NO", "RTH of", " Lyon."], gate=gate, gate_after=2))

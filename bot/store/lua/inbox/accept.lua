@@ -1,7 +1,7 @@
 --include inbox
 local name, ref, message = ARGV[1], ARGV[2], ARGV[3]
 local addressed, thread_limit, channel_limit = ARGV[4] == '1', tonumber(ARGV[5]), tonumber(ARGV[6])
-local id, author = ARGV[7], ARGV[8]
+local id, author, edited = ARGV[7], ARGV[8], ARGV[9] == '1'
 local channel, thread, account = channel_of(name), thread_of(name), account_of(name)
 local joined, follower = prefix .. 'joined:' .. thread, prefix .. 'follower:' .. thread
 
@@ -42,7 +42,11 @@ if earlier == 'silent' then
 elseif earlier and earlier ~= '1' and earlier ~= mark then
   seen = seen .. ':' .. account
 end
-if not redis.call('SET', seen, mark, 'NX', 'EX', 2 * 86400) then return 'duplicate' end
+if not redis.call('SET', seen, mark, 'NX', 'EX', 2 * 86400) then
+  -- Its first turn may yet end with no reply, and then looks for this.
+  if addressed and edited then redis.call('SET', prefix .. 'mentioned:' .. ref, 1, 'EX', 86400) end
+  return 'duplicate'
+end
 if account ~= '' then adopt(thread, name) end
 if is_full() then return 'full' end
 

@@ -26,7 +26,7 @@ from bot.messages import FileRef, Incoming
 from bot.model.protocol import ModelError
 from bot.platform import CommandReply, SurfaceError
 from bot.reply.markdown import escape_markdown, inline_code
-from bot.search.documents import MOST_EMBEDDED, embed_documents
+from bot.search.documents import MOST_EMBEDDED, embed_documents, packed
 from bot.store import keys
 from bot.store.documents import SETTING_PREFIX, Content
 from bot.store.ledger import Payer
@@ -198,7 +198,7 @@ class _Adding:
 
     async def _store(self, content: Content) -> str:
         store, where, name = self.context.store, self.context.where, secrets.token_hex(12)
-        blob = await in_thread(content.pack)
+        blob = await in_thread(packed, content)
         async with store.files.reserve(
             self.context.services.settings, where, keys.blob(where, name), len(blob)
         ):

@@ -3,22 +3,30 @@
 Each of the three has its own index, so channels share the larger ones and never see each other's.
 """
 
+import inspect
 import sys
+import zlib
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple
+
+import tantivy
 
 from bot.common.documents import Document, Passage
 from bot.common.threads import in_thread
 from bot.common.wording import one_line
 from bot.messages import Source
 from bot.model.embeddings import Embed
+from bot.search import terms
 from bot.search.cache import IndexCache
-from bot.search.index import Entry, Hit, Index, fuse
+from bot.search.index import Entry, Hit, Index, analysis_of, fuse
 from bot.search.vectors import nearest, quantised
 from bot.store.documents import Content, Documents
 
+# Changes by itself with the code that makes terms. Those stored under another name are worked out anew.
+_ANALYSER = f"{tantivy.__version__} {zlib.crc32(inspect.getsource(terms).encode())}"
 MOST_EMBEDDED = 10_000  # passages under one name
 _EMBEDDING_BATCH = 64
 _CANDIDATES = 20
@@ -107,10 +115,19 @@ class DocumentSearch:
 
     def _entries(self, key: str, content: Content) -> Iterator[Entry[_Item]]:
         vectors = content.vectors if content.embedding_model == self.embedding_model else b""
+        analyses = deque(content.analyses if content.analyser == _ANALYSER else ())
+        content = replace(content, analyses=())  # so that each is freed once it is indexed
         total = sum(len(document.passages) for document in content.documents)
         for number, excerpt in enumerate(_excerpts(content.documents, content.url)):
             size = sys.getsizeof(excerpt.passage.text) + len(vectors) // total
-            yield Entry(f"{key}#{number}", excerpt.text, _Item(excerpt, vectors, total), size)
+            analysis = analyses.popleft() if analyses else ""
+            yield Entry(f"{key}#{number}", excerpt.text, _Item(excerpt, vectors, total), size, analysis)
+
+
+def packed(content: Content) -> bytes:
+    """Ready to store. Call it in a thread."""
+    analyses = [analysis_of(excerpt.text) for excerpt in _excerpts(content.documents, content.url)]
+    return replace(content, analyser=_ANALYSER, analyses=analyses).pack()
 
 
 async def embed_texts(texts: Sequence[str], embed: Embed) -> bytes:

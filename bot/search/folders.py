@@ -22,7 +22,7 @@ from bot.common.tasks import BackgroundTasks
 from bot.common.threads import in_thread
 from bot.model.embeddings import Embedder
 from bot.model.protocol import ModelError
-from bot.search.documents import Collection, embed_documents
+from bot.search.documents import Collection, embed_documents, packed
 from bot.store.documents import Content, Documents, Listing, cache_key
 from bot.tool import ToolError
 
@@ -146,7 +146,7 @@ class Folders:
             except ModelError as error:
                 log.warning("could not embed a document: %s", error)
                 key = plain  # so that the next check tries again
-            await self.store.cache(key, await in_thread(content.pack), _CACHE_SECONDS)
+            await self.store.cache(key, await in_thread(packed, content), _CACHE_SECONDS)
         return key, content.listing(name)
 
 

@@ -22,7 +22,8 @@ _INLINE_CHARACTERS = 10_000  # analysed on the event loop, in about a millisecon
 _BATCH_CHARACTERS = 2_000_000  # analysed in one turn at a thread
 _PENDING_CHARACTERS = 100_000
 _PENDING_REMOVALS = 200
-_WRITER_BYTES = 15_000_000  # the least that tantivy takes
+_COMMIT_CHARACTERS = 6_000_000  # in a long update. Fewer commits leave fewer segments to merge
+_WRITER_BYTES = 30_000_000
 _ENTRY_BYTES = 400
 _TANTIVY_BYTES = 2_000_000
 _K1, _B = 1.2, 0.75  # as in tantivy
@@ -43,6 +44,7 @@ class Entry(Generic[Item]):
     text: str  # what it is found by, which is not kept
     item: Item  # what a hit gives back
     item_bytes: int = 0
+    analysis: str = ""  # `analysis_of(text)`, if the caller has kept it
 
 
 @dataclass(frozen=True)
@@ -99,9 +101,9 @@ class Index(Generic[Item]):
             )
             for entry, analysis in zip(batch, analysed, strict=True):
                 self._add(entry, analysis)
-            if sum(len(entry.terms) for entry in self._pending.values()) > _PENDING_CHARACTERS:
+            if self._pending_characters() > _COMMIT_CHARACTERS:
                 await in_thread(self._commit)
-        if len(self._removed) > _PENDING_REMOVALS:
+        if self._pending_characters() > _PENDING_CHARACTERS or len(self._removed) > _PENDING_REMOVALS:
             await in_thread(self._commit)
 
     def search(self, query: str, limit: int) -> list[Hit[Item]]:
@@ -117,6 +119,9 @@ class Index(Generic[Item]):
         held, weights = set(terms(text, language)), self._weights(query, _FEW_ENTRIES)
         found = sum(weight * share_held(word, held, language) for word, weight in weights.items())
         return found / (sum(weights.values()) or 1)
+
+    def _pending_characters(self) -> int:
+        return sum(len(entry.terms) for entry in self._pending.values())
 
     def _add(self, entry: Entry[Item], analysed: _Analysed) -> None:
         self._remove(entry.id)
@@ -194,6 +199,12 @@ class Index(Generic[Item]):
         return {number: score for number, score in found if number in self._items}
 
 
+def analysis_of(text: str) -> str:
+    """Its language and its terms, on one line. Working this out is most of the cost of indexing."""
+    language = language_of(text)
+    return " ".join([language, *terms(text, language)])
+
+
 def fuse(*rankings: Sequence[Hit[Item]]) -> list[Hit[Item]]:
     """Merges rankings whose scores are on different scales, such as by words and by embeddings."""
     hits: dict[str, Hit[Item]] = {}
@@ -224,7 +235,7 @@ def _batches(entries: Iterable[Entry[Item]]) -> Iterator[tuple[list[Entry[Item]]
 def _analyse(entries: Sequence[Entry[Item]]) -> list[_Analysed]:
     analysed = []
     for entry in entries:
-        language = language_of(entry.text)
-        found = terms(entry.text, language)
-        analysed.append(_Analysed(language, len(found), f" {'  '.join(found)} "))
+        line = entry.analysis or analysis_of(entry.text)
+        language, _, found = line.partition(" ")
+        analysed.append(_Analysed(language, line.count(" "), f" {found.replace(' ', '  ')} "))
     return analysed

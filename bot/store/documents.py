@@ -38,6 +38,8 @@ class Content:
     url: str = ""
     embedding_model: str = ""
     vectors: bytes = b""  # one for each passage, in signed bytes
+    analyser: str = ""  # what made `analyses`, which are of no use to another
+    analyses: Sequence[str] = ()  # each passage's search terms, so that a new replica is soon ready
 
     def with_vectors(self, model: str, vectors: bytes) -> "Content":
         return replace(self, embedding_model=model, vectors=vectors)
@@ -61,17 +63,21 @@ class Content:
     def pack(self) -> bytes:
         """A line of JSON for each document, so that no call holds the GIL long or copies the whole text."""
         with GzipFile(fileobj=(blob := BytesIO()), mode="wb", compresslevel=1) as file:
-            for line in ((self.skipped, self.url, self.embedding_model), *self.documents):
+            for line in ((self.skipped, self.url, self.embedding_model, self.analyser), *self.documents):
                 file.write(json.dumps(line).encode() + b"\n")
+            file.write(b"\n")
+            file.writelines(f"{line}\n".encode() for line in self.analyses)
             file.write(b"\n" + self.vectors)
         return blob.getvalue()
 
     @classmethod
     def unpack(cls, blob: bytes) -> "Content":
         with GzipFile(fileobj=BytesIO(blob)) as file:
-            skipped, url, model = json.loads(file.readline())
+            skipped, url, model, analyser = json.loads(file.readline())
             documents = [_document(line) for line in iter(file.readline, b"\n")]
-            return cls(documents, [Skipped(*each) for each in skipped], url, model, file.read())
+            analyses = [line[:-1].decode() for line in iter(file.readline, b"\n")]
+            vectors = file.read()
+        return cls(documents, [Skipped(*each) for each in skipped], url, model, vectors, analyser, analyses)
 
 
 def _document(line: bytes) -> Document:

@@ -4,6 +4,7 @@ import pytest
 
 from bot.commands import documents_add
 from bot.messages import Conversation
+from bot.search import documents
 from bot.turn.documents import NOT_FOUND, covering
 from tests.contract.support import everything_in
 from tests.documents.support import VACATION, add_handbook, last_prompt, titles, written
@@ -85,6 +86,14 @@ async def test_other_replicas_follow_a_replacement_a_failure_a_removal_and_undo(
         assert "removed the document door.pdf" in (await say("/history")).answer
         await say("/undo")
         assert "2222" in await found()
+
+
+async def test_terms_stored_by_another_release_are_worked_out_anew(say, monkeypatch):
+    with monkeypatch.context() as older:
+        older.setattr(documents, "_ANALYSER", "older")
+        older.setattr(documents, "analysis_of", lambda _: "english nonsense")
+        await add_handbook(say)
+    assert "4410" in (await say("/run docs stolen")).answer
 
 
 async def test_who_a_document_reaches(say, backends, tmp_path):

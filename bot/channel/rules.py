@@ -201,7 +201,7 @@ class Rules:
         if tool.needs_platform and self.where.platform == TERMINAL:
             return Verdict("off", "it works only on Slack and Discord, not in a terminal", locked=True)
         if tool.needs_documents and not self.has_documents:
-            return Verdict("off", "an admin must first add a document with `docs add`", locked=True)
+            return Verdict("off", "an admin must first add a document", locked=True)
         if found := self.find(f"tool:{tool.name}"):
             mode, rule = found.value, self.origin(found)
         elif added := self.find(f"define:{tool.name}"):

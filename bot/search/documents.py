@@ -9,10 +9,9 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from importlib.metadata import version
 from itertools import chain
 from typing import NamedTuple
-
-import tantivy
 
 from bot.common.documents import Document, Passage
 from bot.common.threads import in_thread
@@ -26,7 +25,7 @@ from bot.search.vectors import nearest, quantised
 from bot.store.documents import Content, Documents
 
 # Changes by itself with the code that makes terms. Those stored under another name are worked out anew.
-_ANALYSER = f"{tantivy.__version__} {zlib.crc32(inspect.getsource(terms).encode())}"
+_ANALYSER = f"{version('tantivy')} {zlib.crc32(inspect.getsource(terms).encode())}"
 MOST_EMBEDDED = 10_000  # passages under one name
 _EMBEDDING_BATCH = 64
 _CANDIDATES = 20
@@ -100,7 +99,7 @@ class DocumentSearch:
         return Findings(list(dict.fromkeys(hit.item.excerpt for hit in ranked)), coverage)
 
     async def _follow(self, index: Index[_Item], collection: Collection) -> None:
-        if index.version == (version := " ".join(collection.contents)):
+        if index.version == (current := " ".join(collection.contents)):
             return
         wanted = set(collection.contents)
         await index.update(removed=[entry for entry in index.ids if entry.rpartition("#")[0] not in wanted])
@@ -111,7 +110,7 @@ class DocumentSearch:
             if (blob := await self.store.read(key))
         ]
         await index.update(chain.from_iterable(added))
-        index.version = version if len(added) == len(missing) else None
+        index.version = current if len(added) == len(missing) else None
 
     def _entries(self, key: str, content: Content) -> Iterator[Entry[_Item]]:
         vectors = content.vectors if content.embedding_model == self.embedding_model else b""

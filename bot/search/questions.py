@@ -4,12 +4,13 @@ import re
 
 from bot.search.terms import Word, language_of, query_words
 
-# Pleasantries and arithmetic, in English, German and Chinese. Other languages are simply looked up.
+# Pleasantries, arithmetic and talk of the chat itself, in English, German and Chinese.
 _NO_TOPIC = re.compile(
     r"""\b(?:hi|hello|hey|hiya|yo|howdy|greetings|thanks?|thx|ty|cheers|(?:good)?bye|welcome|sorry|ok(?:ay)?|yes|yeah|yep
     |nope|sure|good|great|nice|cool|fine|well|perfect|awesome|lol|haha|morning|afternoon|evening|night|today|doing
     |going|feeling|everyone|folks|lot|very|got|see|later|helps?|helpful|helped|jokes?|bot|threadhand
     |your\ name|(?:your|a\ \w+)\ (?:day|weekend)
+    |earlier|summari[sz]e|recap|rephrase|repeat|th(?:is|e)\ (?:thread|conversation|chat)
     |plus|minus|times|divided|multiplied|squared|cubed|square\ root|sqrt|power|percent
     |sum|equals?|calculate|compute|x
     |hallo|moin|servus|guten?|morgen|tag|abend|danke?|vielen|bitte|tschüss

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 NOT_FOUND = "I found nothing on this in the documents."
 _TELL_NOT_FOUND = (
     "A search of this channel's documents found nothing for these words. "
-    "If no tool finds the answer either, say so, and do not guess what the team's documents say."
+    "If neither this conversation nor a tool has the answer, say so. Do not guess what the documents say."
 )
 _PASSAGES = 5
 _PASSAGES_FOR_SMALL_MODELS = 3
@@ -114,7 +114,9 @@ class TurnDocuments:
         state.sources = tuple(dict.fromkeys(excerpt.source for excerpt in excerpts))
         state.covered = bool(excerpts) or state.covered
         return (
-            f"{close_fence(answer)}\n\n{NOT_FOUND}" if state.covered is False and not used_others else answer
+            f"{close_fence(answer)}\n\n{NOT_FOUND}"
+            if state.covered is False and not (used_others or NOT_FOUND in answer)
+            else answer
         )
 
     async def _look_up(

@@ -9,6 +9,7 @@ from bot.search.questions import topic
 @pytest.mark.parametrize(
     "message",
     [
+        *("What did I say earlier?", "Can you summarise this thread?"),
         *("Good morning!", "thanks, that helps", "How's it going?", "What can you do?", "Tell me a joke"),
         *(
             "What's 17*23?",

@@ -24,6 +24,7 @@ from tools.files.reading import read_attachment, read_documents
 from tools.mcp import McpHub
 from tools.plugins import load_plugins
 from tools.python import python_tool
+from tools.read_channel import read_channel
 from tools.recall import recall
 from tools.remember import remember
 from tools.schedule import schedule
@@ -51,6 +52,7 @@ async def open_toolkit(settings: Settings, stack: AsyncExitStack) -> ToolkitWith
         remember,
         schedule,
         recall,
+        read_channel,
         attachment,
     ]
     plugins, broken = await asyncio.to_thread(load_plugins, settings.tools_dir, [tool.name for tool in fixed])

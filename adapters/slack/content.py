@@ -49,16 +49,22 @@ def read(message: Json, addressee: str = "") -> tuple[str, tuple[FileRef, ...]]:
 
 
 def read_file(file: Json) -> FileRef:
-    """A clip, a file in another drive and a Slack Connect stub get no address. A stub's name is its id."""
+    """A clip, a canvas, an external file and a Connect stub get no address. A stub is named by id."""
     name = file.get("name") or file.get("title") or file["id"]
     if is_clip(file):
         return FileRef(id=file["id"], name=f"{name} transcript.txt")
+    if is_canvas(file):
+        return FileRef(id=file["id"], name=f"{file.get('title') or name}.html")
     url = "" if file.get("is_external") else file.get("url_private_download") or file.get("url_private") or ""
     return FileRef(id=file["id"], name=name, size=file.get("size") or 0, url=url)
 
 
 def is_clip(file: Json) -> bool:
     return "transcription" in file or file.get("subtype") in ("slack_audio", "slack_video")
+
+
+def is_canvas(file: Json) -> bool:
+    return file.get("mimetype") == "application/vnd.slack-docs" or file.get("filetype") in ("quip", "canvas")
 
 
 def whole_transcript(file: Json) -> str:

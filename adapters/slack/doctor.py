@@ -4,7 +4,7 @@ import contextlib
 
 from adapters.slack.api import Api, SlackError
 from adapters.slack.settings import SlackSettings
-from adapters.slack.setup import AGENT_SCOPE, EVENTS_PATH, GROUPS_SCOPE, SCOPES
+from adapters.slack.setup import AGENT_SCOPE, EVENTS_PATH, OPTIONAL_SCOPES, SCOPES
 from bot.common.errors import SettingsError
 from bot.platform import Finding
 
@@ -33,9 +33,7 @@ async def _check_bot_token(api: Api) -> list[Finding]:
             f"Without {scope}, the bot cannot {purpose}.",
             f"Add {scope} under OAuth & Permissions, and reinstall the app.",
         )
-        for scope, purpose in (
-            SCOPES | {GROUPS_SCOPE: "let in a user group that `access allow` names"}
-        ).items()
+        for scope, purpose in (SCOPES | OPTIONAL_SCOPES).items()
         if scope not in scopes
     ]
     granted = "All are granted." + (_GUESTS_BARRED if AGENT_SCOPE in scopes else "")

@@ -9,7 +9,7 @@ import aiohttp
 from yarl import URL
 
 from adapters.slack.api import NETWORK_ERRORS, Api, Json, SlackError
-from adapters.slack.content import is_clip, read_file, whole_transcript
+from adapters.slack.content import is_canvas, is_clip, read_file, whole_transcript
 from bot.common.errors import Refused
 from bot.common.retry import Retry
 from bot.common.text import decode
@@ -65,6 +65,11 @@ async def with_name(api: Api, file: FileRef) -> FileRef:
 async def _fetch_by_id(api: Api, file_id: str, max_bytes: int) -> bytes:
     """Of a clip, its transcript."""
     file = (await api.query("files.info", file=file_id))["file"]
+    if is_canvas(file):  # files.info has just shown that the app may read files, so HTML is no sign-in page
+        canvas = FileRef(
+            id=file_id, name="canvas", url=file.get("url_private") or file.get("url_private_download") or ""
+        )
+        return await _fetch(api, canvas, max_bytes, is_html=True)
     if not is_clip(file):
         return await _fetch(api, read_file(file), max_bytes)
     if transcript := whole_transcript(file):
@@ -78,7 +83,7 @@ async def _fetch_by_id(api: Api, file_id: str, max_bytes: int) -> bytes:
     return "\n".join(filter(None, lines)).encode()
 
 
-async def _fetch(api: Api, file: FileRef, max_bytes: int) -> bytes:
+async def _fetch(api: Api, file: FileRef, max_bytes: int, *, is_html: bool = False) -> bytes:
     if not may_see_token(url := file.url, api.client.base_url):
         raise Refused("The file is not stored in Slack. Upload the file itself.")
     headers = {"Authorization": f"Bearer {api.client.token}"}
@@ -87,14 +92,14 @@ async def _fetch(api: Api, file: FileRef, max_bytes: int) -> bytes:
             url, headers=headers, allow_redirects=False, proxy=api.client.proxy, timeout=_TRANSFER
         ) as response:
             if "Location" not in response.headers:
-                return await _read(response, file, max_bytes)
+                return await _read(response, file, max_bytes, is_html)
             url = urljoin(url, response.headers["Location"])
         if not may_see_token(url, api.client.base_url):
             break  # to the workspace's sign-in page
     raise Refused(_NO_ACCESS)
 
 
-async def _read(response: aiohttp.ClientResponse, file: FileRef, max_bytes: int) -> bytes:
+async def _read(response: aiohttp.ClientResponse, file: FileRef, max_bytes: int, is_html: bool) -> bytes:
     if response.status in (401, 403):
         raise Refused(_NO_ACCESS)
     if response.status != 200:
@@ -105,7 +110,7 @@ async def _read(response: aiohttp.ClientResponse, file: FileRef, max_bytes: int)
         if len(content) > max_bytes:
             raise _too_big(max_bytes)
     # The sign-in page comes with status 200. A real HTML file has the size that Slack announced.
-    if response.content_type == "text/html" and len(content) != file.size:
+    if response.content_type == "text/html" and len(content) != file.size and not is_html:
         raise Refused(_NO_ACCESS)
     return bytes(content)
 

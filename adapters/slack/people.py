@@ -65,6 +65,12 @@ class People:
         # is_stranger alone would not do: Slack leaves it out for those who share a channel with the app.
         return bool(user.get("is_stranger")) or not teams & self._ours
 
+    async def is_full_member(self, workspace: str, user_id: str) -> bool:
+        """Whether every public channel is open to them, as it is not to a guest or an outsider."""
+        user = await self._current(user_id)
+        barred = any(user.get(kind) for kind in ("is_restricted", "is_ultra_restricted", "is_stranger"))
+        return workspace in _teams(user) and not barred
+
     async def has_left(self, user_id: str) -> bool:
         return bool((await self._current(user_id)).get("deleted"))
 

@@ -21,7 +21,13 @@ SCOPES = {
     "mpim:history": "follow threads in group DMs",
     "users:read": "know names, and who is an admin",
 }
-GROUPS_SCOPE = "usergroups:read"  # only `access allow` with a user group needs it
+GROUPS_SCOPE = "usergroups:read"
+LINK_SCOPES = {
+    "channels:read": "check who may read a link to or from another public channel",
+    "groups:read": "check who may read a link to or from another private channel",
+    "mpim:read": "check who may read a link that is pasted in a group DM",
+}
+OPTIONAL_SCOPES = {GROUPS_SCOPE: "let in a user group that `access allow` names", **LINK_SCOPES}
 # An app has this scope once it is declared an agent. The manifest declares none, as that shuts guests out.
 AGENT_SCOPE = "assistant:write"
 _EVENTS = (
@@ -52,7 +58,7 @@ def manifest(settings: SlackSettings) -> dict[str, Any]:
             "bot_user": {"display_name": "Threadhand"},
             "slash_commands": [slash_command],
         },
-        "oauth_config": {"scopes": {"bot": [*SCOPES, GROUPS_SCOPE]}},
+        "oauth_config": {"scopes": {"bot": [*SCOPES, *OPTIONAL_SCOPES]}},
         "settings": {
             "event_subscriptions": {**request_url, "bot_events": list(_EVENTS)},
             "interactivity": {**request_url, "is_enabled": True},

@@ -10,10 +10,12 @@ from typing import Any
 from adapters.slack import blocks, content, files, private
 from adapters.slack.api import Api, Json, SlackError
 from adapters.slack.groups import Groups
+from adapters.slack.history import HistoryReader
 from adapters.slack.incoming import PLATFORM
 from adapters.slack.people import People
 from adapters.slack.status import Status
 from bot.common.limits import THREAD_MESSAGES_READ
+from bot.history import History
 from bot.messages import Address, Conversation, File, FileRef, Incoming, Person, Remark
 from bot.platform import CommandReply, Page, Style, Subject
 
@@ -133,6 +135,10 @@ class SlackSurface:
                 latest.append(message)
         remarks = await asyncio.gather(*map(self._remark, (*root, *latest)))
         return [remark for remark in remarks if remark.text or remark.files]
+
+    async def read_history(self, asked: Incoming, link: str, history: History) -> None:
+        reader = HistoryReader(self._api, self._people, self._bot_user, self._remark, self.link, history)
+        await reader.read(asked, link)
 
     async def _remark(self, message: Json) -> Remark:
         user = message.get("user") or ""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from bot.agent.state import TurnState
+from bot.history import History
 from bot.messages import Attachment, Exchange, Incoming, Note, Record, Source
 from bot.model.profile import Profile
 from bot.model.protocol import Model
@@ -82,6 +83,7 @@ class LoopContext:
     asked_at: float = 0
     surface: Surface | None = None
     plan_schedule: Callable[[str, bool, Timing], Awaitable[str]] | None = None
+    read_history: Callable[[str, History], Awaitable[None]] | None = None  # takes a link, or none
     attachments: Sequence[Attachment] = ()
     decisions: dict[str, Decision] = field(default_factory=dict)  # by approval id
     memory: SearchableMemory | None = None

@@ -70,6 +70,15 @@ class TurnState(BaseModel):
     replaced_notes: list[str] = []  # the ids of those that they correct
     schedules: list[Schedule] = []  # stored once the turn ends, too
     notices: list[str] = []  # for the asker, beneath the answer
+    footnotes: list[str] = []  # the same, where nothing is amiss
     covered: bool | None = None  # by the documents; None where there are none, or nothing was looked up
     sources: tuple[Source, ...] = ()  # the passages that the answer rests on
     has_evidence: bool = False  # the prompt held passages of documents, so the answer is checked
+
+    @property
+    def may_be_saved(self) -> bool:
+        """What must not be stored is read again after a crash, unless an action or approval needs it."""
+        steps = self.steps.values()
+        return all(s.storable for s in steps) or any(
+            s.began_side_effect or s.status == "waiting" for s in steps
+        )

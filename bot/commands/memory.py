@@ -14,6 +14,7 @@ from bot.reply.markdown import escape_markdown
 from bot.search.memory import short_id
 from bot.search.terms import holds_all
 from bot.store import keys
+from bot.store.memory import whole_workspace
 
 _EXCHANGES_SHOWN = 8
 _NOTES_SHOWN = 20
@@ -82,7 +83,7 @@ async def forget_me(context: CommandContext) -> str:
     """Erase everything that you said to the bot in this workspace, for good"""
     rooms = await context.rooms(workspace=True)
     cancelled = await cancel_all_of(context, rooms)
-    erased = await _erase(context, rooms, context.call.author)
+    erased = await _erase(context, [*rooms, whole_workspace(context.where)], context.call.author)
     also = f" I also cancelled {count(cancelled, 'schedule')} of yours." if cancelled else ""
     return f"I erased what you said to me in this workspace, with my answers: {erased}.{also}"
 

@@ -283,6 +283,11 @@ def exchange_id(item: Exchange | Note) -> str:
     return item.id.rpartition("-note")[0] if isinstance(item, Note) else item.id
 
 
+def whole_workspace(where: Conversation) -> Conversation:
+    """A room that holds only the times of `forget me`, for channels in which the bot has no memory."""
+    return Conversation(platform=where.platform, workspace=where.governing_workspace, channel="")
+
+
 def author_tag(person: Person) -> str:
     return f"by:{keys.part(person.id)}"
 

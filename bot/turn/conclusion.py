@@ -48,9 +48,11 @@ def build_outcome(state: TurnState, ref: str, status: Status, answer: Answer) ->
         whole = File("answer.md", text.encode(errors="replace"), "text/markdown")
         text, files = text[:_PREVIEW_CHARACTERS], (whole, *files)
         notices.append(f"That is only the start. The whole of it is in {whole.name}.")
+    footnotes = dict.fromkeys(state.footnotes if status == "answered" else ())
+    beneath = [*(f"_{footnote}_" for footnote in footnotes), *(f"⚠️ {notice}" for notice in notices)]
     return Outcome(
         status=status,
-        answer="\n\n".join([close_fence(text) if notices else text, *(f"⚠️ {notice}" for notice in notices)]),
+        answer="\n\n".join([close_fence(text) if beneath else text, *beneath]),
         steps=_step_tree(state.steps),
         sources=(*state.sources, *_sources(state.steps.values())),
         usage=state.usage,
@@ -63,14 +65,15 @@ def build_outcome(state: TurnState, ref: str, status: Status, answer: Answer) ->
 
 def storable(outcome: Outcome, state: TurnState) -> Outcome:
     """The outcome as it may be kept for `steps`."""
-    restricted = [f"{path}/" for path, step in state.steps.items() if not step.storable]
-    blank = {"output": _NOT_STORED, "sources": ()}
-    steps = {  # a program or agent may have passed such a result on
-        path: step.model_copy(update=blank)
-        if any(inner.startswith(f"{path}/") for inner in restricted)
-        else step
-        for path, step in state.steps.items()
-    }
+    restricted = {path.split("/")[1] for path, step in state.steps.items() if not step.storable}
+    steps = dict(state.steps)
+    for path, step in state.steps.items():
+        _, call, *inner = path.split("/")
+        if call in restricted:  # a program, agent or chain may have passed such a result on
+            given = {} if inner and step.storable else step.input
+            steps[path] = step.model_copy(update={"input": given, "output": _NOT_STORED, "sources": ()})
+            if not inner and (step.direct or not state.transcripts):
+                outcome = outcome.model_copy(update={"answer": _NOT_STORED})  # the result was the answer
     sources = (*state.sources, *_sources(steps.values()))
     return outcome.model_copy(update={"steps": _step_tree(steps), "sources": sources, "files": ()})
 

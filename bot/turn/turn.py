@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from bot.agent.context import Approval, ApprovalNeeded, Decision, LoopContext, Policy, TurnFailed
@@ -34,6 +34,7 @@ from bot.turn.documents import TurnDocuments
 from bot.turn.evidence import checked
 from bot.turn.gaps import leaves_gap, look_up
 from bot.turn.gate import admits
+from bot.turn.history import read_history
 from bot.turn.metering import metered_model
 from bot.turn.scheduling import Scheduling
 from bot.turn.services import Services
@@ -243,13 +244,14 @@ class Turn:
         asked = self.incoming
         if (later := services.later_copies.get(asked.ref)) and later.edited:
             asked = asked.model_copy(update={"text": later.text, "edited": True})
+        kept = storable(outcome, state)
         write = MemoryWrite(asked, self.began_ms, self.rules.retention, state.recalled_ms)
         write.add_notes(state.notes, state.replaced_notes)
         if not outcome.silent and (outcome.steps or (self.is_question and outcome.status != "refused")):
-            (write.add_exchange if self.is_question else write.add_trace)(storable(outcome, state))
+            (write.add_exchange if self.is_question else write.add_trace)(kept)
         if self._is_gap:
             write.add_gap((await look_up(services, self.rules, asked.text)).passage)
-        await self.commit(outcome, write)
+        await self.commit(outcome.model_copy(update={"steps": kept.steps}), write)
 
         services.metrics.count_steps(outcome, self.rules.tools)
         if outcome.usage.tokens or not (outcome.silent or outcome.status == "refused" or asked.scheduled):
@@ -267,7 +269,7 @@ class Turn:
         return "answered" if self.is_question and outcome.status == "answered" else ""
 
     async def save(self) -> None:
-        if self.checkpoint:
+        if self.checkpoint and self.state.may_be_saved:
             await self.checkpoint(self.state.model_dump_json(exclude_defaults=True))
 
     # What the agent loop is given.
@@ -284,6 +286,7 @@ class Turn:
             save=self.save,
             show_progress=self.draft.show,
             load_attachment=self._load_attachment,
+            read_history=partial(read_history, self.services, self.surface, self.incoming),
             plan_schedule=self._scheduling.plan,
             attachments=self._thread_files.prompt.attachments if self._thread_files else memory.attachments,
             decisions=self.decisions,

@@ -85,6 +85,20 @@ class FakePlatform(ABC):
         """
 
     @abstractmethod
+    def wrote(
+        self, text, *, hours_ago=0, user="bob", channel="general", workspace="main", thread=None
+    ) -> Sent:
+        """Puts a message into the history, and tells the bot nothing."""
+
+    @abstractmethod
+    def link(self, sent: Sent) -> str:
+        """What "Copy link" gives."""
+
+    @abstractmethod
+    def make_private(self, channel, *members):
+        """Only they and the bot can read the channel."""
+
+    @abstractmethod
     async def edit(self, sent: Sent, text, *, mention=True):
         """Its author changes a message."""
 

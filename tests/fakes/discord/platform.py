@@ -131,6 +131,28 @@ class FakeDiscord(FakePlatform):
         workspace_id = self.workspace_id(workspace)
         return Sent(message["id"], workspace_id, (place.parent or place).id, message["id"])
 
+    def wrote(self, text, *, hours_ago=0, user="bob", channel="general", workspace="main", thread=None):
+        author = USER_IDS[user]
+        place = self._thread(thread, author) if thread else self._channel(channel, workspace, user)
+        id = str(int(self.world.new_id()) - (round(hours_ago * 3_600_000) << 22))
+        self.world.add_message(place, author, deliveries=0, id=id, content=text)
+        self._homes[id] = place
+        return replace(thread, id=id) if thread else Sent(id, self.workspace_id(workspace), place.id, id)
+
+    def link(self, sent):
+        home = self._homes[sent.id]
+        return f"https://discord.com/channels/{home.guild.id if home.guild else '@me'}/{home.id}/{sent.id}"
+
+    def make_private(self, channel, *members):
+        self.overwrite(channel, self.workspace_id("main"), deny="view")
+        for member in ("threadhand", *members):
+            self.overwrite(channel, USER_IDS[member], allow="view")
+
+    def overwrite(self, channel, id, *, allow=None, deny=None):
+        """For the role or person with that id."""
+        bits = {"allow": str(PERMISSIONS.get(allow, 0)), "deny": str(PERMISSIONS.get(deny, 0))}
+        self._channel(channel, "main").overwrites.append({"id": id, "type": int(id in USER_NAMES), **bits})
+
     async def edit(self, sent, text, *, mention=True):
         place = self._homes[sent.id]
         message = place.messages[sent.id]

@@ -9,7 +9,17 @@ from aiohttp import web
 
 from tests.fakes.discord import rules
 from tests.fakes.discord.rules import Refusal, Violation
-from tests.fakes.discord.world import BOT_ID, DM, FORUM, PERMISSIONS, TEXT, USER_IDS, user
+from tests.fakes.discord.world import (
+    BOT_ID,
+    DM,
+    FORUM,
+    LONG_AGO,
+    PERMISSIONS,
+    PUBLIC_THREAD,
+    TEXT,
+    USER_IDS,
+    user,
+)
 
 _CONTENT_INTENT_FLAG = 1 << 19
 
@@ -36,6 +46,9 @@ class Rest:
             ("GET", "/users/@me/guilds", "servers", self.list_guilds),
             ("GET", "/guilds/{guild_id}", "servers", self.get_guild),
             ("GET", "/guilds/{guild_id}/members/{user_id}", "member", self.get_member),
+            ("GET", "/guilds/{guild_id}/threads/active", "threads", self.active_threads),
+            ("GET", channel + "/threads/archived/public", "threads", self.archived_threads),
+            ("GET", channel + "/thread-members/{user_id}", "member", self.get_thread_member),
             ("POST", "/users/@me/channels", "dm", self.open_dm),
             ("GET", channel, "read", self.get_channel),
             ("PATCH", channel, "unarchive", self.unarchive),
@@ -93,6 +106,28 @@ class Rest:
         if call.path["user_id"] not in guild.members:
             raise Refusal(404, 10007, "Unknown Member")
         return guild.member(call.path["user_id"])
+
+    def active_threads(self, call):
+        return {"threads": [t.payload() for t in self._guild(call).threads if not t.archived], "members": []}
+
+    def archived_threads(self, call):
+        channel, limit = self._channel(call), int(call.query.get("limit", 50))
+        rules.require(2 <= limit <= 100, "limit", "Must be between 2 and 100.")
+        self._need(channel, "read_history")
+        public = (t for t in channel.guild.threads if t.parent is channel and t.type == PUBLIC_THREAD)
+        found = [t for t in public if t.archived and t.archived_at < call.query.get("before", "9")]
+        found.sort(key=lambda thread: thread.archived_at, reverse=True)
+        return {
+            "threads": [t.payload() for t in found[:limit]],
+            "members": [],
+            "has_more": len(found) > limit,
+        }
+
+    def get_thread_member(self, call):
+        thread, id = self._channel(call), call.path["user_id"]
+        if id not in (thread.owner_id, *thread.members):
+            raise Refusal(404, 10007, "Unknown Member")
+        return {"id": thread.id, "user_id": id, "join_timestamp": LONG_AGO, "flags": 0}
 
     def open_dm(self, call):
         return self.world.dm(str(call.body["recipient_id"])).payload()

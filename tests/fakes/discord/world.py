@@ -1,6 +1,7 @@
 """Servers, channels, people and messages, and the payloads in which Discord describes them."""
 
 import base64
+import bisect
 import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -59,6 +60,9 @@ class Channel:
     owner_id: str = ""  # who opened the thread, or whose DM it is
     archived: bool = False
     locked: bool = False
+    overwrites: list[dict] = field(default_factory=list)
+    members: set[str] = field(default_factory=set)  # of a private thread, besides its owner
+    archived_at: str = LONG_AGO
     messages: dict[str, dict] = field(default_factory=dict)
     order: list[int] = field(default_factory=list)  # ids, ascending, deleted ones included
 
@@ -67,17 +71,23 @@ class Channel:
             return {"id": self.id, "type": DM, "recipients": [user(self.owner_id)]}
         common = {"id": self.id, "type": self.type, "name": self.name, "guild_id": self.guild.id}
         if not self.parent:
-            return common | {"position": 0, "permission_overwrites": [], "bitrate": 64000, "user_limit": 0}
+            return common | {
+                "position": 0,
+                "permission_overwrites": self.overwrites,
+                "bitrate": 64000,
+                "user_limit": 0,
+            }
         return common | {
             "parent_id": self.parent.id,
             "owner_id": self.owner_id,
             "message_count": len(self.messages),
+            "last_message_id": str(self.order[-1]) if self.order else None,
             "member_count": 1,
             "thread_metadata": {
                 "archived": self.archived,
                 "locked": self.locked,
                 "auto_archive_duration": 1440,
-                "archive_timestamp": LONG_AGO,
+                "archive_timestamp": self.archived_at,
             },
         }
 
@@ -107,7 +117,7 @@ class Guild:
 
     def payload(self):
         roles = [
-            {"id": self.id, "name": "@everyone", "permissions": "0"},
+            {"id": self.id, "name": "@everyone", "permissions": str(self.bot_permissions)},
             {"id": self.admin_role, "name": "admins", "permissions": str(MANAGE_SERVER)},
             {
                 "id": self.bot_role,
@@ -181,6 +191,7 @@ class World:
 
     def set_thread(self, thread, *, archived, locked=False):
         thread.archived, thread.locked = archived, locked
+        thread.archived_at = datetime.now(UTC).isoformat()
         self.publish("THREAD_UPDATE", thread.payload(), thread.guild)
 
     def reference_to(self, message):
@@ -231,7 +242,7 @@ class World:
             self.set_thread(channel, archived=False)
         message = self.new_message(channel, author_id, **fields)
         channel.messages[message["id"]] = message
-        channel.order.append(int(message["id"]))
+        bisect.insort(channel.order, int(message["id"]))
         for _ in range(deliveries):
             self.announce("MESSAGE_CREATE", channel, message)
         return message

@@ -127,6 +127,18 @@ class FakeSlack(FakePlatform):
                 events.reverse()
         return Sent(event["ts"], where.team, where.id, posted.thread), events
 
+    def wrote(self, text, *, hours_ago=0, user="bob", **where):
+        ts = f"{float(self.state.new_ts()) - hours_ago * 3600:.6f}"
+        return self.write(text, mention=False, user=user, ts=ts, **where)[0]
+
+    def link(self, sent):
+        reply = f"?thread_ts={sent.thread_id}&cid={sent.channel_id}" if sent.thread_id != sent.id else ""
+        return f"https://slack.com/archives/{sent.channel_id}/p{sent.id.replace('.', '')}{reply}"
+
+    def make_private(self, channel, *members):
+        place = self.state.channel(channel, "main", "")
+        place.kind, place.members = "group", {BOT_USER, *map(self.user_id, members)}
+
     async def say(self, text, *, deliveries=1, **how):
         sent, events = self.write(text, **how)
         payloads = [self.callback(event, sent.workspace_id) for event in events]

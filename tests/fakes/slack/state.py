@@ -18,28 +18,32 @@ SCOPES = (
     "app_mentions:read",
     "assistant:write",
     "channels:history",
+    "channels:read",
     "chat:write",
     "commands",
     "files:read",
     "files:write",
     "groups:history",
+    "groups:read",
     "im:history",
     "mpim:history",
+    "mpim:read",
     "usergroups:read",
     "users:read",
 )
 _HISTORY_SCOPES = {"channel": "channels", "group": "groups", "im": "im", "mpim": "mpim"}
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Channel:
     id: str
     team: str
     kind: str
+    members: set[str] | None = None  # None: everyone whom Slack knows
+    is_ext_shared: bool = False
 
-    @property
-    def history_scope(self):
-        return f"{_HISTORY_SCOPES[self.kind]}:history"
+    def scope(self, action):
+        return f"{_HISTORY_SCOPES[self.kind]}:{action}"
 
 
 @dataclass
@@ -123,12 +127,21 @@ class State:
         return self._named_channels[key]
 
     def add(self, channel, thread, data):
-        ts = self.new_ts()
+        ts = data.get("ts") or self.new_ts()
         data = {"type": "message", "ts": ts, "team": channel.team, **data}
         if thread:
             data["thread_ts"] = thread
         posted = self.messages[ts] = self.threads[thread or ts][ts] = Posted(channel, thread or ts, data)
         return posted
+
+    def listed(self, posted):
+        """With what Slack says of a parent's replies."""
+        ts = posted.data["ts"]
+        replies = list(self.threads[ts])[1:] if ts == posted.thread else []
+        thread = (
+            {"thread_ts": ts, "reply_count": len(replies), "latest_reply": replies[-1]} if replies else {}
+        )
+        return posted.data | thread
 
     def add_from_bot(self, channel, thread, content):
         posted = self.add(channel, thread, {"user": BOT_USER, "bot_id": BOT_ID})

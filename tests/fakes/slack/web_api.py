@@ -26,6 +26,8 @@ class WebApi:
     def __init__(self, slack, specs, rate_limits):
         self.scopes = set(SCOPES)
         self.revoked = False
+        self.page_size = 200  # Slack may return fewer than asked for, and gives a throttled app 15
+        self.retry_after = 0.3
         self.calls = Counter()
         self.rate_limited = Counter()
         self._slack = slack
@@ -44,6 +46,8 @@ class WebApi:
             "chat.postMessage": (self._post, "chat:write"),
             "chat.update": (self._update, "chat:write"),
             "conversations.history": (self._history, None),
+            "conversations.info": (self._describe_channel, None),
+            "conversations.members": (self._list_members, None),
             "conversations.replies": (self._replies, None),
             "files.completeUploadExternal": (self._complete_upload, "files:write"),
             "files.getUploadURLExternal": (self._begin_upload, "files:write"),
@@ -75,7 +79,11 @@ class WebApi:
         self.calls[method] += 1
         fault = self._next_fault(method)
         channel = self._state.channels.get(arguments.get("channel") or arguments.get("channel_id"))
-        if wait := 0.3 if fault == "rate_limit" else self._rates and self._rates.wait(method, channel):
+        if (
+            wait := self.retry_after
+            if fault == "rate_limit"
+            else self._rates and self._rates.wait(method, channel)
+        ):
             self.rate_limited[method] += 1
             body = {"ok": False, "error": "ratelimited"}
             return web.json_response(body, status=429, headers={"Retry-After": str(wait)})
@@ -184,18 +192,41 @@ class WebApi:
         self._slack.private_replies.add(arguments["user"], posted)
         return {"message_ts": posted.data["ts"]}
 
+    def _readable(self, arguments, action):
+        """People paste links to anything, so an unknown channel breaks no rule here."""
+        channel = self._state.channels.get(arguments["channel"])
+        is_member = channel and BOT_USER in (channel.members or {BOT_USER})
+        if not channel or not (is_member or channel.kind == "channel"):
+            raise Refusal("channel_not_found")
+        self._check_scope(channel.scope(action))
+        if action == "history" and not is_member:
+            raise Refusal("not_in_channel")
+        return channel
+
+    def _describe_channel(self, arguments):
+        channel = self._readable(arguments, "read")
+        kinds = {"is_private": channel.kind != "channel", "is_mpim": channel.kind == "mpim"}
+        shared = {"context_team_id": channel.team, "is_ext_shared": channel.is_ext_shared}
+        return {"channel": {"id": channel.id, **kinds, **shared}}
+
+    def _list_members(self, arguments):
+        members = sorted(self._readable(arguments, "read").members or self._state.users)
+        start = int(arguments.get("cursor") or 0)
+        end = start + min(int(arguments.get("limit", 100)), self.page_size)
+        cursor = str(end) if end < len(members) else ""
+        return {"members": members[start:end], "response_metadata": {"next_cursor": cursor}}
+
     def _history(self, arguments):
         """Newest first, and without the replies in threads."""
-        channel = self._channel(arguments["channel"])
-        self._check_scope(channel.history_scope)
+        channel = self._readable(arguments, "history")
         oldest = float(arguments.get("oldest") or 0)
         latest = float(arguments.get("cursor") or arguments.get("latest") or "inf")
         found = [
-            posted.data
-            for ts, posted in reversed(self._state.messages.items())
+            self._state.listed(posted)
+            for ts, posted in sorted(self._state.messages.items(), reverse=True)
             if posted.channel is channel and posted.thread == ts and oldest < float(ts) < latest
         ]
-        page = found[: min(int(arguments.get("limit", 100)), 200)]
+        page = found[: min(int(arguments.get("limit", 100)), self.page_size)]
         if arguments.get("include_all_metadata") not in ("1", "true"):
             page = [{key: value for key, value in m.items() if key != "metadata"} for m in page]
         more = len(page) < len(found)
@@ -203,7 +234,11 @@ class WebApi:
         return {"messages": page, "has_more": more, "response_metadata": {"next_cursor": cursor}}
 
     def _replies(self, arguments):
-        self._check_scope(self._channel(arguments["channel"]).history_scope)
+        channel, named = self._readable(arguments, "history"), self._state.messages.get(arguments["ts"])
+        if named and named.channel is not channel:
+            raise Refusal("thread_not_found")
+        if named and named.thread != arguments["ts"]:
+            return {"messages": [named.data], "has_more": False}
         if not self._state.threads.get(arguments["ts"]):
             raise Refusal("thread_not_found")
         root, *replies = (posted.data for posted in self._state.threads[arguments["ts"]].values())
@@ -211,7 +246,7 @@ class WebApi:
         latest = float(arguments.get("latest") or "inf")
         ends = (oldest, latest) if arguments.get("inclusive") in ("1", "true") else ()
         replies = [reply for reply in replies if oldest < (ts := float(reply["ts"])) < latest or ts in ends]
-        page = replies[: min(int(arguments.get("limit", 1000)), 200)]  # Slack may return fewer than asked for
+        page = replies[: min(int(arguments.get("limit", 1000)), self.page_size)]
         messages = [root, *page]
         if arguments.get("include_all_metadata") not in ("1", "true"):
             messages = [{key: value for key, value in m.items() if key != "metadata"} for m in messages]
@@ -282,6 +317,8 @@ class WebApi:
             raise web.HTTPNotFound
         description, content = self._state.files[request.match_info["id"]]
         content_type = mimetypes.guess_type(description["name"])[0] or "application/octet-stream"
+        if description.get("filetype") == "quip":  # a canvas
+            content_type = "text/html"
         return web.Response(
             body=content, content_type=content_type, headers={"Content-Disposition": "attachment"}
         )

@@ -1,0 +1,83 @@
+"""Whether everyone who can see an answer may read another conversation."""
+
+import asyncio
+from functools import partial
+
+from adapters.slack.api import Api, Json
+from adapters.slack.people import People
+from bot.common.errors import Refused
+from bot.history import ASKER_MAY_NOT, OTHERS_MAY_NOT, SOMEONES_DM, History
+from bot.messages import Incoming
+
+ELSEWHERE = "I can't see that conversation. It is in another workspace, or private and without me."
+_TOO_MANY = "This channel has too many people for me to check that all may read that. Ask in a DM with me."
+_MOST_LOOKUPS = 100  # Slack describes about that many people a minute
+_MEMBER_PAGES = 10
+
+
+class Readers:
+    def __init__(self, api: Api, people: People, asked: Incoming, history: History) -> None:
+        self._api = api
+        self._people = people
+        self._asked = asked
+        self._history = history
+
+    async def require_access_to(self, channel: str) -> None:
+        """Raises Refused. A public channel is open to full members; all else, only to those in it."""
+        where, asker = self._asked.conversation, self._asked.author.id
+        if channel.startswith("D"):
+            raise Refused(SOMEONES_DM)
+        source = await self._describe(channel)
+        if source.get("is_im") or source.get("is_mpim"):
+            raise Refused(SOMEONES_DM)
+        teams = {source.get("context_team_id"), *(source.get("shared_team_ids") or ())} - {None}
+        if teams and where.workspace not in teams:
+            raise Refused(ELSEWHERE)
+        readers, _ = await self._members(channel)
+        if not await self._may_read(source, {asker} - readers):
+            raise Refused(ASKER_MAY_NOT)
+        if where.direct:
+            return
+
+        here = await self._describe(where.channel)
+        # Another organisation decides who joins on its side, and anyone can look into a public channel.
+        is_shared = any(here.get(f"is_{kind}") for kind in ("shared", "ext_shared", "org_shared"))
+        if is_shared or (_is_public(here) and not _is_public(source)):
+            raise Refused(OTHERS_MAY_NOT)
+        viewers, complete = await self._members(where.channel)
+        if not complete:
+            raise Refused(_TOO_MANY)
+        if not await self._may_read(source, viewers - readers):
+            raise Refused(OTHERS_MAY_NOT)
+
+    async def _may_read(self, source: Json, non_members: set[str]) -> bool:
+        if non_members and not _is_public(source):
+            return False
+        if len(non_members) > _MOST_LOOKUPS:
+            raise Refused(_TOO_MANY)
+        workspace = self._asked.conversation.workspace
+        return all(await asyncio.gather(*(self._people.is_full_member(workspace, id) for id in non_members)))
+
+    async def _describe(self, channel: str) -> Json:
+        found = await self._history.fetch(lambda: self._api.query("conversations.info", channel=channel))
+        return dict(found["channel"])
+
+    async def _members(self, channel: str) -> tuple[set[str], bool]:
+        """Their ids, and whether that is all of them."""
+        members: set[str] = set()
+        cursor = None
+        for _ in range(_MEMBER_PAGES):
+            request = partial(self._api.query, "conversations.members", channel=channel, limit=1000)
+            page = await self._history.fetch(partial(request, cursor=cursor))
+            members.update(page["members"])
+            if not (cursor := next_cursor(page)):
+                break
+        return members, not cursor
+
+
+def next_cursor(page: Json) -> str | None:
+    return (page.get("response_metadata") or {}).get("next_cursor")
+
+
+def _is_public(channel: Json) -> bool:
+    return channel.get("is_private") is False and not channel.get("is_mpim")

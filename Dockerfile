@@ -15,12 +15,30 @@ COPY . .
 RUN /opt/uv/bin/uv pip install --no-deps .
 
 
+# For charts: Chinese, Japanese and Korean in 5 MB, and the other scripts in wide use in 3 MB.
+FROM ${BASE_IMAGE} AS fonts
+# hadolint ignore=DL3008
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends fonts-noto-core fonts-wqy-microhei \
+    && rm -rf /var/lib/apt/lists/* \
+    && mkdir /fonts \
+    && cp /usr/share/fonts/truetype/wqy/wqy-microhei.ttc /fonts \
+    && for script in Arabic Armenian Bengali Devanagari Ethiopic Georgian Gujarati Gurmukhi Hebrew Kannada \
+            Khmer Lao Malayalam Myanmar Oriya Sinhala Tamil Telugu Thai; do \
+        cp "/usr/share/fonts/truetype/noto/NotoSans$script-Regular.ttf" /fonts || exit; \
+    done \
+    && for package in fonts-noto-core fonts-wqy-microhei; do \
+        cp "/usr/share/doc/$package/copyright" "/fonts/$package.copyright" || exit; \
+    done
+
+
 FROM ${BASE_IMAGE}
 # Python's images come without the standard library's bytecode, and the bot's user could not save it.
 RUN python3 -m compileall -q -x '/(tests?|lib2to3|idlelib|tkinter|site-packages)/' \
         "$(python3 -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')" \
     && useradd --uid 10001 --user-group --home-dir /data --no-create-home threadhand \
     && install -d -o threadhand -g threadhand -m 700 /data
+COPY --from=fonts /fonts /usr/local/share/fonts
 COPY --from=build /opt/threadhand /opt/threadhand
 ENV PATH=/opt/threadhand/bin:$PATH THREADHAND_DATA_DIR=/data THREADHAND_HOST=0.0.0.0
 USER 10001:10001

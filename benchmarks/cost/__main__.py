@@ -1,10 +1,12 @@
 """Measures what a turn costs, and prints each figure beside its target."""
 
 from benchmarks.cost import (
+    charts,
     cpu,
     crowd,
     growth,
     idle,
+    joins,
     latency,
     limits,
     memory,
@@ -19,6 +21,20 @@ if __name__ == "__main__":
     main(
         "cost",
         __doc__,
-        (cpu, latency, crowd, limits, growth, idle, schedules, scripts, prompt, startup, memory),
+        (
+            cpu,
+            latency,
+            crowd,
+            limits,
+            growth,
+            idle,
+            schedules,
+            scripts,
+            prompt,
+            startup,
+            charts,
+            joins,
+            memory,
+        ),
         long=["memory"],
     )

@@ -1,8 +1,10 @@
 """Charts, and the files that any tool returns."""
 
+from functools import partial
+
 import pytest
 
-from tests.contract.support import everything_in, idle
+from tests.contract.support import everything_in, idle, reply_with
 from tests.fakes.model import Call, Calls, tool_results
 
 TOOLS = """
@@ -27,12 +29,11 @@ steps = [{ tool = "make", input = "first" }, { tool = "make", input = "last" }]
 
 
 @pytest.fixture
-async def bot(start, tmp_path):
+def start(start, tmp_path):
     (tmp_path / "tools").mkdir()
     (tmp_path / "tools/make.py").write_text(TOOLS)
     (tmp_path / "bot.toml").write_text(CONFIG)
-    async with start(tools_dir=tmp_path / "tools", config=tmp_path / "bot.toml", data_dir=tmp_path) as core:
-        yield core
+    return partial(start, tools_dir=tmp_path / "tools", config=tmp_path / "bot.toml", data_dir=tmp_path)
 
 
 async def replies_to(chat, redis, question, **more):
@@ -71,6 +72,18 @@ async def test_files_from_every_depth_arrive_once_and_only_the_last_overflow(cha
     )
     expected = [f"{name}0.bin" for name in ("own", "program", "first", "last", "agent")]
     assert names(await replies_to(chat, redis, "Make them")) == [*expected, "late.csv"]
+
+
+async def test_a_file_is_delivered_once_by_the_replica_that_takes_the_turn_over(chat, start, model, redis):
+    model.script(Call("make", name="kept", size=3), Call("calculator", expression="1"), "Done.")
+    async with start():
+        await chat.command("tools ask", name="calculator")
+        sent = await chat.say("Make it")
+        waiting = await reply_with(chat, sent, button="Approve")
+    async with start():
+        await chat.press(waiting, "Approve")
+        await idle(redis)
+    assert [reply.files for reply in chat.replies(sent) if reply.files] == [{"kept0.bin": bytes(3)}]
 
 
 async def test_files_past_a_limit_are_named(chat, bot, model, redis):

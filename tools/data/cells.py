@@ -21,8 +21,9 @@ class Cells:
         self._counts = Counter(values)
         self.truths = {} if as_text else read_booleans(self._counts)
         self.is_boolean = bool(self.truths) and column.type in ("text", "boolean")
-        self.is_text = not self.is_boolean and any(isinstance(cell, str) for cell in self._counts)
-        self.has_times = any(isinstance(cell, str) and MOMENT.match(cell) for cell in self._counts)
+        texts = [cell for cell in self._counts if isinstance(cell, str)]
+        self.is_text = not self.is_boolean and bool(texts)
+        self.has_times = any(map(MOMENT.match, texts))
         if self.is_boolean:
             self.values = [self.truths.get(cell, cell) for cell in values]
         elif self.has_times and column.type == "date":

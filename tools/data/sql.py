@@ -1,6 +1,5 @@
 """Runs one read-only SQL query. Runs in a child process, which bounds its time and memory."""
 
-import gc
 import io
 import math
 import re
@@ -36,7 +35,6 @@ def run(
     most_bytes: int,
 ) -> bytes:
     """`data` is the tool's own blob, then those of the `borrowed` tables. `aliases` name its lone table."""
-    gc.disable()  # millions of cells, no cycles, and the process ends with this call
     blobs = io.BytesIO(data)
     own, *others = [open_stored(blobs.read(size)).tables if size else [] for size in sizes]
     tables = own + [
@@ -107,10 +105,10 @@ def _load_all(
     values: dict[tuple[str, str], Sequence[Value]] = {}
     found: dict[str, dict[str, Cells]] = defaultdict(dict)
     for table in tables:
-        rows = list(table.rows())
-        for index, column in enumerate(table.columns):
-            if whole or index == 0 or column.name in mentioned:
-                values[table.name, column.name] = cells = [row[index] for row in rows]
+        kept = [i for i, column in enumerate(table.columns) if whole or column.name in mentioned] or [0]
+        for index, cells in zip(kept, table.cells(kept), strict=True):
+            column = table.columns[index]
+            values[table.name, column.name] = cells
             if column.name in mentioned:
                 found[column.name][table.name] = Cells(column, cells)
     named = {}
@@ -121,8 +119,8 @@ def _load_all(
             named[name] = Cells(each.column, values[place, name], as_text=True) if mixed else each
             values[place, name] = named[name].values
     for table in tables:
-        kept = [column for column in table.columns if (table.name, column.name) in values]
-        _load(database, replace(table, columns=kept), [values[table.name, column.name] for column in kept])
+        columns = [column for column in table.columns if (table.name, column.name) in values]
+        _load(database, replace(table, columns=columns), [values[table.name, each.name] for each in columns])
     return named
 
 
@@ -198,10 +196,13 @@ class _Sum:
         self._whole = True
 
     def step(self, value: object, direction: int = 1) -> None:
-        if isinstance(value, int | float):
-            self._sum += direction * Decimal(value if isinstance(value, int) else f"{value:.15g}")
+        if isinstance(value, float):
+            self._sum += Decimal(f"{direction * value:.15g}")
             self._numbers += direction
-            self._whole &= isinstance(value, int)
+            self._whole = False
+        elif isinstance(value, int):
+            self._sum += direction * value
+            self._numbers += direction
         elif value is not None:
             self._texts += direction
 

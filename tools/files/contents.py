@@ -49,6 +49,14 @@ class Table:
         for batch in self.batches:
             yield from json.loads(batch)
 
+    def cells(self, columns: Sequence[int]) -> list[list[Value]]:
+        """The values of each of these columns."""
+        found: list[list[Value]] = [[] for _ in columns]
+        for rows in map(json.loads, self.batches):
+            for column, values in zip(columns, found, strict=True):
+                values += [row[column] for row in rows]
+        return found
+
     def pick(self, positions: Sequence[int]) -> Iterator[Row]:
         loaded, rows = -1, []
         for position in positions:

@@ -31,7 +31,8 @@ def stored(columns, rows, document=""):
 
 
 def ask(contents, sql):
-    result = deserialize(run(pack(contents), sql, [], 100))
+    blob = pack(contents)
+    result = deserialize(run(blob, [len(blob)], [], sql, [], 100, 10**6))
     table = result.tables[0]
     return [list(map(as_text, row, table.columns)) for row in table.rows()], " ".join(result.notes)
 

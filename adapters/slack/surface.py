@@ -174,7 +174,7 @@ class SlackSurface:
         return await self._people.identify(text) or await self._groups.identify(conversation.workspace, text)
 
     async def is_public(self, conversation: Conversation) -> bool:
-        return False  # asking needs a further scope; see audience.py
+        return False  # asking needs a further scope; see visibility.py
 
     def link(self, conversation: Conversation, message_id: str) -> str:
         channel, thread = conversation.channel, conversation.thread

@@ -165,6 +165,10 @@ class Surface(Protocol):
         """Whether every member of the workspace can read its channel. False where that is unknown."""
         return False
 
+    def channel_name(self, conversation: Conversation) -> str:
+        """What people call its channel, or else the channel's id."""
+        return conversation.channel
+
     def link(self, conversation: Conversation, message_id: str) -> str:
         """A message's web address, if it has one."""
         return ""

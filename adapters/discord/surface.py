@@ -130,6 +130,10 @@ class DiscordSurface:
         everyone = channel.permissions_for(channel.guild.default_role)
         return everyone.view_channel and everyone.read_message_history and not hidden
 
+    def channel_name(self, conversation: Conversation) -> str:
+        channel = self._client.get_channel(int(conversation.channel))
+        return f"#{channel.name}" if isinstance(channel, discord.abc.GuildChannel) else conversation.channel
+
     def link(self, conversation: Conversation, message_id: str) -> str:
         in_forum = isinstance(self._client.get_channel(int(conversation.channel)), discord.ForumChannel)
         home = homes(Address(conversation=conversation, reply_to=message_id))[-1 if in_forum else 0]

@@ -176,6 +176,9 @@ class SlackSurface:
     async def is_public(self, conversation: Conversation) -> bool:
         return False  # asking needs a further scope; see visibility.py
 
+    def channel_name(self, conversation: Conversation) -> str:
+        return conversation.channel  # its name needs a further scope
+
     def link(self, conversation: Conversation, message_id: str) -> str:
         channel, thread = conversation.channel, conversation.thread
         in_thread = f"?thread_ts={thread}&cid={channel}" if thread not in ("", message_id) else ""

@@ -42,6 +42,9 @@ class TerminalSurface(Surface):
     async def delete(self, to: Address, message_id: str) -> None:
         self.screen.clear_draft()
 
+    async def is_public(self, conversation: Conversation) -> bool:
+        return True  # whoever has the terminal can open any of its channels
+
     async def find(self, to: Address, key: str, since: float, known: Collection[str]) -> str | None:
         return None
 

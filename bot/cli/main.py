@@ -68,6 +68,16 @@ def _parser() -> argparse.ArgumentParser:
     setup = commands.add_parser("setup", help=f"print what {' or '.join(titles)} needs to install the bot")
     setup.add_argument("platform", choices=PLATFORM_NAMES, type=str.lower)
     commands.add_parser("doctor", help="check settings, Redis, tokens, tools and the model")
+    backup = commands.add_parser("backup", help="save everything that is stored, while the bot runs")
+    restore = commands.add_parser("restore", help="fill an empty store, of any kind, from a backup")
+    for copy in (backup, restore):
+        copy.add_argument("file", metavar="FILE")
+    restore.add_argument(
+        "--resume",
+        action="store_true",
+        help="also take up waiting messages, approvals and due schedules; "
+        "only if every bot was stopped before the backup, and none has run since",
+    )
     return parser
 
 
@@ -98,7 +108,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
         return DONE if asyncio.run(doctor()) else FAILED
 
-    settings, warnings = load_settings(half_set_up=arguments.command == "setup")
+    settings, warnings = load_settings(half_set_up=arguments.command in ("setup", "backup", "restore"))
     command = arguments.command or ("run" if enabled_platforms(settings) else "chat")
     serving = command == "run"
     log_format = settings.log_format or ("json" if serving and not sys.stderr.isatty() else "text")
@@ -109,6 +119,14 @@ def _run(arguments: argparse.Namespace) -> int:
         from pkgutil import resolve_name
 
         asyncio.run(resolve_name(PLATFORMS[arguments.platform].setup)(settings))
+    elif command in ("backup", "restore"):
+        from pathlib import Path
+
+        from bot.cli.backup import backup, restore
+
+        path = Path(arguments.file).expanduser()
+        saving = command == "backup"
+        asyncio.run(backup(settings, path) if saving else restore(settings, path, resume=arguments.resume))
     elif serving:
         from bot.cli.serve import serve
 

@@ -158,6 +158,12 @@ class CommandContext:
             if await self.store.schedules.resume(room):
                 self.pool.wake(room)
 
+    async def is_public(self, room: Conversation) -> bool:
+        """Whether every member of the workspace can read it. False where that is unknown."""
+        if room.direct or room.private:
+            return False
+        return await self.surface.is_public(room) or await self.store.feedback.is_public(room)
+
     async def _apply_retention(self, workspace: bool) -> None:
         for room in await self.rooms(workspace=workspace):
             await self.store.memory.retain(room, (await self.services.rules(room)).retention)

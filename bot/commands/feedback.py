@@ -93,9 +93,7 @@ async def _rooms(context: CommandContext, workspace: bool) -> list[Conversation]
     """This room, and those that every member of the workspace can read."""
     rooms = {keys.room(context.where): context.where}
     for room in await context.rooms(workspace=True) if workspace else ():
-        if not (room.direct or room.private) and (
-            await context.surface.is_public(room) or await context.store.feedback.is_public(room)
-        ):
+        if await context.is_public(room):
             rooms.setdefault(keys.room(room), room)
     return list(rooms.values())
 

@@ -8,6 +8,7 @@ from bot.commands.table import WORKSPACE, argument, command
 from bot.commands.values import read_amount, read_days
 from bot.common.errors import Refused
 from bot.common.wording import count, dollars, one_line
+from bot.messages import Conversation
 from bot.reply.markdown import escape_markdown
 from bot.store.budgets import Budget, Period
 from bot.store.ledger import Payer
@@ -64,7 +65,7 @@ async def usage(
     days: str = argument(f"How many days, up to {_MOST_DAYS}", "7"),
     workspace: bool = WORKSPACE,
 ) -> str:
-    """Show questions, tokens, cost and tool failures by day, person and tool"""
+    """Show questions, tokens, cost and tool failures by day, channel, person and tool"""
     used = await context.store.ledger.use(context.where, read_days(days, _MOST_DAYS), workspace=workspace)
     period = f"{context.place(workspace)} in the last {count(len(used), 'day')} (UTC)"
     if not any(day.total for day in used):
@@ -83,6 +84,7 @@ async def usage(
         f"Usage {period}. Cost counts only models whose price is known.",
         *_results(_summed({"": day.total} for day in used)[""]),
         _use_table("Day", [(str(day.day), day.total) for day in used if day.total]),
+        *([await _channel_table(context, _summed(day.channels for day in used))] if workspace else []),
         _use_table("Person", [(names.get(person, person), row) for person, row in people]),
     ]
     if tools:
@@ -123,6 +125,23 @@ async def unpriced_warning(context: CommandContext) -> str:
             warnings += ", or have the operator set `THREADHAND_PRICE_INPUT` and `THREADHAND_PRICE_OUTPUT`"
         warnings += "."
     return warnings
+
+
+async def _channel_table(context: CommandContext, channels: Mapping[str, Counter[str]]) -> str:
+    """Names this channel and the busiest public ones. The rest are added up, so that none stands out."""
+    here = context.where
+    direct = {room.channel for room in await context.rooms(workspace=True) if room.direct}
+    named: list[tuple[str, Mapping[str, float]]] = []
+    pooled: dict[str, Counter[str]] = {}
+    for id, row in sorted(channels.items(), key=lambda item: -item[1]["tokens"]):
+        channel = Conversation(platform=here.platform, workspace=here.governing_workspace, channel=id)
+        if id in direct:
+            pooled.setdefault("(DMs)", Counter()).update(row)
+        elif id == here.channel or (len(named) < _MOST_ROWS and await context.is_public(channel)):
+            named.append((context.surface.channel_name(channel), row))
+        else:
+            pooled.setdefault("(private and other channels)", Counter()).update(row)
+    return _use_table("Channel", [*named, *pooled.items()])
 
 
 def _paused(context: CommandContext, workspace: bool) -> str:

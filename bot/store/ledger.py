@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from typing import Literal
+from urllib.parse import unquote
 
 from bot.messages import Conversation, Outcome, Person, Usage, walk
 from bot.store import keys
@@ -50,6 +51,7 @@ class DayOfUse:
     total: dict[str, float] = field(default_factory=dict)
     people: dict[str, dict[str, float]] = field(default_factory=dict)
     tools: dict[str, dict[str, float]] = field(default_factory=dict)
+    channels: dict[str, dict[str, float]] = field(default_factory=dict)  # only of a workspace
     names: dict[str, str] = field(default_factory=dict)
 
 
@@ -158,8 +160,14 @@ def _day_of_use(day: date, counters: Mapping[str, str], place: str) -> DayOfUse:
                     row = use.tools.setdefault(holder.removeprefix("tool:"), {})
                 else:
                     row = use.people.setdefault(holder, {})
-                row[unit] = int(value) / (_NANODOLLARS if unit == "usd" else 1)
+                row[unit] = _amount(value, unit)
+            case [channel, "*", unit] if place == "*":
+                use.channels.setdefault(unquote(channel), {})[unit] = _amount(value, unit)
     return use
+
+
+def _amount(stored: str, unit: str) -> float:
+    return int(stored) / (_NANODOLLARS if unit == "usd" else 1)
 
 
 def _totals(where: Conversation, amounts: Mapping[str, int]) -> dict[str, int]:

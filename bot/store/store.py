@@ -19,6 +19,7 @@ from bot.store.runs import Runs
 from bot.store.schedules import Schedules
 
 FORMAT_VERSION = 1
+RESTORING = "restoring-"  # starts the format marker until a restore has finished
 # Longer than anything that the marker describes, and renewed by every running process.
 _FORMAT_SECONDS = 20 * 365 * 86_400
 _DELIVERY_SECONDS = 3600
@@ -43,6 +44,11 @@ class Store:
     async def check_format(self) -> None:
         found = await self.database.call("GETEX", keys.FORMAT, "EX", _FORMAT_SECONDS)
         found = found or await self._run("mark", keys.FORMAT, FORMAT_VERSION, _FORMAT_SECONDS)
+        if found and found.startswith(RESTORING.encode()):
+            raise SettingsError(
+                f"A restore into {self.database.description} has not finished. "
+                "Wait for it, or if it was interrupted, run `threadhand restore` again."
+            )
         if found is not None and found != str(FORMAT_VERSION).encode():
             raise SettingsError(
                 f"The data in {self.database.description} has format version {found.decode()}, "

@@ -1,6 +1,7 @@
 """OpenTelemetry traces, as a collector receives them from the command line."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -92,10 +93,13 @@ async def test_a_hanging_collector_holds_up_neither_the_answer_nor_the_exit(cli,
     assert (finished.status, finished.out.strip(), len(collector.bodies)) == (0, "42", 1)
 
 
-async def test_unset_nothing_is_imported(cli):
+async def test_unset_no_tracer_or_exporter_is_imported(cli):
+    """redis-py imports the SDK's metrics by itself, wherever they are installed."""
     finished = await cli("ask", "/run calculator 6*7", PYTHONPROFILEIMPORTTIME="1")
     assert "bot.telemetry.timeline" in finished.err
-    assert "opentelemetry" not in finished.err
+    assert not re.search(
+        r"bot\.telemetry\.otel\b|opentelemetry\.(exporter|sdk\.trace)|protobuf", finished.err
+    )
 
 
 async def test_doctor_tries_the_collector_with_its_headers(cli, model, collector):

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -27,6 +27,7 @@ _SLOWEST_UPLOAD = 2_000_000  # bytes a second
 _COMPACT_SECONDS = 60
 _POLL = Retry(first=0.02, longest=0.02)
 _LOG_SECONDS = 60
+_SCAN_KEYS = 500
 
 # SettingsError: the embedded server could not be started again.
 _OUTAGES = (exceptions.RedisError, exceptions.RedisClusterException, SettingsError)
@@ -73,14 +74,29 @@ class Database:
 
     async def eviction_policy(self) -> str | None:
         """None where the server will not say. On a cluster, that of a node which evicts, if any does."""
-        targets: list[dict[str, Any]] = [{}]
-        if isinstance(self._client, RedisCluster):
-            targets = [{"target_nodes": node} for node in self._client.get_primaries()]
+        targets = self._primaries()
         try:  # INFO, since hosted services disable CONFIG
             policies = [(await self.call("INFO", "memory", **to)).get("maxmemory_policy") for to in targets]
         except Rejected:
             return None
         return next((policy for policy in policies if policy != "noeviction"), "noeviction")
+
+    async def scan(self, pattern: str) -> AsyncIterator[list[str]]:
+        """The matching keys of every node, in batches. A key may come twice."""
+        for target in self._primaries():
+            cursor = None
+            while cursor != 0:
+                command = ("SCAN", cursor or 0, "MATCH", pattern, "COUNT", _SCAN_KEYS)
+                cursor, found = await self.call(*command, **target)
+                if isinstance(cursor, dict):  # a cluster's client gives it by node
+                    [cursor] = cursor.values()
+                yield [key.decode() for key in found]
+
+    async def layout(self) -> dict[tuple[int, int], object]:
+        """Which node of a cluster has each range of slots."""
+        if not isinstance(self._client, RedisCluster):
+            return {}
+        return {slots: nodes["primary"] for slots, nodes in (await self.call("CLUSTER SLOTS")).items()}
 
     async def compact(self) -> None:
         """Rewrites the embedded server's files, so that erased text leaves the disk."""
@@ -125,6 +141,12 @@ class Database:
             if isinstance(self._client, RedisCluster) and (node := self._client.get_node_from_key(key)):
                 return node.name
         return ""
+
+    def _primaries(self) -> list[dict[str, Any]]:
+        """For each of them, the options that send a command there."""
+        if isinstance(self._client, RedisCluster):
+            return [{"target_nodes": node} for node in self._client.get_primaries()]
+        return [{}]
 
     async def _reconnect(self, failed_node: str) -> None:
         """A silent or demoted server may have been replaced, and new connections look the master up again."""

@@ -12,7 +12,7 @@ from bot.store.redis.database import Argument, Database
 _FOLDER = Path(__file__).parent.parent / "lua"
 # A full Redis refuses only these, which bring in new content. The rest must go on: they finish turns,
 # erase and change settings, which is how room is made.
-_NEED_ROOM = {"inbox/accept", "memory/keep", "schedules/add"}
+_NEED_ROOM = {"backup/write", "inbox/accept", "memory/keep", "schedules/add"}
 
 
 class Runner:

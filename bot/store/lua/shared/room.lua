@@ -69,13 +69,17 @@ local function erased_since(room, author, began, recalled)
     or (recalled > 0 and erased_at(room, 'any') >= recalled)
 end
 
-local function add(room, id, tags, data, blob, retention)
+local function index(room, id, tags)
   local members = {0, 'all ' .. id}
   for tag in string.gmatch(tags, '%S+') do
     members[#members + 1] = 0
     members[#members + 1] = tag .. ' ' .. id
   end
   redis.call('ZADD', room .. 'index', unpack(members))
+end
+
+local function add(room, id, tags, data, blob, retention)
+  index(room, id, tags)
   redis.call('HSET', room .. 'tags', id, tags)
   redis.call('HSET', room .. 'item:' .. id, 'data', data, 'blob', blob)
   redis.call('PEXPIREAT', room .. 'item:' .. id, time_of(id) + retention)

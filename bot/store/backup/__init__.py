@@ -1,0 +1,1 @@
+"""Backups that any kind of Redis can read. docs/backup.md has the rules and the format."""

@@ -21,6 +21,7 @@ _ORDERINGS = ("<", "<=", ">", ">=", "between")
 _COMPARISONS = (*_EQUALITIES, *_ORDERINGS, "like", "glob")
 _TEXT_FUNCTIONS = ("lower", "upper", "trim")
 _DEFAULTS = ("coalesce", "ifnull", "nullif")
+_DATE_FUNCTIONS = ("date", "datetime", "julianday", "unixepoch")
 _BEFORE_CONDITION = ("where", "having", "and", "or", "not", "when")
 _AFTER_CONDITION = ("", ";", ")", "and", "or", "then", "group", "order", "limit", "union")
 _DAY = re.compile(r"'\d{4}-\d\d-\d\d'")
@@ -48,6 +49,15 @@ def with_known_names(sql: str, tables: Sequence[Table]) -> str:
         return token
 
     return TOKEN.sub(mend, without_fence(sql))
+
+
+def _not_dates(cells: Cells) -> Refused:
+    name = cells.column.name
+    return Refused(
+        f"{name} holds numbers, not dates: {cells.examples()}. For a spreadsheet's day numbers, use "
+        f"date('1899-12-30', {name} || ' days'). For milliseconds since 1970, use "
+        f"date({name} / 1000, 'unixepoch')."
+    )
 
 
 class Query:
@@ -144,10 +154,26 @@ class Query:
             if cells.blank_is_no and (self._word(start - 2), before, after[0]) == ("count", "(", ")"):
                 self._mended[start] = f"nullif({self._mended[start]}"
                 self._mended[index] += ", 0)"
+        elif cells.column.type == "number" and self._is_used_as_date(index, cells):
+            raise _not_dates(cells)
         elif cells.is_text and cells.column.type != "number" and self._is_condition(index, cells):
             raise Refused(
                 f"{name} holds text, not true and false. Compare it with one of {cells.examples()}."
             )
+
+    def _is_used_as_date(self, index: int, cells: Cells) -> bool:
+        """SQLite takes a bare number for days since 4714 BC, and ranks it below any date."""
+        start, after = self._start(index), self._word(index + 1)
+        if cells.column.name in self.computed:
+            return False
+        if after in (*_EQUALITIES, *_ORDERINGS):
+            return self._word(index + 2) == "current_date" or (
+                self._word(index + 2) in ("date", "datetime") and self._word(index + 3) == "("
+            )
+        in_strftime = (self._word(start - 4), self._word(start - 1)) == ("strftime", ",")
+        in_other = self._word(start - 1) == "(" and self._word(start - 2) in _DATE_FUNCTIONS
+        names_unit = after == "," and self._word(index + 2) in ("'unixepoch'", "'julianday'", "'auto'")
+        return (in_strftime or in_other) and after in (")", ",") and not names_unit
 
     def _is_condition(self, index: int, cells: Cells) -> bool:
         start, end = self._start(index), index
@@ -176,10 +202,7 @@ class Query:
             return
         date = read_date(text)
         if date and column.type == "number":
-            raise Refused(
-                f"{column.name} holds numbers, not dates: {cells.examples()}. For milliseconds since 1970, "
-                f"compare date({column.name} / 1000, 'unixepoch')."
-            )
+            raise _not_dates(cells)
         if date and column.type == "date" and self._word(index - 1) not in ("like", "glob"):
             if date.dmy and date.mdy and date.dmy != date.mdy:
                 raise Refused(f"{quote(text)} could be {date.dmy} or {date.mdy}. Write dates in that form.")

@@ -170,6 +170,24 @@ def test_a_date_that_cannot_be_compared_is_refused():
         hours(jobs("due", "2026-02-01"), "due = '01/02/2026'")
 
 
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "strftime('%m', due) = '01'",
+        "date(j.due) < '2026-02-01'",
+        "date(due, '+1 day') < '2026-02-02'",
+        "due < date('2026-02-01')",
+        "due < CURRENT_DATE",
+    ],
+)
+def test_a_spreadsheets_day_numbers_are_never_taken_for_sqlites(condition):
+    contents = jobs("due", 46053, 46100)
+    with pytest.raises(Refused, match="1899-12-30"):
+        hours(contents, condition)
+    assert hours(contents, "date('1899-12-30', due || ' days') = '2026-01-31'") == 1
+    assert hours(jobs("due", 86400, 1), "date(due, 'unixepoch') = '1970-01-02'") == 1
+
+
 def test_frames_that_were_stored_wrongly_are_read_again():
     turned = stored([("name",), ("0",), ("1",)], [["job", "a", "b"], ["hours", "1", "2"]])
     split = {"columns": ["job", "hours"], "index": [0, 1], "data": [["a", 1], ["b", 2]]}

@@ -51,6 +51,7 @@ _LOOK = (
 _PROMISES = (
     r"\b(?:let me|let['’]s|allow me to|i['’]ll|i will|i(?:['’]m| am) (?:going|about) to|i (?:need|have) to)"
     rf"(?: (?:just|now|first|quickly|go|ahead|and|need to|try to|start by|double))*[ -](?:{_LOOK})",
+    rf"\b(?:moment|sec(?:ond)?|minute|hold on|hang on|wait|with me),? while i (?:just |quickly )?(?:{_LOOK})",
     r"(?:^(?:\w+, )?|\bi(?:['’]m| am) )(?:now |just )?"
     r"(?:looking|checking|searching|fetching|calculating|querying)"
     r"(?: (?:that|this|it|up|for|the|into|now)\b[^,]{0,60}(?:now|for you|…|\.\.\.)"

@@ -13,6 +13,7 @@ CALL = '{"name": "search", "arguments": {"q": "tides"}}'
         "Sure, I'm going to run the numbers. One moment, please.",
         "I don't have that to hand. Let me quickly look it up…",
         "Let me see if the wiki has it.",
+        "Sure, one moment while I calculate that.",
         "Searching for the timetable...",
         "I'm checking that now.",
         "Give me a moment.",

@@ -3,8 +3,10 @@ from datetime import date
 import pytest
 from pydantic import ValidationError
 
+from bot.agent.state import Answer, Step, TurnState
 from bot.config import Settings
 from bot.tool import ToolError
+from bot.turn.conclusion import build_outcome
 from tests.fakes.web import Place
 from tools.web.weather import WeatherOptions, addresses
 
@@ -24,6 +26,15 @@ async def test_tomorrow_in_london_with_its_credit(weather, web):
     assert tomorrow(result).endswith(": rain, low 8°C, high 14°C, 85% chance of precipitation")
     assert [source.url for source in result.sources] == ["https://open-meteo.com/"]
     assert web.requests_to("weather")[0].query["timezone"] == "auto"
+
+
+async def test_an_answer_on_two_places_names_each_once(weather):
+    state = TurnState()
+    for number, place in enumerate(["London", "Paris", "London"]):
+        found = await weather(place)
+        state.steps[str(number)] = Step(tool="weather", input={}, status="done", sources=found.sources)
+    outcome = build_outcome(state, "ref", "answered", Answer(text="Rain in both."))
+    assert [source.title.partition(",")[0] for source in outcome.sources] == ["London", "Paris"]
 
 
 async def test_imperial_units(open_tool):

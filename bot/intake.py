@@ -46,6 +46,10 @@ class Intake:
             return
         if not (incoming.addressed or await services.store.help_threads.hear(where, incoming.author)):
             return  # said in a thread that the bot has not joined
+        if _asks_for_muting(incoming):
+            incoming = incoming.model_copy(
+                update={"text": f"/{incoming.text.strip(' .!')}", "partial": False}
+            )
         if is_command(incoming.text):
             await self._take_command(incoming)
             return
@@ -55,7 +59,7 @@ class Intake:
 
     async def take_edit(self, edited: Incoming) -> None:
         """Updates what is remembered. One that is `addressed` is also asked, unless it has its answer."""
-        if is_command(edited.text):
+        if is_command(edited.text) or _asks_for_muting(edited):
             return
         services = self.services
         rules = await services.rules(edited.conversation)
@@ -80,6 +84,8 @@ class Intake:
                 channel_limit=self.services.settings.inbox_limit,
             )
         except StoreFull as full:
+            if await store.inbox.has_taken(incoming):  # this is an edit or a second delivery
+                return ""
             return await self._once(incoming, str(full))
         if result == "accepted":
             self.pool.wake(where)
@@ -136,6 +142,12 @@ class Intake:
         call = CommandCall(typed.id, typed.conversation, typed.author, typed.text, files=typed.files)
         reply = await dispatch(CommandContext(call, self.services, self.pool, self.commands, self.surface))
         await _send(lambda _: self.surface.tell(typed, reply))
+
+
+def _asks_for_muting(incoming: Incoming) -> bool:
+    """The command with its slash left out. A model would promise to keep quiet, and could not."""
+    is_mention = incoming.addressed and not incoming.conversation.direct
+    return is_mention and incoming.text.strip(" .!").lower() in ("mute", "unmute")
 
 
 async def _send(send: Callable[[bool], Awaitable[None]]) -> None:

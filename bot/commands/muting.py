@@ -12,7 +12,8 @@ async def mute(context: CommandContext) -> CommandReply:
     """In this thread, answer only when mentioned"""
     _require_thread(context, "mute")
     await context.store.inbox.set_muted(context.where, muted=True)
-    return CommandReply("In this thread I now answer only when mentioned. `unmute` ends that.", private=False)
+    text = "In this thread I now answer only when mentioned. To end that, mention me with `unmute`."
+    return CommandReply(text, private=False)
 
 
 @command("unmute")

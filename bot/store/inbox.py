@@ -93,6 +93,11 @@ class Inbox:
         arguments = (incoming.ref, message, int(addressed), *limits, *ids, int(incoming.edited))
         return cast(Acceptance, (await self._on(incoming, "accept", *arguments)).decode())
 
+    async def has_taken(self, incoming: Incoming) -> bool:
+        """Whether the message has a reply, or one to come. Unlike `accept`, this works on a full Redis."""
+        key = f"{keys.partition(incoming.conversation)}seen:{incoming.ref}"
+        return await self._run("read", key, "GET") not in (None, b"silent")
+
     async def gained_mention(self, incoming: Incoming) -> bool:
         """Whether a mention was edited into the message after it was accepted."""
         key = f"{keys.partition(incoming.conversation)}mentioned:{incoming.ref}"

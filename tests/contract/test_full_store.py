@@ -46,6 +46,19 @@ async def test_a_turn_under_way_is_finished(chat, bot, model, redis, limit_memor
     await idle(redis)
 
 
+async def test_editing_an_answered_question_draws_no_refusal(chat, bot, model, redis, limit_memory):
+    model.script("Fine.")
+    sent = await chat.say("Helo")
+    await chat.answer(sent)
+    limit_memory(1)
+    await chat.edit(sent, "Hello")
+    await chat.say("And now?", thread=sent)
+    await reply_with(chat, sent, text="My storage is full")
+    await chat.command("status")
+    await bot.services.background.finish(10)
+    assert len(chat.replies(sent)) == 2
+
+
 async def test_a_file_that_does_not_fit_is_named_at_once(chat, bot, model, redis, limit_memory):
     model.respond = lambda _: "Fine."
     await ask(chat, "Hello")

@@ -194,6 +194,12 @@ async def test_a_muted_thread_hears_only_mentions_and_knows_what_was_said(chat, 
     assert len(model.requests) == 4
 
 
+async def test_mute_needs_no_slash(chat, model, thread):
+    assert "only when mentioned" in (await command_in(chat, thread, "Mute!")).text
+    assert "is unmuted" in (await command_in(chat, thread, "unmute")).text
+    assert len(model.requests) == 1
+
+
 async def test_mute_reaches_follow_ups_that_already_wait(chat, bot, model, redis):
     gate = asyncio.Event()
     model.script(Say("Paris, of course.", gate=gate))

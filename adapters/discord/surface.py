@@ -12,9 +12,11 @@ from adapters.discord.channels import Channels, Outgoing, homes, post_title, sta
 from adapters.discord.client import ApiError, Client, Code
 from adapters.discord.commands import ROOT
 from adapters.discord.files import Downloads, check_size
+from adapters.discord.history import HistoryReader
 from adapters.discord.servers import Servers, manages_server
 from bot.common.errors import Refused
 from bot.common.limits import THREAD_MESSAGES_READ
+from bot.history import History
 from bot.messages import Address, Conversation, File, FileRef, Incoming, Person, Remark
 from bot.platform import CommandReply, Page, Subject, SurfaceError, is_passing
 
@@ -92,6 +94,9 @@ class DiscordSurface:
         client = self._client
         remarks = [translate.remark(m, client.bot_id, await post_title(client, m)) for m in messages]
         return [remark for remark in (self.quoted.get(where.thread), *remarks) if remark]
+
+    async def read_history(self, asked: Incoming, link: str, history: History) -> None:
+        await HistoryReader(self._client, asked, history).read(link)
 
     async def download(self, incoming: Incoming, file: FileRef, max_bytes: int) -> bytes:
         check_size(file.size, max_bytes)

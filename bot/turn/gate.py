@@ -29,7 +29,7 @@ async def admits(
 
 
 async def _tell_once(services: Services, surface: Surface, incoming: Incoming, ruling: Ruling) -> None:
-    # A rule that is set anew is news again.
+    # The rule's time is part of the key, so that someone who is blocked a second time is told again.
     set_at = ruling.rule.setting.at if ruling.rule else 0
     news = f"{keys.workspace(incoming.conversation)} {incoming.author.id} {ruling.notice} {set_at}"
     name = f"refused-{hashlib.blake2s(news.encode(), digest_size=12).hexdigest()}"

@@ -1,4 +1,4 @@
-# Any image with Python 3.11 or newer as `python3`, its venv module and glibc will do.
+# Any Debian or Ubuntu image with Python 3.11 or newer as `python3`, and its venv module, will do.
 ARG BASE_IMAGE=python:3.11-slim-bookworm
 
 FROM ${BASE_IMAGE} AS build

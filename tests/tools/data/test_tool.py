@@ -199,7 +199,7 @@ async def test_sheets_can_be_searched_and_joined():
 
 async def test_only_deep_json_has_paths():
     deep = json.dumps({"site": {"a.b": {"ports": [80, 443]}}, "teams": [{"lead": "ops"}, {"id": 2}]}).encode()
-    assert list((await make("furniture.json")).schema.parameters["properties"]) == ["query", "sql"]
+    assert list((await make("furniture.json")).schema.parameters["properties"]) == ["query", "sql", "export"]
     assert "path" in (await make("deep.json", deep)).schema.parameters["properties"]
     assert (await ask("deep.json", deep, path="$.site.a.b.ports[-1]")).text == "443"
     assert (await ask("deep.json", deep, path="teams[*].lead")).text == '["ops",null]'

@@ -1,5 +1,7 @@
-# Any Debian or Ubuntu image with Python 3.11 or newer as `python3`, and its venv module, will do.
+# Any image with Python 3.11 or newer as `python3`, its venv module and glibc will do.
 ARG BASE_IMAGE=python:3.11-slim-bookworm
+# The fonts come from Debian's packages. With a base that has no apt, name a Debian image here.
+ARG FONTS_IMAGE=${BASE_IMAGE}
 
 FROM ${BASE_IMAGE} AS build
 ENV UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1 UV_PYTHON=/opt/threadhand
@@ -16,7 +18,7 @@ RUN /opt/uv/bin/uv pip install --no-deps .
 
 
 # For charts: Chinese, Japanese and Korean in 5 MB, and the other scripts in wide use in 3 MB.
-FROM ${BASE_IMAGE} AS fonts
+FROM ${FONTS_IMAGE} AS fonts
 # hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends fonts-noto-core fonts-wqy-microhei \

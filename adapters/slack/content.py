@@ -166,7 +166,7 @@ def _mrkdwn(node: Any) -> str:
 
 def _table(rows: list[list[Json | None]]) -> Iterator[str]:
     for number, row in enumerate(rows):
-        # The bar in a link's token is not one to escape.
+        # Decoded first, since the "|" in <url|label> must not be escaped.
         cells = (" ".join(decode(_mrkdwn(cell)).split()).replace("|", "\\|") for cell in row)
         yield _escape(f"| {' | '.join(cells)} |")
         if number == 0:

@@ -2,13 +2,15 @@
 
 import io
 import json
+import os
 import re
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from email.message import Message
+from multiprocessing import Pipe
 from pathlib import PurePosixPath
 from zipfile import ZipFile
 
@@ -51,7 +53,7 @@ def read_files(name: str, data: bytes, content_type: str = "") -> list[Found]:
     header = Message()
     header["Content-Type"] = content_type
     kind = kind_of(name, data, header.get_content_type())
-    upload = _Upload()
+    upload = _Upload(is_archive=kind == "archive")
     with _refusing_damage():
         if kind != "archive":
             with _time_limit():
@@ -68,7 +70,8 @@ def read_files(name: str, data: bytes, content_type: str = "") -> list[Found]:
 class _Upload:
     """Holds the limits that all the files of one upload share."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_archive: bool) -> None:
+        self._is_archive = is_archive
         self._allowance = Allowance()
         self._characters = limits.DOCUMENT_CHARACTERS
         self._deadline = time.monotonic() + limits.ARCHIVE_SECONDS
@@ -102,7 +105,7 @@ class _Upload:
             raise Refused("The file is empty.")
         if kind in ("word", "slides"):
             check_office(data, self._allowance)
-        content = _read(data, kind, charset)
+        content = _read(data, kind, charset, self._is_archive)
         blocks = [block._replace(text=_INVISIBLE.sub("", block.text)) for block in content.blocks]
         blocks = [block for block in blocks if block.level or block.text.strip()]
         if not any(block.text for block in blocks):
@@ -120,14 +123,14 @@ class _Upload:
         return content._replace(blocks=blocks, title=title)
 
 
-def _read(data: bytes, kind: Kind | None, charset: str | None) -> Content:
+def _read(data: bytes, kind: Kind | None, charset: str | None, in_archive: bool) -> Content:
     """Each reader is imported when it is needed, since their libraries are slow to load."""
     if kind == "workbook":
         raise Refused("The file is a spreadsheet. Add it as a data tool, or save it as CSV.")
     if kind == "pdf":
         from tools.files.documents.pdf import read_pdf
 
-        return read_pdf(data)
+        return _in_fork(read_pdf, data) if sys.platform != "win32" and in_archive else read_pdf(data)
     if kind == "word":
         from tools.files.documents.word import read_word
 
@@ -148,6 +151,33 @@ def _read(data: bytes, kind: Kind | None, charset: str | None) -> Content:
     if kind == "table":
         return Content([table_of_cells([str(cell) for cell in row] for row in read_delimited("", text).rows)])
     return Content([Block(text)])
+
+
+def _in_fork(read: Callable[[bytes], Content], data: bytes) -> Content:
+    """So that a crash or a hang in native code costs one file, and not the rest of its ZIP file."""
+    receiver, sender = Pipe(duplex=False)
+    if not (pid := os.fork()):
+        try:
+            os.close(1)  # the bot waits for this pipe to close
+            receiver.close()
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            signal.alarm(limits.READ_SECONDS + 1)  # in case the parent is killed
+            with _refusing_damage():
+                sender.send(read(data))
+        except Refused as reason:
+            sender.send(str(reason))
+        finally:
+            os._exit(0)
+    try:
+        sender.close()
+        with receiver:
+            result: Content | str = receiver.recv()  # raises EOFError after a crash
+    finally:
+        os.kill(pid, signal.SIGKILL)
+        os.waitpid(pid, 0)
+    if isinstance(result, str):
+        raise Refused(result)
+    return result
 
 
 @contextmanager

@@ -37,7 +37,7 @@ def word_table(*rows):
     return f"<w:tbl>{''.join(f'<w:tr>{row}</w:tr>' for row in cells)}</w:tbl>"
 
 
-def docx(*body, footnote=""):
+def docx(*body, footnote="", numbering="", more_styles=""):
     def part(tag, content):
         return f'<w:{tag} xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main">{content}</w:{tag}>'
 
@@ -49,12 +49,14 @@ def docx(*body, footnote=""):
             "word/footnotes.xml": part(
                 "footnotes", f'<w:footnote w:id="1">{paragraph(footnote)}</w:footnote>'
             ),
+            "word/numbering.xml": part("numbering", numbering),
             "word/styles.xml": part(
                 "styles",
                 "".join(
                     f'<w:style w:type="paragraph" w:styleId="{key}"><w:name w:val="{name}"/></w:style>'
                     for key, name in styles.items()
-                ),
+                )
+                + more_styles,
             ),
         }
     )

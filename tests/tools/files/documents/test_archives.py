@@ -1,9 +1,12 @@
 import struct
+import subprocess
+import sys
 import time
 
 import pytest
 
 from bot.common.errors import Refused
+from tests.harness import ROOT
 from tests.tools.files.documents.samples import docx, paragraph, zipped
 from tests.tools.files.samples import pdf
 from tools.files import limits
@@ -91,3 +94,16 @@ def test_a_slow_or_long_member_costs_nothing_else(monkeypatch):
     monkeypatch.setattr("tools.files.documents.markdown.read_markdown", lambda text: time.sleep(30))
     slow, long, fine = read_files("a.zip", zipped({"a.md": "Slow", "b.txt": "Long" * 3, "c.txt": "Fine"}))
     assert ("took longer" in slow[1], "over the limit" in long[1], fine[1].title) == (True, True, "c")
+
+
+def test_a_pdf_that_kills_its_reader_costs_nothing_else():
+    program = """if True:
+        import os, sys
+        from tools.files.documents import parse, pdf
+        read = pdf.read_pdf
+        pdf.read_pdf = lambda data: os.kill(os.getpid(), 9) if b"fatal" in data else read(data)
+        sys.stdout.write(parse.whole_text("a.zip", sys.stdin.buffer.read()))"""
+    data = zipped({"a.pdf": b"%PDF-1.4 fatal", "b.pdf": pdf("Still here"), "c.pdf": b"%PDF-1.4"})
+    text = subprocess.check_output([sys.executable, "-c", program], input=data, cwd=ROOT).decode()
+    first, second, third = text.split("[File ")[1:]
+    assert ("damaged" in first, "Still here" in second, "not a PDF" in third) == (True, True, True)

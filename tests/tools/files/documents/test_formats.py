@@ -29,6 +29,41 @@ def test_word():
     ]
 
 
+def test_word_s_automatic_numbers_are_those_that_it_shows():
+    def level(depth, form, text, start=1):
+        rules = f'<w:start w:val="{start}"/><w:numFmt w:val="{form}"/><w:lvlText w:val="{text}"/>'
+        return f'<w:lvl w:ilvl="{depth}">{rules}</w:lvl>'
+
+    def place(number, depth=0):
+        return f'<w:pPr><w:numPr><w:ilvl w:val="{depth}"/><w:numId w:val="{number}"/></w:numPr></w:pPr>'
+
+    def item(text, *where):
+        return f"<w:p>{place(*where)}<w:r><w:t>{text}</w:t></w:r></w:p>"
+
+    schemes = [
+        level(0, "decimal", "%1.", 4) + level(1, "decimal", "%1.%2") + level(2, "lowerLetter", "(%3)"),
+        level(0, "upperRoman", "Part %1", 9),
+        level(0, "bullet", "o"),
+    ]
+    anew = '<w:lvlOverride w:ilvl="0"><w:startOverride w:val="1"/></w:lvlOverride>'
+    numbering = "".join(
+        f'<w:abstractNum w:abstractNumId="{n}">{levels}</w:abstractNum>' for n, levels in enumerate(schemes)
+    ) + "".join(
+        f'<w:num w:numId="{n}"><w:abstractNumId w:val="{scheme}"/>{more}</w:num>'
+        for n, (scheme, more) in enumerate([(0, ""), (1, ""), (2, ""), (0, anew)], 1)
+    )
+    name = '<w:name w:val="heading 1"/>'
+    style = f'<w:style w:type="paragraph" w:styleId="Part">{name}{place(2)}</w:style>'
+    body = [paragraph("Terms", "Part"), item("Pay", 1), item("When", 1, 1), item("Early", 1, 2)]
+    body += [item("Late", 1, 2), paragraph("Aside."), item("Dot", 3), item("Leave", 1), item("Days", 1, 1)]
+    body += [item("Plain", 0), item("Open", 4), item("Close", 4)]
+    [passage] = passages("a.docx", docx(*body, numbering=numbering, more_styles=style))
+    assert passage.headings == ("Part IX Terms",)
+    assert passage.text.replace("\n\n", "|") == (
+        "4. Pay|4.1 When|(a) Early|(b) Late|Aside.|- Dot|5. Leave|5.1 Days|Plain|1. Open|2. Close"
+    )
+
+
 async def test_slides():
     [deck] = (await read_documents("deck.pptx", pptx())).documents
     tables = "| Plan | Price |\n|---|---|\n| Team | 12 |\n\n"

@@ -1,6 +1,7 @@
 """Runs long Python work off the event loop, in its asker's turn, and stops it on cancel."""
 
 import asyncio
+import sys
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
@@ -10,6 +11,9 @@ from typing import TypeVar
 from bot.common.fair_queue import THREADS
 
 Result = TypeVar("Result")
+
+# After each read or write, the event loop waits this long for a busy thread's GIL. The default is 5 ms.
+sys.setswitchinterval(0.001)
 
 _pool = ThreadPoolExecutor(THREADS.slots, thread_name_prefix="heavy")
 _abandoned: ContextVar[Event] = ContextVar("abandoned")

@@ -11,14 +11,16 @@ from cachetools import TTLCache
 from bot.search.index import Index
 
 _CACHE_BYTES = 128_000_000
+_LARGEST_SHARE = 0.8
 _IDLE_SECONDS = 6 * 3600
 
 
 class IndexCache:
     def __init__(self, size: int = _CACHE_BYTES) -> None:
-        # An index larger than the whole cache is held alone, since building it for each search is worse.
+        # An index larger than the whole cache is held too, since building it for each search is worse.
+        # It leaves room for the small ones that the same turn opens, which would otherwise push it out.
         self._indexes: TTLCache[str, Index[Any]] = TTLCache(
-            size, _IDLE_SECONDS, getsizeof=lambda index: min(index.size, size)
+            size, _IDLE_SECONDS, getsizeof=lambda index: min(index.size, size * _LARGEST_SHARE)
         )
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 

@@ -38,8 +38,7 @@ _SCHEMA = (
 )
 
 
-@dataclass(frozen=True)
-class Entry(Generic[Item]):
+class Entry(NamedTuple, Generic[Item]):
     id: str
     text: str  # what it is found by, which is not kept
     item: Item  # what a hit gives back
@@ -61,7 +60,6 @@ class _Held(NamedTuple):
 
 
 class _Analysed(NamedTuple):
-    language: str
     length: int
     terms: str  # each with a space of its own on both sides, so that `str.count` finds it
 
@@ -93,14 +91,14 @@ class Index(Generic[Item]):
 
     async def update(self, added: Iterable[Entry[Item]] = (), removed: Iterable[str] = ()) -> None:
         """An entry replaces the one with its id."""
-        for entry_id in list(removed):
-            self._remove(entry_id)
-        for batch, characters in _batches(added):
-            analysed = (
-                _analyse(batch) if characters <= _INLINE_CHARACTERS else await in_thread(_analyse, batch)
-            )
-            for entry, analysis in zip(batch, analysed, strict=True):
-                self._add(entry, analysis)
+        gone, entries = list(removed), iter(added)
+        if len(gone) > _PENDING_REMOVALS:
+            await in_thread(self._remove, *gone)
+        else:
+            self._remove(*gone)
+        more = self._add_some(entries, _INLINE_CHARACTERS)
+        while more:
+            more = await in_thread(self._add_some, entries, _BATCH_CHARACTERS)
             if self._pending_characters() > _COMMIT_CHARACTERS:
                 await in_thread(self._commit)
         if self._pending_characters() > _PENDING_CHARACTERS or len(self._removed) > _PENDING_REMOVALS:
@@ -123,24 +121,36 @@ class Index(Generic[Item]):
     def _pending_characters(self) -> int:
         return sum(len(entry.terms) for entry in self._pending.values())
 
-    def _add(self, entry: Entry[Item], analysed: _Analysed) -> None:
+    def _add_some(self, entries: Iterator[Entry[Item]], characters: int) -> bool:
+        """Whether it stopped before the end."""
+        for entry in entries:
+            self._add(entry)
+            if (characters := characters - len(entry.text)) <= 0:
+                return True
+        return False
+
+    def _add(self, entry: Entry[Item]) -> None:
         self._remove(entry.id)
+        line = entry.analysis or analysis_of(entry.text)
+        language, _, found = line.partition(" ")
+        analysed = _Analysed(line.count(" "), f" {found.replace(' ', '  ')} ")
         number = self._next_number = self._next_number + 1
         held = _Held(number, analysed.length, _ENTRY_BYTES + entry.item_bytes + len(analysed.terms))
         self._held[entry.id] = held
         self._items[number] = (entry.id, entry.item)
         self._pending[number] = analysed
-        self._languages.add(analysed.language)
+        self._languages.add(language)
         self._length += held.length
         self._bytes += held.size
 
-    def _remove(self, entry_id: str) -> None:
-        if held := self._held.pop(entry_id, None):
-            del self._items[held.number]
-            if not self._pending.pop(held.number, None):
-                self._removed.append(held.number)
-            self._length -= held.length
-            self._bytes -= held.size
+    def _remove(self, *ids: str) -> None:
+        for entry_id in ids:
+            if held := self._held.pop(entry_id, None):
+                del self._items[held.number]
+                if not self._pending.pop(held.number, None):
+                    self._removed.append(held.number)
+                self._length -= held.length
+                self._bytes -= held.size
 
     def _commit(self) -> None:
         index = self._committed or tantivy.Index(_SCHEMA)
@@ -217,25 +227,3 @@ def fuse(*rankings: Sequence[Hit[Item]]) -> list[Hit[Item]]:
 
 def _idf(holders: int, total: int) -> float:
     return math.log(1 + (max(total - holders, 0) + 0.5) / (holders + 0.5))
-
-
-def _batches(entries: Iterable[Entry[Item]]) -> Iterator[tuple[list[Entry[Item]], int]]:
-    batch: list[Entry[Item]] = []
-    characters = 0
-    for entry in entries:
-        batch.append(entry)
-        characters += len(entry.text)
-        if characters >= _BATCH_CHARACTERS:
-            yield batch, characters
-            batch, characters = [], 0
-    if batch:
-        yield batch, characters
-
-
-def _analyse(entries: Sequence[Entry[Item]]) -> list[_Analysed]:
-    analysed = []
-    for entry in entries:
-        line = entry.analysis or analysis_of(entry.text)
-        language, _, found = line.partition(" ")
-        analysed.append(_Analysed(language, line.count(" "), f" {found.replace(' ', '  ')} "))
-    return analysed

@@ -101,3 +101,12 @@ def test_an_excerpt_holds_the_match():
 def test_fusing_prefers_what_both_rankings_hold():
     a, b, c = (Hit(name, None, 1) for name in "abc")
     assert fuse([a, b], [c, b])[0].id == "b"
+
+
+async def test_a_small_index_does_not_push_out_one_that_is_larger_than_the_cache():
+    cache = IndexCache(size=10_000)
+    for name, size in (("documents", 50_000), ("memory", 100)):
+        async with cache.open(name) as index:
+            await index.update([Entry("1", "text", None, item_bytes=size)])
+    async with cache.open("documents") as index:
+        assert list(index.ids) == ["1"]

@@ -1,4 +1,4 @@
-"""Tells by its words whether a message is worth looking up, and whether it leans on the one before."""
+"""Tells a message's kind by its words: small talk, a follow-up, a task, or an answer that is none."""
 
 import re
 
@@ -23,7 +23,26 @@ _FOLLOW_UP = re.compile(
     r"^\W*(?:(?:and|but|also|(?:what|how) about|what if|same for|und|aber|was ist mit)\b|那)|^.{1,12}呢\W*$",
     re.IGNORECASE,
 )
+_TASK = re.compile(
+    r"""\b(?:can|could|would|will)\ you\ (?:please\ )?(?:help\ me\ )?
+        (?:write|rewrite|draft|translate|proofread|shorten|fix|convert|format|brainstorm|draw|make|create)\b
+    |\b(?:kannst|könntest|würdest)\ du\b.{0,80}
+        (?:schreiben|übersetzen|formulieren|kürzen|korrigieren|erstellen)
+    |帮我(?:写|翻译|改|润色)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NO_ANSWER = re.compile(
+    r"""\bI\ (?:do|did|can|could)(?:n?['’]t|\ ?not)\ (?:know|find|see|have\ (?:any|that|enough)\ info)
+    |\b(?:documents?|docs|passages?)\ (?:\w+\ )?do(?:es)?(?:n['’]t|\ not)
+        \ (?:say|mention|cover|specify|state|contain)
+    |\bno\ (?:information|mention)\b|\bI\ found\ no
+    |\bkeine\ (?:angaben?|informationen?)\b|\bweiß\ (?:ich|es)\ (?:leider\ )?nicht
+    |\b(?:steht|finde\ ich)\ (?:\w+\ ){0,3}nichts
+    |我不知道|(?:没有?|未)(?:找到|提到|提及)|找不到""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _READ_CHARACTERS = 2000
+_OPENING_CHARACTERS = 150
 
 
 def topic(message: str) -> list[Word]:
@@ -41,3 +60,13 @@ def without_greeting(message: str) -> str:
 
 def is_follow_up(message: str) -> bool:
     return bool(_FOLLOW_UP.search(message))
+
+
+def is_task(message: str) -> bool:
+    """Whether it asks for something to be written or made, which no document is expected to hold."""
+    return bool(_TASK.search(message[:_READ_CHARACTERS]))
+
+
+def is_no_answer(answer: str) -> bool:
+    """Whether the model opens by saying that it does not know."""
+    return bool(_NO_ANSWER.search(answer[:_OPENING_CHARACTERS]))

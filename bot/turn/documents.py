@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 
@@ -16,9 +16,9 @@ from bot.model.protocol import ModelError
 from bot.model.small.profile import SmallProfile
 from bot.reply.split import close_fence
 from bot.search.asking import asks
-from bot.search.citing import cited
+from bot.search.citing import cited, was_said
 from bot.search.documents import Collection, DocumentSearch, Excerpt, Findings, embed_texts
-from bot.search.questions import is_follow_up, topic, without_greeting
+from bot.search.questions import is_follow_up, is_no_answer, is_task, topic, without_greeting
 from bot.search.terms import language_of, terms
 from bot.store import keys
 from bot.store.ledger import Payer
@@ -82,7 +82,7 @@ class TurnDocuments:
             self._for_prompt = excerpts[: _PASSAGES_FOR_SMALL_MODELS if small else _PASSAGES]
             prompt.passages = [excerpt.text for excerpt in self._for_prompt]
             self.state.covered = self.state.has_evidence = True
-        elif asks(question) and not prompt.attachments:
+        elif asks(question) and not (is_task(question) or prompt.attachments):
             prompt.no_passages = _TELL_NOT_FOUND
             self.state.covered = False
 
@@ -95,6 +95,8 @@ class TurnDocuments:
             if (room := room - len(excerpt.text) - 2) >= 0:
                 excerpts.append(excerpt)
         self._for_tool[query] = excerpts
+        if found.coverage >= self.services.settings.docs_coverage:
+            self.state.covered = True
         return excerpts
 
     async def cite(self, answer: str, prompt: Prompt, rules: Rules) -> str:
@@ -109,15 +111,20 @@ class TurnDocuments:
             shown += self._for_tool.get(query) or await self.search(query, rules)
             step.sources = ()
         used_others = any(step.tool != DOCS_TOOL and step.status == "done" for step in state.steps.values())
+        question, no_answer = self.incoming.text, is_no_answer(answer)
+        # Beside passages, the bot's earlier answers may well have come from the same ones.
+        messages = [rules.instructions, *_messages(prompt, with_answers=not shown)]
+        if not no_answer and await in_thread(was_said, answer, question, messages, shown):
+            state.covered = None
+        elif no_answer and state.covered and not prompt.attachments:  # the question's words, but no answer
+            state.covered = False
         sure = bool(state.covered) and not (used_others or prompt.attachments)
-        excerpts = await in_thread(lambda: cited(answer, self.incoming.text, shown, at_least_one=sure))
+        excerpts = await in_thread(lambda: cited(answer, question, shown, at_least_one=sure))
         state.sources = tuple(dict.fromkeys(excerpt.source for excerpt in excerpts))
         state.covered = bool(excerpts) or state.covered
-        return (
-            f"{close_fence(answer)}\n\n{NOT_FOUND}"
-            if state.covered is False and not (used_others or NOT_FOUND in answer)
-            else answer
-        )
+        if state.covered is False and not (used_others or NOT_FOUND in answer):
+            return f"{close_fence(answer)}\n\n{NOT_FOUND}"
+        return answer
 
     async def _look_up(
         self, search: DocumentSearch, question: str, earlier: Sequence[str]
@@ -153,3 +160,12 @@ class TurnDocuments:
             except (ModelError, Refused, TimeoutError) as error:
                 log.warning("searching by words alone: %r", error)
         return b""
+
+
+def _messages(prompt: Prompt, *, with_answers: bool) -> Iterator[str]:
+    """What the thread and memory gave the model. Not answers that rested on nothing."""
+    yield prompt.summary
+    for each in (*prompt.dialogue, *prompt.notes, *prompt.recent, *prompt.related):
+        yield f"{each.author.label}: {each.question if isinstance(each, Exchange) else each.text}"
+        if with_answers and isinstance(each, Exchange) and NOT_FOUND not in each.answer:
+            yield each.answer

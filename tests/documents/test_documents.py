@@ -153,3 +153,27 @@ async def test_limits_and_the_quota(backends, tmp_path, monkeypatch):
 )
 def test_a_name_and_a_link_as_people_type_them(typed, expected):
     assert documents_add._name_and_link(typed) == expected
+
+
+async def test_an_answer_from_memory_or_a_task_gets_no_source_and_no_note(say, model):
+    await add_handbook(say)
+    model.script("Noted.", "It is tulip.", "Priya.", "Leaves fall.")
+    await say("Our wifi password is tulip, and Priya has the most days of vacation.")
+    for question in ("What is the wifi password?", "Who has days of vacation?", "Can you write a haiku?"):
+        outcome = await say(question)
+        assert (outcome.sources, NOT_FOUND in outcome.answer) == ((), False)
+
+
+async def test_a_source_follows_the_answer_and_not_the_words_of_the_question(say, model):
+    await add_handbook(say)
+    model.script("The documents don't say that.", Call("docs", query="days of vacation"), "Achtundzwanzig.")
+    outcome = await say(VACATION)
+    assert (outcome.sources, NOT_FOUND in outcome.answer) == ((), True)
+    outcome = await say("Wie lang ist mein Urlaub?")
+    assert (titles(outcome), NOT_FOUND in outcome.answer) == (["handbook.md › Vacation"], False)
+
+
+async def test_a_question_that_is_asked_again_keeps_its_source(say, model):
+    await add_handbook(say)
+    model.script("Yes, nearly six weeks.", "Yes, nearly six weeks.")
+    assert [titles(await say(VACATION)) for _ in range(2)] == [["handbook.md › Vacation"]] * 2

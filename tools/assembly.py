@@ -50,15 +50,14 @@ async def open_toolkit(settings: Settings, stack: AsyncExitStack) -> ToolkitWith
         python_tool(stack),
         *web_tools(settings, stack),
         remember,
-        schedule,
-        recall,
-        read_channel,
         attachment,
     ]
     plugins, broken = await asyncio.to_thread(load_plugins, settings.tools_dir, [tool.name for tool in fixed])
     fixed += plugins
-    theirs = {*config.specs, *(tool.name for tool in plugins)}  # an operator's tool keeps its name
-    fixed += [tool for tool in (docs, chart_tool(settings.data_dir, stack)) if tool.name not in theirs]
+    # These came after the first release, so an operator's tool may have their name. It keeps it.
+    later = (recall, docs, read_channel, schedule, chart_tool(settings.data_dir, stack))
+    theirs = {*config.specs, *(tool.name for tool in plugins)}
+    fixed += [tool for tool in later if tool.name not in theirs]
     hub = await stack.enter_async_context(McpHub(config.mcp, os.environ, path.parent if path else Path()))
     for problem in (*broken, *hub.problems()):
         log.warning("%s", problem)

@@ -28,7 +28,7 @@ _DIALOGUE_TOKENS = 12_000
 _BACKGROUND_TOKENS = 2_500
 _FILE_TOKENS = 8_000
 _PASSAGE_TOKENS = 2_000
-_EXCHANGES_CHARACTERS = 5_600  # of the background. Matches further down seldom help
+_EXCHANGES_CHARACTERS = 5_600  # of the background, with their summary. Matches further down seldom help
 _BACKGROUND_CHARACTERS = 600  # of one question or answer from another thread
 _REMARK_CHARACTERS = 4_000
 _SHORTEST_ENTRY = 200
@@ -174,6 +174,7 @@ class Prompt:
         take(notes, room.part(room.left // 3))
         take(self.recent[-1:], room.part(room.left // 3))  # "that" in a new thread means the last one
         summary = self.summary if self.summary and room.part(room.left // 2).take(self.summary) else ""
+        characters -= len(summary)
         take([*self.related, *reversed(self.recent), *notes], room)
         text = "\n".join(filter(None, [summary and f"Summary:\n{summary}", recalled(taken, self.timezone)]))
         return text and f"Background from this channel, to use only if relevant:\n{as_data(text)}"

@@ -101,3 +101,15 @@ def test_one_long_exchange_is_shortened_and_leaves_room_for_the_earlier_ones(lon
     assert fit(replace(large, dialogue=[exchange(long_text, "Done.")]), [], 400_000)[0].content.endswith(
         long_text
     )
+
+
+def test_a_summary_takes_its_room_from_the_exchanges():
+    related = [
+        Exchange(id=str(n), message_id="m", author=ALICE, question="word " * 20, answer="Noted.", at=0)
+        for n in range(99)
+    ]
+    plain = Prompt("", "Why?", related=related)
+    summarised = Prompt("", "Why?", related=related, summary="gist " * 200)
+    without, with_one = (prompt.opening(100_000)[-1].content for prompt in (plain, summarised))
+    assert summarised.summary in with_one
+    assert len(with_one) < len(without) + 150

@@ -122,6 +122,7 @@ class Interactions(app_commands.CommandTree[Client]):
             arguments={name: value for name, value in options.items() if isinstance(value, str | bool)},
             files=tuple(file_ref(v) for v in options.values() if isinstance(v, discord.Attachment)),
             platform_admin=interaction.guild_id is not None and manages_server(interaction.permissions),
+            show_progress=lambda text: self._send(interaction, Page(text), (), edit=True),
         )
 
     async def _conversation(self, interaction: discord.Interaction) -> Conversation:

@@ -118,4 +118,6 @@ async def _named(context: CommandContext, name: str) -> list[_Listed]:
         return found
     close = nearest(name, [each.listing.name for each in listed])
     advice = f"Did you mean {inline_code(close)}?" if close else "`docs list` shows what there is."
+    if not close and any(each.listing.files > 1 for each in listed):
+        advice += " Files that were added together go by one name."
     raise Refused(f"There is no document {quoted(name)} here. {advice}")

@@ -68,7 +68,8 @@ async def add(
         raise Refused(f"A document's name can have at most {_NAME_CHARACTERS} characters.")
 
     adding = _Adding(context, await context.as_message(), workspace)
-    reporting = asyncio.create_task(adding.report_progress())
+    done = asyncio.Event()
+    reporting = asyncio.create_task(adding.report_progress(done))
     try:
         if url or name:
             await adding.add(name, files, url)
@@ -76,7 +77,8 @@ async def add(
             for file in files:
                 await adding.add(one_line(redact(file.name), _NAME_CHARACTERS), [file])
     finally:
-        reporting.cancel()
+        done.set()
+        await reporting  # else its last words could arrive after the reply, and replace it
     return CommandReply("\n".join([*adding.lines, *warnings(context)]).strip(), ok=adding.added)
 
 
@@ -107,12 +109,8 @@ class _Adding:
                 blob = await self._store(content)
         except (Refused, ToolError) as error:
             kept = " The earlier one stays as it was." if replaces else ""
-            reason = (
-                escape_markdown(str(error).rstrip("."))
-                if isinstance(error, ToolError)
-                else str(error).rstrip(".")
-            )
-            self.lines.append(f"I couldn't add {inline_code(name)}: {reason}.{kept}")
+            reason = escape_markdown(str(error)) if isinstance(error, ToolError) else str(error)
+            self.lines.append(f"I couldn't add {inline_code(name)}: {reason.rstrip('.')}.{kept}")
             return
         listing, verb = content.listing(name), "replaced" if replaces else "added"
         await context.change(
@@ -122,15 +120,19 @@ class _Adding:
         done = f"{inline_code(name)} is {verb} {context.place(self.workspace)}: {size(listing)}."
         self.lines += [f"{done} {caveat}".strip(), *unread(listing)]
 
-    async def report_progress(self) -> None:
-        await asyncio.sleep(FIRST_PROGRESS_SECONDS)
-        if self.context.call.name:  # a native command has the platform's own busy sign
-            return
+    async def report_progress(self, done: asyncio.Event) -> None:
         for number in itertools.count(1):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(
+                    done.wait(), _PROGRESS_SECONDS if number > 1 else FIRST_PROGRESS_SECONDS
+                )
+                return
             progress = CommandReply(f"Still {self._doing}…", private=False, interim=number)
             with suppress(SurfaceError):
-                await self.context.surface.tell(self.message, progress)
-            await asyncio.sleep(_PROGRESS_SECONDS)
+                if show := self.context.call.show_progress:
+                    await show(progress.text)
+                else:
+                    await self.context.surface.tell(self.message, progress)
 
     async def _read(self, files: Sequence[FileRef], replaces: bool) -> Content:
         documents, skipped = [], []

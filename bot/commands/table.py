@@ -62,6 +62,7 @@ class CommandCall:
     arguments: Mapping[str, str | bool] = field(default_factory=dict)
     files: tuple[FileRef, ...] = ()
     platform_admin: bool | None = None  # None: the core asks the surface, if it matters
+    show_progress: Callable[[str], Awaitable[None]] | None = None  # where the reply will appear
 
 
 Handler = Callable[..., Awaitable[CommandReply | str]]

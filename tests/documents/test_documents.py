@@ -175,5 +175,5 @@ async def test_a_source_follows_the_answer_and_not_the_words_of_the_question(say
 
 async def test_a_question_that_is_asked_again_keeps_its_source(say, model):
     await add_handbook(say)
-    model.script("Yes, nearly six weeks.", "Yes, nearly six weeks.")
+    model.script("A generous amount.", "A generous amount.")
     assert [titles(await say(VACATION)) for _ in range(2)] == [["handbook.md › Vacation"]] * 2

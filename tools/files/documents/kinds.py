@@ -20,7 +20,6 @@ _BY_SUFFIX: dict[str, Kind] = {
     **dict.fromkeys((".csv", ".tsv"), "table"),
     **dict.fromkeys((".txt", ".text", ".rst", ".adoc", ".org"), "text"),
 }
-SUFFIXES = frozenset(_BY_SUFFIX)
 READABLE = "PDF, DOCX, PPTX, Markdown, HTML, CSV and text"
 
 _BY_TYPE: dict[str, Kind] = {

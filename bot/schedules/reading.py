@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from itertools import pairwise
 from zoneinfo import ZoneInfo
@@ -22,6 +23,7 @@ _AT = re.compile(
     r" ?(?P<offset>z|[+-]\d\d(?::?\d\d)?)?)?",
     re.ASCII,
 )
+_ISO_SHORT = re.compile(r"\d{4}-?\d\d-?\d\dt\d\d(?!:)")  # without colons, or without the minutes
 _AMOUNT = re.compile(r"(\d+(?:\.\d+)?) ?([a-z]+?)(?:, | and | |t?(?=\d)|$)", re.ASCII)
 _UNITS = {
     name: seconds
@@ -42,6 +44,7 @@ _NICKNAMES = {
     "@monthly": "0 0 1 * *",
     "@yearly": "0 0 1 1 *",
 }
+_NUMBERED_WEEKDAY = re.compile(r"(?<!#)\d")
 _CRON_FORM = "Write minute, hour, day, month and weekday, as in `30 9 * * MON-FRI`."
 
 
@@ -73,6 +76,9 @@ def _known(zone: str) -> str:
 
 
 def _read_at(text: str, zone: str, now: float) -> float:
+    if _ISO_SHORT.match(text):
+        with suppress(ValueError):
+            text = datetime.fromisoformat(text.upper()).isoformat().lower()
     parts = _AT.fullmatch(text)
     if not parts or (parts["hour"] and not (parts["rest"] or parts["half"])):
         form = "Write `at` as YYYY-MM-DDTHH:MM"
@@ -104,6 +110,7 @@ def _clock(parts: re.Match[str]) -> time:
 
 
 def _read_after(text: str) -> float:
+    text = re.sub(r"^p(?:0+y)?(?:0+m)?", "p", text)  # as in P0Y0M0DT0H20M0S
     if _MONTHS_OR_YEARS.search(text):
         raise BadTime("Months and years differ in length, so use `at`. Five minutes are `PT5M`.")
     text = re.sub(r"^(?:in |\+|pt?)", "", text)
@@ -116,14 +123,19 @@ def _read_after(text: str) -> float:
 def _read_cron(text: str, zone: str, now: float) -> Timing:
     if named := _ZONE_BEFORE.fullmatch(text):
         zone, text = _known(named[1]), named[2]
-    fields = _NICKNAMES.get(text.lower(), text).upper().replace("?", "*").split()
+    fields = _NICKNAMES.get(text.lower(), text).upper().split()
+    # One dialect ends with the year. It has a ? for the day or the weekday, and numbers weekdays otherwise.
+    if len(fields) == 6 and "?" in (fields[2], fields[4]):
+        if fields[5] != "*" or _NUMBERED_WEEKDAY.search(fields[4]):
+            raise BadTime(f"`cron` has five fields. {_CRON_FORM}")
+        del fields[5]
     # Dialects that begin with the seconds disagree on the weekdays' numbers, but not on their names.
-    if len(fields) == 6 and fields[0] == "0" and not re.search(r"(?<!#)\d", fields[5]):
+    if len(fields) == 6 and fields[0] == "0" and not _NUMBERED_WEEKDAY.search(fields[5]):
         del fields[0]
     if len(fields) != 5:
         raise BadTime(f"`cron` has five fields. {_CRON_FORM}")
     fields[4] = re.sub(r"(?<=[A-Z])-SUN", "-7", re.sub(r"([A-Z]{3})[A-Z]*DAY", r"\1", fields[4]))
-    cron = " ".join(fields)
+    cron = " ".join(fields).replace("?", "*")
     try:
         rule = CronSim(cron, datetime.min)
     except CronSimError as error:

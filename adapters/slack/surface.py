@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections import deque
 from collections.abc import AsyncIterator, Collection, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -27,6 +28,7 @@ _MOST_READS = 10
 # How far ahead of Slack's our clock may be. A file has no key, so a wide margin could match an earlier copy.
 _PAGE_SKEW_SECONDS = 300
 _FILE_SKEW_SECONDS = 5
+_DM_LOOK_BACK_SECONDS = 86_400
 
 
 class SlackSurface:
@@ -51,8 +53,10 @@ class SlackSurface:
         self._site: str = identity.get("url") or "https://slack.com/"
 
     async def post(self, to: Address, page: Page, key: str) -> str:
-        where = to.conversation
-        posted = await blocks.send_page(
+        return str((await self._post(to.conversation, page, key))["ts"])
+
+    async def _post(self, where: Conversation, page: Page, key: str) -> Json:
+        return await blocks.send_page(
             self._api,
             "chat.postMessage",
             page,
@@ -64,7 +68,6 @@ class SlackSurface:
             unfurl_links=False,
             unfurl_media=False,
         )
-        return str(posted["ts"])
 
     async def edit(self, to: Address, message_id: str, page: Page, key: str) -> None:
         where = to.conversation
@@ -195,8 +198,7 @@ class SlackSurface:
 
     async def tell(self, to: Incoming, reply: CommandReply) -> None:
         if to.scheduled:  # its owner may be away, and would then never see an ephemeral message
-            dm = to.conversation.model_copy(update={"channel": to.author.id, "thread": ""})
-            await self.post(Address(conversation=dm), Page(blocks.defuse(reply.text)), f"tell-{to.ref}")
+            await self._tell_by_dm(to, reply)
             return
         # This may be a second try.
         unsent = [file for file in reply.files if not await self._has_arrived(to.address, file, float(to.id))]
@@ -204,6 +206,15 @@ class SlackSurface:
         where = to.conversation
         caller = private.Caller(to.author.id, where, starts_thread=where.thread == to.id)
         await private.answer(self._api, caller, reply)
+
+    async def _tell_by_dm(self, to: Incoming, reply: CommandReply) -> None:
+        """Only a post reveals the DM's id with no further scope, so an earlier try is looked for after."""
+        key, dm = f"tell-{to.ref}", to.conversation.model_copy(update={"channel": to.author.id, "thread": ""})
+        posted = await self._post(dm, Page(blocks.defuse(reply.text)), key)
+        address = Address(conversation=dm.model_copy(update={"channel": posted["channel"]}))
+        with suppress(SlackError):  # trying again would only add a copy
+            if await self.find(address, key, float(posted["ts"]) - _DM_LOOK_BACK_SECONDS, [posted["ts"]]):
+                await self.delete(address, posted["ts"])
 
     async def _own_messages(self, to: Address, since: float) -> list[Json]:
         # A question's id is its time by Slack's own clock.

@@ -21,6 +21,7 @@ _PASSAGES_RULE = (
     "Passages from the team's documents. If they hold the answer, answer from them, and list no sources. "
     "If they do not, say so."
 )
+SCHEDULED_EARLIER = "(The next message was scheduled earlier, and is due now. Do what it asks.)"
 LAST_PASS = "No more tools can be called. Answer now from what you have, and say what is still unknown."
 
 # However large the window, memory takes no more than this: every token is paid for on every call.

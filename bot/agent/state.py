@@ -74,6 +74,7 @@ class TurnState(BaseModel):
     covered: bool | None = None  # by the documents; None where there are none, or nothing was looked up
     sources: tuple[Source, ...] = ()  # the passages that the answer rests on
     has_evidence: bool = False  # the prompt held passages of documents, so the answer is checked
+    heard_others: bool = False  # the prompt held other people's messages of the thread
 
     @property
     def may_be_saved(self) -> bool:

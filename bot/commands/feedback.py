@@ -14,6 +14,7 @@ from bot.common.threads import in_thread
 from bot.common.wording import count, one_line
 from bot.messages import Conversation, Gap
 from bot.reply.markdown import escape_markdown
+from bot.schedules.schedule import is_run
 from bot.search.grouping import group_alike
 from bot.store import keys
 from bot.store.feedback import MOST_LISTED, Thumb, Vote
@@ -124,7 +125,8 @@ def _line(context: CommandContext, group: Sequence[_Question]) -> str:
     facts += [f"{count(down, 'vote')} down"] if down else []
     for each in group[:_LINKS_SHOWN]:
         thread = each.room.model_copy(update={"thread": each.gap.thread})
-        if url := context.surface.link(thread, each.gap.message_id):
+        message_id = each.gap.thread if is_run(each.gap.message_id) else each.gap.message_id
+        if message_id and (url := context.surface.link(thread, message_id)):
             facts.append(f"[{context.rules.moment(each.gap.at)[:10]}]({url})")
     also = f" (also: {others[0]})" if others else ""
     return f"- **{len(group):,}×** {first}{also} · {' · '.join(facts)}"

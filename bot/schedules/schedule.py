@@ -7,6 +7,11 @@ from bot.schedules.timing import Timing
 _REMINDER_CAME = "[A reminder that was set earlier came due.]"
 
 
+def is_run(message_id: str) -> bool:
+    """Whether the id is one that `Schedule.run` made, and so names no message on the platform."""
+    return message_id.startswith(("manual-", "schedule-"))
+
+
 class Schedule(Record):
     """Nothing in it changes after it is made."""
 

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from bot.agent.prompt import Prompt, clock, said, system_prompt
+from bot.agent.prompt import SCHEDULED_EARLIER, Prompt, clock, said, system_prompt
 from bot.agent.state import TurnState
 from bot.channel.access import roster
 from bot.channel.rules import Rules
@@ -51,7 +51,7 @@ class PromptBuilder:
             system=system_prompt(self.rules.profile, self.rules.instructions, tools),
             question=said(incoming.author.label, question),
             clock=clock(self.rules.timezone, askers_zone),
-            preface="" if incoming.addressed else MAY_KEEP_OUT if incoming.overheard else MAY_DECLINE,
+            preface=_preface(incoming),
             dialogue=_dialogue(memory.thread, others, {r.id: r for r in remarks if r.edited}),
             notes=memory.notes,
             summary=memory.summary,
@@ -62,6 +62,7 @@ class PromptBuilder:
             unusable_files=tuple(dict.fromkeys([*state.notices, *left_out])),
             images=images,
         )
+        state.heard_others |= any(entry.author.id != incoming.author.id for entry in prompt.dialogue)
         files = ThreadFiles(self.services, self.surface, incoming, self.rules.model, prompt)
         state.notices += await files.offer(others)
         return prompt, memory, files
@@ -113,6 +114,12 @@ async def complete(services: Services, surface: Surface, incoming: Incoming) -> 
         log.warning("could not read the message again: %s", error)
         return incoming
     return whole.model_copy(update={"text": clean(whole.text)})
+
+
+def _preface(incoming: Incoming) -> str:
+    if incoming.addressed:
+        return SCHEDULED_EARLIER if incoming.scheduled else ""
+    return MAY_KEEP_OUT if incoming.overheard else MAY_DECLINE
 
 
 def _without(memory: Recollection, people: set[str]) -> Recollection:

@@ -17,10 +17,10 @@ TOOL = "read_channel"
 
 
 async def read_history(
-    services: Services, surface: Surface | None, asked: Incoming, link: str, history: History
+    services: Services, surface: Surface, asked: Incoming, link: str, history: History
 ) -> None:
     """Raises Refused, with the reason."""
-    if surface is None or not isinstance(surface, ReadsHistory):
+    if not isinstance(surface, ReadsHistory):
         raise Refused("I can't read earlier messages on this platform.")
     here = await services.rules(asked.conversation)
     try:

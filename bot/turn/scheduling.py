@@ -23,6 +23,8 @@ _NO_ROOM = {
     "person": f"One person can have {SCHEDULES_PER_PERSON} schedules in a channel. {_HOW_TO_MAKE_ROOM}",
     "channel": f"A channel can have {SCHEDULES_PER_CHANNEL} schedules. {_HOW_TO_MAKE_ROOM}",
 }
+_CONFIRMED = "⏰ **Scheduled**"
+_NONE_MADE = "⚠️ This answer scheduled nothing. `schedule list` shows what is stored."
 _ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 
 
@@ -45,7 +47,7 @@ class Scheduling:
             ask=ask,
             timing=timing,
         )
-        stored = [stored.schedule for stored in await self.store.schedules.in_channel(asked.conversation)]
+        stored = [each.schedule for each in await self.store.schedules.in_channel(asked.conversation)]
         others = {other.id: other for other in (*stored, *planned)}.values()
         if same := next((other for other in others if _gist(other) == _gist(schedule)), None):
             schedule = same.model_copy(update={"timing": timing})
@@ -61,7 +63,12 @@ class Scheduling:
 
     async def confirm(self, outcome: Outcome, began_ms: int) -> Outcome:
         """Stores what was planned, and says so beneath whatever the model wrote."""
-        if not self.state.schedules or outcome.silent:
+        if outcome.silent:
+            return outcome
+        if not self.state.schedules:
+            # A model that has seen a confirmation may write one in place of calling the tool.
+            if _CONFIRMED in outcome.answer:
+                return outcome.model_copy(update={"answer": f"{close_fence(outcome.answer)}\n\n{_NONE_MADE}"})
             return outcome
         # Only the asker's own words matter here, not the memory that the turn has read.
         dropped = outcome.status == "stopped" or await self.store.memory.erased_since(
@@ -101,7 +108,7 @@ def confirmation(schedule: Schedule) -> str:
     where = "here" if place.direct else "in this thread" if place.thread else "in this channel"
     what = "I will answer" if schedule.ask else "I will post"
     return (
-        f"⏰ **Scheduled** (`{schedule.id}`). {what} {_quoted(schedule)} {where}.\n"
+        f"{_CONFIRMED} (`{schedule.id}`). {what} {_quoted(schedule)} {where}.\n"
         f"- When: {escape_markdown(timing.in_words)}\n"
         f"- Next run: {timing.show(timing.first)}"
     )

@@ -23,6 +23,7 @@ from bot.platform import DELIVERY, Surface, is_passing
 from bot.reply.markdown import code_block
 from bot.reply.render import Draft
 from bot.reply.silence import MUST_ANSWER, spoken
+from bot.schedules.asking import asks_for_reminder
 from bot.store.ledger import Payer
 from bot.store.memory import MemoryWrite, Recollection
 from bot.telemetry.timeline import timed
@@ -143,7 +144,8 @@ class Turn:
             self.draft.speaker = said(self.incoming.author.label, "")
             builder = PromptBuilder(self.services, surface, self.incoming, self.rules, self.state)
             prompt, memory, self._thread_files = await builder.build(self.began_ms)
-            await self._documents.add_to(prompt, self.rules, await self._query())
+            if self.incoming.overheard or not asks_for_reminder(self.incoming.text):
+                await self._documents.add_to(prompt, self.rules, await self._query())
         self._summary_due = memory.unsummarised >= SUMMARISE_AT
         answer = await self._ask(memory, prompt)
         if answer is None and self._may_decline:

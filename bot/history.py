@@ -23,7 +23,10 @@ OTHERS_MAY_NOT = (
     "Not everyone who can see this answer may read that conversation. Ask there, or in a DM with me."
 )
 SOMEONES_DM = "That link leads to a DM, which I read only when asked in it."
-NOT_A_LINK = "That is not a link to a message or channel here. With no link, I read this channel."
+NOT_A_LINK = (
+    "That is not a link to a message or channel here. With no link, I read this channel. "
+    "For another, I need its link, not its name."
+)
 NO_SUCH_MESSAGE = "I can't find the message behind that link. It may have been deleted."
 EARLIER = "earlier messages"
 REPLIES = "some thread replies"

@@ -90,7 +90,8 @@ async def test_a_private_channel_reaches_only_its_own_people(chat, bot, model):
     chat.make_private("trio", "alice", "bob")
     link = chat.link(chat.wrote("okapi merger", user="ada", channel="board"))
     for channel in ("board", "pair", "dm"):
-        assert "okapi" in await run(chat, channel=channel, link=link)
+        text = await run(chat, channel=channel, link=link)
+        assert ("okapi" in text, "in another channel" in text) == (True, channel != "board")
     for channel in ("general", "trio"):
         assert "Not everyone" in await run(chat, channel=channel, link=link)
     assert "You can't read" in await run(chat, user="bob", channel="dm", link=link)

@@ -51,7 +51,8 @@ async def _read(
 
     result, covered, how = await _present(turn, lines, history)
     matching = f" for “{one_line(query, 60)}” among {searched:,}" if query else ""
-    coverage = f"Read {count(len(covered), 'message')}{matching} {_extent(history, zone)}{how}."
+    elsewhere = " in another channel" if history.where.channel != context.conversation.channel else ""
+    coverage = f"Read {count(len(covered), 'message')}{matching} {_extent(history, zone)}{elsewhere}{how}."
     coverage += _left_out(history, zone)
     turn.state.footnotes.append(escape_markdown(coverage))
     return replace(

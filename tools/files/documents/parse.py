@@ -73,7 +73,7 @@ class _Upload:
     def __init__(self, *, is_archive: bool) -> None:
         self._is_archive = is_archive
         self._allowance = Allowance()
-        self._characters = limits.DOCUMENT_CHARACTERS
+        self._characters = limits.UPLOAD_CHARACTERS
         self._deadline = time.monotonic() + limits.ARCHIVE_SECONDS
 
     def archive(self, data: bytes, depth: int = 0) -> Iterator[Found]:
@@ -113,7 +113,7 @@ class _Upload:
             raise Refused(" ".join(["The file holds no text.", *hint]))
         size = sum(len(block.text) for block in blocks)
         if size > self._characters:
-            limit = limits.DOCUMENT_CHARACTERS // 1_000_000
+            limit = limits.UPLOAD_CHARACTERS // 1_000_000
             raise Refused(f"The text is over the limit of {limit} million characters for one upload.")
         self._characters -= size
         # The first of several top headings names a chapter, not the document.

@@ -90,7 +90,7 @@ def test_refusals(name, data, reason):
 
 def test_a_slow_or_long_member_costs_nothing_else(monkeypatch):
     monkeypatch.setattr(limits, "READ_SECONDS", 1)
-    monkeypatch.setattr(limits, "DOCUMENT_CHARACTERS", 10)
+    monkeypatch.setattr(limits, "UPLOAD_CHARACTERS", 10)
     monkeypatch.setattr("tools.files.documents.markdown.read_markdown", lambda text: time.sleep(30))
     slow, long, fine = read_files("a.zip", zipped({"a.md": "Slow", "b.txt": "Long" * 3, "c.txt": "Fine"}))
     assert ("took longer" in slow[1], "over the limit" in long[1], fine[1].title) == (True, True, "c")

@@ -59,6 +59,7 @@ class Address(Record):
 class ScheduledRun(Record):
     schedule_id: str
     due_ms: int
+    zone: str  # the schedule's, in which "yesterday" is meant
     manual: bool = False  # asked for with `schedule run`
 
 

@@ -36,7 +36,7 @@ async def _schedule(request: Request, context: ScopedContext) -> str:
         raise ToolError("A scheduled run cannot make schedules. The time has come: answer now.")
     times = request.model_dump(include={"at", "after", "cron"})
     try:
-        timing = read_timing(**times, zone=await turn.asker_zone(), now=turn.asked_at)
+        timing = read_timing(**times, zone=turn.asker_zone, now=turn.asked_at)
     except BadTime as error:
         raise ToolError(str(error)) from None
     if _needs_approval(request, context.scope):

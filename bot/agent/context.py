@@ -9,7 +9,6 @@ from bot.history import History
 from bot.messages import Attachment, Exchange, Incoming, Note, Record, Source
 from bot.model.profile import Profile
 from bot.model.protocol import Model
-from bot.platform import Surface
 from bot.schedules.timing import Timing
 from bot.tool import Tool
 
@@ -81,7 +80,7 @@ class LoopContext:
     show_progress: Callable[[], None]
     load_attachment: Callable[[str], Awaitable[bytes]]
     asked_at: float = 0
-    surface: Surface | None = None
+    asker_zone: str = "UTC"
     plan_schedule: Callable[[str, bool, Timing], Awaitable[str]] | None = None
     read_history: Callable[[str, History], Awaitable[None]] | None = None  # takes a link, or none
     attachments: Sequence[Attachment] = ()
@@ -89,10 +88,3 @@ class LoopContext:
     memory: SearchableMemory | None = None
     search_documents: Callable[[str], Awaitable[Sequence[Citable]]] | None = None
     in_prompt: Callable[[], Collection[str]] = tuple  # the ids of the memory that the model has been shown
-
-    async def asker_zone(self) -> str:
-        """Their own where the platform gives one, else the channel's."""
-        own = self.surface and await self.surface.timezone_of(
-            self.incoming.conversation, self.incoming.author
-        )
-        return own or (await self.policy()).timezone

@@ -34,5 +34,5 @@ class Schedule(Record):
             author=self.owner,
             text=self.text if self.ask else _REMINDER_CAME,
             account=self.account,
-            scheduled=ScheduledRun(schedule_id=self.id, due_ms=due_ms, manual=manual),
+            scheduled=ScheduledRun(schedule_id=self.id, due_ms=due_ms, zone=self.timing.zone, manual=manual),
         )

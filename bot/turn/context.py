@@ -29,6 +29,7 @@ class PromptBuilder:
     incoming: Incoming
     rules: Rules
     state: TurnState  # gains a notice for whatever could not be read
+    asker_zone: str
 
     async def build(self, began_ms: int) -> tuple[Prompt, Recollection, ThreadFiles]:
         incoming, state = self.incoming, self.state
@@ -46,11 +47,10 @@ class PromptBuilder:
         others = [remark for remark in remarks if remark.id not in answered]
         question = _with_files(incoming) or "(a mention with no text)"
         tools = [grant.tool for grant in self.rules.policy().grants.values()]
-        askers_zone = await self.surface.timezone_of(incoming.conversation, incoming.author)
         prompt = Prompt(
             system=system_prompt(self.rules.profile, self.rules.instructions, tools),
             question=said(incoming.author.label, question),
-            clock=clock(self.rules.timezone, askers_zone),
+            clock=clock(self.rules.timezone, self.asker_zone),
             preface=_preface(incoming),
             dialogue=_dialogue(memory.thread, others, {r.id: r for r in remarks if r.edited}),
             notes=memory.notes,

@@ -82,6 +82,7 @@ class Turn:
     hidden: bool = False  # nothing of it shows until the model writes words, since it may be mere chatter
     _thread_files: ThreadFiles | None = field(default=None, init=False)
     _summary_due: bool = field(default=False, init=False)
+    _zone: str = field(default="UTC", init=False)
     _is_gap: bool = field(default=False, init=False)
 
     @cached_property
@@ -142,7 +143,8 @@ class Turn:
         with timed("stage", "context"):
             self.incoming = await surface.resolve_names(await complete(self.services, surface, self.incoming))
             self.draft.speaker = said(self.incoming.author.label, "")
-            builder = PromptBuilder(self.services, surface, self.incoming, self.rules, self.state)
+            await self._find_zone()
+            builder = PromptBuilder(self.services, surface, self.incoming, self.rules, self.state, self._zone)
             prompt, memory, self._thread_files = await builder.build(self.began_ms)
             if self.incoming.overheard or not asks_for_reminder(self.incoming.text):
                 await self._documents.add_to(prompt, self.rules, await self._query())
@@ -160,6 +162,16 @@ class Turn:
             return "declined", Answer(text="")  # a person has answered meanwhile
         self._is_gap = leaves_gap(self.incoming, self.state, declined=False)
         return "answered", answer
+
+    async def _find_zone(self) -> None:
+        """A run's is its schedule's. Else the asker's where the platform gives one, or the channel's."""
+        asked = self.incoming
+        if asked.scheduled:
+            self._zone = asked.scheduled.zone
+        else:
+            self._zone = (
+                await self.surface.timezone_of(asked.conversation, asked.author) or self.rules.timezone
+            )
 
     async def _query(self) -> str:
         """What the documents are searched for. In a help channel, the words that passed the gate."""
@@ -189,6 +201,7 @@ class Turn:
 
     async def _call(self, name: str, arguments: Mapping[str, Any]) -> Ending:
         await self._admit()
+        await self._find_zone()
         memory = await self.services.store.memory.recall(self.incoming.conversation, self.rules.retention)
         self.state.recalled_ms = memory.at_ms
         step = await self._scope(memory).call(name, arguments, key="run")
@@ -280,7 +293,7 @@ class Turn:
         context = LoopContext(
             incoming=self.incoming,
             asked_at=self.began_ms / 1000,
-            surface=self.surface,
+            asker_zone=self._zone,
             state=self.state,
             policy=self._policy,
             model=lambda: metered_model(self.services, self.rules, self._payer, self._add_usage),

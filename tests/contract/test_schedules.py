@@ -188,13 +188,16 @@ async def test_a_confirmation_that_the_model_made_up_is_corrected(chat, bot, mod
 
 async def test_a_run_summarises_the_channel_and_its_gap_has_no_dead_link(chat, bot, model, redis):
     chat.wrote("We ship on Friday", hours_ago=20)
-    sent, _, id = await make(chat, model, "Summarise yesterday here", ask=True)
+    sent, _, id = await make(chat, model, "Summarise yesterday here", f"TZ=Asia/Tokyo {RARELY}", ask=True)
     model.script(Call("read_channel"), "Shipping on Friday.")
     bring_due(redis)
     answer = await posted(chat, sent)
     await idle(redis)
     assert "We ship on Friday" in tool_results(model.requests[-1])[0]
-    assert "is due now" in prompt_text(model.requests[-1])
+    assert "(Asia/Tokyo)" in answer.text
+    assert re.search(
+        r"local time is [^)]+Asia/Tokyo\).*is due now", prompt_text(model.requests[-1]), re.DOTALL
+    )
     await chat.press(answer, "👎")
     gaps = (await chat.command("gaps")).text
     assert ("1 vote down" in gaps, id in gaps) == (True, False)

@@ -38,7 +38,7 @@ async def _read(
 ) -> ToolResult:
     """Read this channel's messages (default: last day; ISO local times), or a message link's thread."""
     turn = context.scope.turn
-    zone = ZoneInfo(await turn.asker_zone())
+    zone = ZoneInfo(turn.asker_zone)
     history = History(context.conversation, *_span(since, until, zone))
     await _fetch(turn, link[:2000], history)
     if history.linked and not since:

@@ -23,8 +23,8 @@ async def backup(settings: Settings, path: Path) -> None:
         database = (await open_store(settings, stack)).database
         with _naming(path, "written"):
             keys = await back_up(database, path)
-            megabytes = (await asyncio.to_thread(path.stat)).st_size / 1e6
-    print(f"Saved {count(keys, 'key')} from {database.description} to {path} ({megabytes:,.1f} MB).")
+            size = (await asyncio.to_thread(path.stat)).st_size
+    print(f"Saved {count(keys, 'key')} from {database.description} to {path} ({count(size, 'byte')}).")
     if not keys:
         print("That store is empty. Are REDIS_URL and THREADHAND_DATA_DIR the same as the bot's?")
 
@@ -44,7 +44,7 @@ async def restore(settings: Settings, path: Path, *, resume: bool) -> None:
         except StoreUnavailable as error:
             raise StoreUnavailable(f"{str(error).rstrip('.')}. Mend that. {_AGAIN}.") from None
     taken = f"{datetime.fromtimestamp(archive.taken_ms / 1000, UTC):%Y-%m-%d %H:%M} UTC"
-    print(f"Restored {count(restored.keys, 'key')} of {taken} to {database.description}.")
+    print(f"Restored {count(restored.keys, 'key')} to {database.description}, as of {taken}.")
     left_out = (
         (restored.dropped_threads, "the unanswered messages of {}", "thread"),
         (restored.missed.single, "{} that fell due", "one-time schedule"),

@@ -140,7 +140,7 @@ async def _channel_table(context: CommandContext, channels: Mapping[str, Counter
         elif id == here.channel or (len(named) < _MOST_ROWS and await context.is_public(channel)):
             named.append((context.surface.channel_name(channel), row))
         else:
-            pooled.setdefault("(private and other channels)", Counter()).update(row)
+            pooled.setdefault("(others)", Counter()).update(row)
     return _use_table("Channel", [*named, *pooled.items()])
 
 

@@ -5,7 +5,7 @@ async def test_from_a_server_to_the_embedded_store_after_doctor(cli, model):
     model.respond = lambda _: "Hello."
     await cli("ask", "/vars set team Otters")
     saved = await cli("backup", "team.backup")
-    assert (saved.status, saved.out.startswith("Saved 2 keys from Redis at 127.0.0.1")) == (0, True), saved
+    assert (saved.status, saved.out.startswith("Saved 3 keys from Redis at 127.0.0.1")) == (0, True), saved
     await cli("doctor", REDIS_URL=None)
     restored = await cli("restore", "team.backup", REDIS_URL=None)
     assert (restored.status, "to embedded Redis" in restored.out) == (0, True), restored

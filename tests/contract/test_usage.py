@@ -20,7 +20,7 @@ async def test_a_private_channel_or_dm_is_counted_but_not_named(chat, bot, model
     for label, tokens in (
         (name["general"], 100),
         (name["random"], 200),
-        ("other channels", 400),
+        ("others", 400),
         ("DMs", 800),
     ):
         assert re.search(rf"{label}\W+1\W+{tokens}\b", text), text

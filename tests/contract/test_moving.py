@@ -7,7 +7,8 @@ import pytest
 
 from bot.cli.backup import backup, restore
 from bot.cli.environment import settings_from
-from tests.contract.support import WITH_EXAMPLES, ask, bookings, idle, reply_with, typed
+from tests.contract.support import WITH_EXAMPLES, ask, bookings, idle, reply_with
+from tests.contract.test_quiet import command_in
 from tests.documents.support import HANDBOOK, VACATION, last_prompt
 from tests.fakes.model import Call, Say, tool_results
 from tests.fakes.platform import eventually
@@ -81,7 +82,8 @@ async def test_from_embedded_to_a_cluster_and_on_to_standalone(
         await ask(chat, "Remind us on leap days")
         muted = await chat.say("Hello", channel="random")
         await chat.answer(muted)
-        await typed(chat, "/mute", thread=muted, channel="random")
+        await command_in(chat, muted, "/mute")
+        said_in_muted = len(chat.replies(muted))
         await eventually(
             lambda: (
                 b'threadhand_turn_seconds_count{platform="%s"} 5.0' % chat.name.encode()
@@ -113,7 +115,7 @@ async def test_from_embedded_to_a_cluster_and_on_to_standalone(
         assert ("sailor" in last_prompt(model), "quince" in last_prompt(model)) == (True, True)
         await ask(chat, "And the north?", thread=with_file, mention=False)
         assert "71" in tool_results(model.requests[-1])[0]
-        assert len(chat.replies(muted)) == 1
+        assert len(chat.replies(muted)) == said_in_muted
         assert "Undone" in (await chat.command("undo")).text
         await chat.command("memory clear")
         assert "quince" not in (await chat.command("run", tool="recall", input="door code")).text
@@ -134,7 +136,7 @@ async def test_what_the_old_bot_went_on_to_finish_is_not_done_again(
         await chat.say("Two", thread=running)
         assert redis.command("KEYS", "*:holds")
         await backup(store(backends), file)
-        approvals = [f"/{waiting.buttons['Approve']}" for waiting in (request, run)]
+        approvals = [f"/approve {waiting.buttons['Approve'].split()[-1]}" for waiting in (request, run)]
         gate.set()
         await chat.answer(running, 2)
         for waiting in (request, run):
@@ -147,7 +149,7 @@ async def test_what_the_old_bot_went_on_to_finish_is_not_done_again(
 
     async with start(**WITH_EXAMPLES):
         for approval in approvals:
-            assert "Too late" in (await typed(chat, approval)).text
+            assert "Too late" in (await command_in(chat, parked, approval)).text
         model.script("The third.")
         await ask(chat, "Three", thread=running)
     assert [reply.text for reply in chat.replies(running)] == [

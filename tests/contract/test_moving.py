@@ -149,7 +149,8 @@ async def test_what_the_old_bot_went_on_to_finish_is_not_done_again(
 
     async with start(**WITH_EXAMPLES):
         for approval in approvals:
-            assert "Too late" in (await command_in(chat, parked, approval)).text
+            await chat.say(approval, user="ada", thread=parked)
+        await eventually(lambda: sum("Too late" in m.text for m in chat.told("ada")) == 2)
         model.script("The third.")
         await ask(chat, "Three", thread=running)
     assert [reply.text for reply in chat.replies(running)] == [

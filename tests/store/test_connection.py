@@ -13,6 +13,7 @@ from bot.store.redis import database
 from bot.store.redis.client import open_database
 from bot.store.redis.url import parse_redis_url
 from tests.fakes.redis_servers import RedisCluster, RedisSentinel, RedisServer, TlsUnsupported, free_port
+from tests.terminal import terminal
 
 COUNT = "return redis.call('INCR', KEYS[1] .. ':undeclared')"
 
@@ -230,10 +231,20 @@ async def test_a_cluster_is_used_again_after_a_restart(cluster):
         await restart
 
 
+RIGHTS = "on >sesame ~th:* +@read +@write +evalsha +script|load +time"
+
+
+async def test_a_user_with_the_documented_rights_gets_an_answer(backends, model, tmp_path):
+    model.script("Hello.")
+    with RedisServer(tmp_path) as server:
+        server.command("ACL", "SETUSER", "bot", *RIGHTS.split())
+        async with terminal(backends, {"REDIS_URL": server.url.replace("//", "//bot:sesame@")}) as say:
+            assert (await say("Hi")).answer == "Hello."
+
+
 async def test_a_user_with_the_documented_rights_can_use_a_cluster(cluster):
-    rights = "on >sesame ~th:* ~threadhand +@string +evalsha +script|load +cluster|slots +command +asking"
     for node in cluster.nodes:
-        node.command("ACL", "SETUSER", "bot", *rights.split())
+        node.command("ACL", "SETUSER", "bot", *RIGHTS.split(), "+cluster|slots", "+command", "+asking")
     async with connect(cluster.url.replace("//", "//bot:sesame@")) as db:
         assert await db.run(COUNT, "th:{acl}") == 1
         assert await db.call("GET", "th:{acl}:undeclared") == b"1"

@@ -80,6 +80,7 @@ async def test_the_json_example_is_what_ask_prints(backends, model, tmp_path):
             "ref": "",
             "usage": list(outcome["usage"]),
             "steps": [{**step, "ms": 0} for step in outcome["steps"]],
+            "spans": {**outcome["spans"][0], "ms": 0},
         }
 
     shown = json.loads(blocks(ROOT / "docs" / "terminal.md", "json")[0])

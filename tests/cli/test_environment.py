@@ -40,7 +40,9 @@ def test_the_example_shows_the_true_defaults():
     shown = {name: value for _, name, value in EXAMPLE_LINES if value}
     assert settings_from(shown).model_dump() == AllSettings().model_dump()
     plain = {
-        field.alias for field in AllSettings.model_fields.values() if isinstance(field.default, str | int)
+        field.alias
+        for field in AllSettings.model_fields.values()
+        if isinstance(field.default, str | int | float)
     }
     assert set(shown) == plain
 

@@ -55,7 +55,7 @@ def test_commands_as_people_type_them(text, name, arguments):
     [
         ("stauts", "Did you mean `status`?"),
         ("tool list", "Did you mean `tools list`?"),
-        ("memory", "`memory show`, `memory clear`"),
+        ("memory", "`memory show`, `memory forget`, `memory clear`"),
         ("tools enable", "NAME is missing"),
         ("tools enable a b", "didn't expect `b`"),
         ("config set timzone UTC", "Did you mean `timezone`?"),

@@ -6,6 +6,9 @@ import pytest
 from bot.common.fair_queue import QUERIES
 from bot.tool import ToolError
 from tests.fakes.platform import eventually
+from tools.data import limits
+from tools.data.query import run_query
+from tools.data.reach import Joined
 from tools.files.isolation import run_isolated
 from tools.files.reading import read_dataset
 
@@ -13,11 +16,14 @@ ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELEC
 
 
 @pytest.fixture
-async def query():
+async def query(monkeypatch):
     blob = (await read_dataset("a.csv", b"n\n1\n")).blob
-    return lambda sql, seconds: run_isolated(
-        "tools.data.sql:run", blob, seconds=seconds, queue=QUERIES, sql=sql, aliases=[], most_rows=1
-    )
+
+    def query(sql, seconds):
+        monkeypatch.setattr(limits, "SQL_SECONDS", seconds)
+        return run_query(Joined(sql), most_rows=1, own=blob)
+
+    return query
 
 
 @pytest.fixture

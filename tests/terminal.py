@@ -8,7 +8,7 @@ from tests.harness import running_core
 
 
 @asynccontextmanager
-async def terminal(*parts, channel="default", **settings):
+async def terminal(*parts, channel="default", screen=SilentScreen, **settings):
     """Yields `say(text, files=())`, which returns the outcome."""
     async with running_core(*parts, **settings) as core:
-        yield Session(core, channel, SilentScreen()).say
+        yield Session(core, channel, screen()).say

@@ -6,12 +6,14 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from adapters.terminal.screen import PlainScreen
 from tests.contract.support import WITH_EXAMPLES, bookings, reply_with
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.model import Call, Calls, prompt_text, tool_results
 from tests.fakes.platform import eventually
 from tests.fakes.slack import FakeSlack
 from tests.harness import environment, running_bot, threadhand
+from tests.terminal import terminal
 
 RIDDLE = "I am half my dad's age   and he turns 60 next year. How old am I?"
 
@@ -39,13 +41,18 @@ class OnPlatform:
 
 
 class InTerminal:
-    def __init__(self, variables, folder):
+    def __init__(self, say, capsys, variables, folder):
+        self.say, self.capsys = say, capsys
         self.where = {"variables": variables, "folder": folder}
 
     async def ask(self, text, approve=False):
-        finished = await threadhand("ask", text, typed="y\n" if approve else "", **self.where)
-        assert finished.status == 0, finished.err
-        return finished.out
+        if approve:  # a process of its own, since the yes is read from standard input
+            finished = await threadhand("ask", text, typed="y\n", **self.where)
+            assert finished.status == 0, finished.err
+            return finished.out
+        outcome = await self.say(text)
+        assert outcome.status == "answered", outcome.answer
+        return self.capsys.readouterr().out
 
     async def command(self, name, /, **arguments):
         return await self.ask(" ".join([f"/{name}", *arguments.values()]))
@@ -60,11 +67,12 @@ def settings():
 
 
 @pytest.fixture(params=["slack", "discord", "terminal"])
-async def user(request, backends, specs, settings, tmp_path, monkeypatch):
+async def user(request, backends, specs, settings, tmp_path, monkeypatch, capsys):
     diary = {"CLINIC_BOOKINGS_FILE": str(tmp_path / "bookings.jsonl")}
     monkeypatch.setenv(*diary, *diary.values())
     if request.param == "terminal":
-        yield InTerminal(environment(backends, diary, **settings), tmp_path)
+        async with terminal(backends, screen=PlainScreen, **settings) as say:
+            yield InTerminal(say, capsys, environment(backends, diary, **settings), tmp_path)
         return
     platform = FakeSlack if request.param == "slack" else FakeDiscord
     async with platform(specs) as chat, running_bot(chat, backends, **settings):

@@ -32,6 +32,15 @@ async def typed(chat, command, user="ada", **where):
     return (await eventually(lambda: chat.told(user)[before:], what=f"the reply to {command}"))[-1]
 
 
+async def command_in(chat, thread, command, **how):
+    """The reply is private on Slack, and in the thread on Discord."""
+    if chat.name == "slack":
+        return await typed(chat, command, user="bob", thread=thread, **how)
+    before = len(chat.replies(thread))
+    await chat.say(command, user="bob", thread=thread, **how)
+    return (await eventually(lambda: chat.replies(thread)[before:]))[0]
+
+
 async def idle(redis):
     """Waits until every accepted message is finished."""
     await eventually(lambda: not redis.command("KEYS", "*:queue:*"), what="an empty inbox")

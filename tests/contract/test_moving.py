@@ -7,8 +7,7 @@ import pytest
 
 from bot.cli.backup import backup, restore
 from bot.cli.environment import settings_from
-from tests.contract.support import WITH_EXAMPLES, ask, bookings, idle, reply_with
-from tests.contract.test_quiet import command_in
+from tests.contract.support import WITH_EXAMPLES, ask, bookings, command_in, idle, reply_with
 from tests.documents.support import HANDBOOK, VACATION, last_prompt
 from tests.fakes.model import Call, Say, tool_results
 from tests.fakes.platform import eventually
@@ -24,8 +23,12 @@ REPORTS = (
     "data list",
     "docs list",
     "schedule list",
+    "memory show",
+    "gaps",
+    "usage",
+    "history",
+    "tools list",
 )
-REPORTS += ("memory show", "gaps", "usage", "history", "tools list")
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.contract.support import ask, everything_in, idle, reply_with, typed
+from tests.contract.support import ask, command_in, everything_in, idle, reply_with
 from tests.fakes.model import Call, HttpError, Say, prompt_text
 from tests.fakes.platform import eventually
 
@@ -38,15 +38,6 @@ def signs_of_life(chat):
         methods = ("chat.postMessage", "chat.update", "chat.delete", "agents.sessions.setStatus")
         return [chat.api.calls[method] for method in methods]
     return [chat.http.calls[action] for action in ("post", "edit", "delete", "typing")]
-
-
-async def command_in(chat, thread, command, **how):
-    """The reply is private on Slack, and in the thread on Discord."""
-    if chat.name == "slack":
-        return await typed(chat, command, user="bob", thread=thread, **how)
-    before = len(chat.replies(thread))
-    await chat.say(command, user="bob", thread=thread, **how)
-    return (await eventually(lambda: chat.replies(thread)[before:]))[0]
 
 
 async def test_a_declined_message_leaves_nothing_but_its_cost_and_is_context(chat, bot, model, redis, thread):

@@ -62,6 +62,14 @@ async def hub():
         yield hub
 
 
+@pytest.fixture
+async def http_hub():
+    """Starts no process, so it suits a test that the transport has no bearing on."""
+    with HttpMcpServer("t") as remote:
+        async with hub_of(McpServer(url=remote.url, headers={"Authorization": "Bearer t"})) as hub:
+            yield hub
+
+
 async def test_the_example_works_with_the_sdks_own_server():
     folder = ROOT / "examples" / "mcp"
     table = tomllib.loads((folder / "threadhand.toml").read_text())["mcp"]["shopping"]
@@ -101,7 +109,7 @@ async def test_approval_and_side_effects(approval, add, crash):
         assert hub.problems() == ["MCP server s: has no tool named 'misspelt'"]
 
 
-async def test_every_kind_of_result_becomes_text(hub):
+async def test_every_kind_of_result_becomes_text(http_hub):
     content = [
         {"type": "text", "text": "Found"},
         {"type": "resource", "resource": {"uri": "file:///a", "text": "Body"}},
@@ -110,7 +118,7 @@ async def test_every_kind_of_result_becomes_text(hub):
         {"type": "resource", "resource": {"uri": "file:///out/Q1%20report.pdf", "blob": "JVBERg=="}},
         {"type": "audio", "data": "A", "mimeType": "audio/mpeg"},
     ]
-    result = await call(hub, REPLY_WITH, content=content)
+    result = await call(http_hub, REPLY_WITH, content=content)
     assert result.text.startswith("Found\nBody\nPage: https://example.com/a\n[audio.mp3 left out")
     assert "[image.png is sent" in result.text
     assert [(file.name, file.content) for file in result.files] == [
@@ -118,12 +126,12 @@ async def test_every_kind_of_result_becomes_text(hub):
         ("Q1 report.pdf", b"%PDF"),
     ]
     assert result.sources == [Source(title="Page", url="https://example.com/a")]
-    assert (await call(hub, REPLY_WITH, content=[], structuredContent={"n": 1})).text == '{"n": 1}'
-    assert (await call(hub, REPLY_WITH, content=[])).empty
+    assert (await call(http_hub, REPLY_WITH, content=[], structuredContent={"n": 1})).text == '{"n": 1}'
+    assert (await call(http_hub, REPLY_WITH, content=[])).empty
     with pytest.raises(ToolError, match=r"^Found$"):
-        await call(hub, REPLY_WITH, content=content[:1], isError=True)
+        await call(http_hub, REPLY_WITH, content=content[:1], isError=True)
     with pytest.raises(ToolError, match="cannot be used"):
-        await call(hub, REPLY_WITH, content="nonsense")
+        await call(http_hub, REPLY_WITH, content="nonsense")
 
 
 async def test_new_tools_appear_and_a_bad_schema_spoils_only_its_own(hub):
@@ -243,7 +251,8 @@ def test_a_bad_table_is_refused(table):
         McpServer(**table)
 
 
-names = st.text("a_. é", min_size=1, max_size=4) | st.text("ab", min_size=60, max_size=70)
+long_names = st.text("ab", max_size=10).map(lambda end: "a" * 60 + end)  # alike up to where they are cut
+names = st.text("a_. é", min_size=1, max_size=4) | long_names
 
 
 @given(st.sets(st.tuples(names, names), min_size=10))
@@ -262,9 +271,9 @@ def test_names_are_valid_and_never_clash(pairs):
         (["tea", "rice"], {"result": ["tea", "rice"]}, False),
     ],
 )
-async def test_structured_content_is_kept_unless_the_text_repeats_it(hub, texts, structured, added):
+async def test_structured_content_is_kept_unless_the_text_repeats_it(http_hub, texts, structured, added):
     content = [{"type": "text", "text": text} for text in texts]
-    result = await call(hub, REPLY_WITH, content=content, structuredContent=structured)
+    result = await call(http_hub, REPLY_WITH, content=content, structuredContent=structured)
     assert result.text == "\n".join(texts + [json.dumps(structured)] * added)
 
 

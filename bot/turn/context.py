@@ -29,7 +29,7 @@ class PromptBuilder:
     incoming: Incoming
     rules: Rules
     state: TurnState  # gains a notice for whatever could not be read
-    asker_zone: str
+    zone: str = ""  # the asker's
 
     async def build(self, began_ms: int) -> tuple[Prompt, Recollection, ThreadFiles]:
         incoming, state = self.incoming, self.state
@@ -50,7 +50,7 @@ class PromptBuilder:
         prompt = Prompt(
             system=system_prompt(self.rules.profile, self.rules.instructions, tools),
             question=said(incoming.author.label, question),
-            clock=clock(self.rules.timezone, self.asker_zone),
+            clock=clock(self.rules.timezone, self.zone),
             preface=_preface(incoming),
             dialogue=_dialogue(memory.thread, others, {r.id: r for r in remarks if r.edited}),
             notes=memory.notes,
@@ -114,6 +114,13 @@ async def complete(services: Services, surface: Surface, incoming: Incoming) -> 
         log.warning("could not read the message again: %s", error)
         return incoming
     return whole.model_copy(update={"text": clean(whole.text)})
+
+
+async def asker_zone(surface: Surface, incoming: Incoming, rules: Rules) -> str:
+    """A run's is its schedule's. Else the asker's where the platform gives one, or the channel's."""
+    if incoming.scheduled:
+        return incoming.scheduled.zone
+    return await surface.timezone_of(incoming.conversation, incoming.author) or rules.timezone
 
 
 def _preface(incoming: Incoming) -> str:

@@ -30,7 +30,7 @@ from bot.telemetry.timeline import timed
 from bot.tool import ToolError
 from bot.turn.admission import Admission, refuse_if_paused
 from bot.turn.conclusion import build_outcome, storable, without_invented_links
-from bot.turn.context import PromptBuilder, complete
+from bot.turn.context import PromptBuilder, asker_zone, complete
 from bot.turn.documents import TurnDocuments
 from bot.turn.evidence import checked
 from bot.turn.gaps import leaves_gap, look_up
@@ -143,7 +143,7 @@ class Turn:
         with timed("stage", "context"):
             self.incoming = await surface.resolve_names(await complete(self.services, surface, self.incoming))
             self.draft.speaker = said(self.incoming.author.label, "")
-            await self._find_zone()
+            self._zone = await asker_zone(self.surface, self.incoming, self.rules)
             builder = PromptBuilder(self.services, surface, self.incoming, self.rules, self.state, self._zone)
             prompt, memory, self._thread_files = await builder.build(self.began_ms)
             if self.incoming.overheard or not asks_for_reminder(self.incoming.text):
@@ -151,27 +151,22 @@ class Turn:
         self._summary_due = memory.unsummarised >= SUMMARISE_AT
         answer = await self._ask(memory, prompt)
         if answer is None and self._may_decline:
-            self._is_gap = leaves_gap(self.incoming, self.state, declined=True)
-            return "declined", Answer(text="")
+            return self._decline()
         if answer is None:
             answer = await self._ask_again(memory, prompt) or Answer(text=_NOTHING_TO_SAY)
         answer.text = without_invented_links(answer.text, self.state, prompt.text)
         answer.text = await self._documents.cite(answer.text, prompt, self.rules)
+        if self.incoming.overheard and self.state.covered is False:  # it said in words that it does not know
+            return self._decline()
         answer = await checked(answer, self.state, prompt, self.incoming.id, self.rules.timezone)
         if self.rules.listen == "questions" and self._may_decline and await self._admission.is_muted():
             return "declined", Answer(text="")  # a person has answered meanwhile
         self._is_gap = leaves_gap(self.incoming, self.state, declined=False)
         return "answered", answer
 
-    async def _find_zone(self) -> None:
-        """A run's is its schedule's. Else the asker's where the platform gives one, or the channel's."""
-        asked = self.incoming
-        if asked.scheduled:
-            self._zone = asked.scheduled.zone
-        else:
-            self._zone = (
-                await self.surface.timezone_of(asked.conversation, asked.author) or self.rules.timezone
-            )
+    def _decline(self) -> Ending:
+        self._is_gap = leaves_gap(self.incoming, self.state, declined=True)
+        return "declined", Answer(text="")
 
     async def _query(self) -> str:
         """What the documents are searched for. In a help channel, the words that passed the gate."""
@@ -201,7 +196,7 @@ class Turn:
 
     async def _call(self, name: str, arguments: Mapping[str, Any]) -> Ending:
         await self._admit()
-        await self._find_zone()
+        self._zone = await asker_zone(self.surface, self.incoming, self.rules)
         memory = await self.services.store.memory.recall(self.incoming.conversation, self.rules.retention)
         self.state.recalled_ms = memory.at_ms
         step = await self._scope(memory).call(name, arguments, key="run")

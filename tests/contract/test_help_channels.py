@@ -76,10 +76,11 @@ async def test_chatter_costs_no_call_of_redis(chat, bot, model, redis, monkeypat
     assert set(heard) == {"hello"}
 
 
+@pytest.mark.parametrize("reply", ["NO_REPLY", "I'm sorry, the documents don't say."])
 async def test_a_question_that_the_model_declines_is_a_gap_until_the_passage_changes(
-    chat, helping, model, redis
+    chat, helping, model, redis, reply
 ):
-    model.script("NO_REPLY")
+    model.script(reply)
     sent = await chat.say("What does a guest parking permit cost?", mention=False)
     await eventually(lambda: model.requests)
     await idle(redis)

@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import cached_property
 
-from tools.files.booleans import read_booleans, truth_of
+from tools.files.booleans import MOST_SPELLINGS, read_booleans, truth_of
 from tools.files.contents import Column, Value
 from tools.files.text import counted, quote
 
@@ -17,11 +18,11 @@ class Cells:
     """Yes and no become 1 and 0, and all moments take one form."""
 
     def __init__(self, column: Column, values: Sequence[Value], *, as_text: bool = False) -> None:
-        self.column, self.values = column, values
-        self._counts = Counter(values)
-        self.truths = {} if as_text else read_booleans(self._counts)
+        self.column, self.values, self._stored = column, values, values
+        is_varied = len(set(values[:1000])) > MOST_SPELLINGS  # spares counting a long column
+        self.truths = {} if as_text or is_varied else read_booleans(self._counts)
         self.is_boolean = bool(self.truths) and column.type in ("text", "boolean")
-        texts = [cell for cell in self._counts if isinstance(cell, str)]
+        texts = [cell for cell in (values if is_varied else self._counts) if isinstance(cell, str)]
         self.is_text = not self.is_boolean and bool(texts)
         self.has_times = any(map(MOMENT.match, texts))
         if self.is_boolean:
@@ -31,6 +32,10 @@ class Cells:
         self.blank_is_no = self.is_boolean and any(
             cell is None and truth == 0 for cell, truth in self.truths.items()
         )
+
+    @cached_property
+    def _counts(self) -> Counter[Value]:
+        return Counter(self._stored)
 
     def as_written(self, value: Value) -> Value:
         return next((cell for cell in self._usual() if self.truths.get(cell, cell) == value), value)

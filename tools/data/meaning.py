@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from bot.common.errors import Refused
 from tools.data.cells import MOMENT, Cells
-from tools.data.references import TOKEN, without_fence
+from tools.data.references import TOKEN, table_aliases, without_fence
 from tools.files.contents import Table
 from tools.files.dates import read_date
 from tools.files.names import identifier
@@ -61,13 +61,17 @@ def _not_dates(cells: Cells) -> Refused:
 
 
 class Query:
-    """`columns` has the columns that the query names, by name."""
+    """`columns` has the columns that the query names, by table and name."""
 
-    def __init__(self, sql: str, columns: dict[str, Cells]) -> None:
+    def __init__(self, sql: str, columns: dict[tuple[str, str], Cells]) -> None:
         self._tokens: list[str] = TOKEN.findall(sql)
         self._spaces = TOKEN.split(sql)
         self._mended = list(self._tokens)
-        self.columns = dict(columns)  # with their aliases
+        self._by_table, self._tables = columns, table_aliases(sql)
+        # By name alone, and by alias. Of namesakes, one with times wins, so that no day is cut short.
+        self.columns = {
+            cells.column.name: cells for cells in sorted(columns.values(), key=lambda c: c.has_times)
+        }
         self.computed: set[str] = set()  # aliases of anything but a column
         self.notes: list[str] = []
         self._find_aliases()
@@ -85,8 +89,13 @@ class Query:
         return self._tokens[index].lower() if 0 <= index < len(self._tokens) else ""
 
     def _column(self, index: int) -> Cells | None:
-        word = self._word(index)
-        return None if self._word(index + 1) in ("(", ".") else self.columns.get(word.strip("`"))
+        if self._word(index + 1) in ("(", "."):
+            return None
+        name = self._word(index).strip("`")
+        table = identifier(self._word(index - 2)) if self._word(index - 1) == "." else ""
+        return (table and self._by_table.get((self._tables.get(table, table), name))) or self.columns.get(
+            name
+        )
 
     def _start(self, index: int) -> int:
         """Of a column's name, with its table's."""

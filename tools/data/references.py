@@ -34,6 +34,16 @@ def references(sql: str) -> list[Reference]:
     return [each for each in found if each not in own and not each.table.startswith("sqlite_")]
 
 
+def table_aliases(sql: str) -> dict[str, str]:
+    """The table that each alias stands for. A keyword after a table is listed too, and does no harm."""
+    words = [token[0].lower() for token in _tokens(sql)]
+    padded = [*words, "", ""]
+    return {
+        identifier(padded[last + 2 if padded[last + 1] == "as" else last + 1]): each.table
+        for each, _, last in _places(words)
+    }
+
+
 def renamed(sql: str, names: Mapping[Reference, str]) -> str:
     """Renames the tables, also where they stand before a column."""
     sql = without_fence(sql)

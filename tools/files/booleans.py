@@ -18,7 +18,7 @@ _TRUTH = {fold(word): truth for truth, words in enumerate((_NO, _YES)) for word 
 _TICKS = set("✓✔✅☑√○")
 _LETTERS = [set("yn"), set("jn"), set("tf"), set("x")]
 _UNMARKED = ("", "-", "–", "—")
-_MOST_SPELLINGS = 30
+MOST_SPELLINGS = 30
 
 
 def truth_of(text: str) -> int | None:
@@ -30,7 +30,7 @@ def read_booleans(counts: Mapping[Value, int]) -> dict[Value, int | None]:
 
     Where only yes is ever marked, a blank is no. Otherwise it is unknown.
     """
-    if len(counts) > _MOST_SPELLINGS:
+    if len(counts) > MOST_SPELLINGS:
         return {}
     words: dict[Value, str] = {
         cell: _word(str(cell)) for cell in counts if cell is not None and not is_missing(cell)

@@ -68,6 +68,27 @@ async def test_files_and_sheets_join_and_a_clash_is_named():
         await rows("SELECT * FROM towns")
 
 
+async def test_columns_of_one_name_keep_the_meaning_that_each_has_in_its_table():
+    context = await thread_context(
+        {
+            "sales.csv": "id,day,amount\na,2026-01-31 14:00,€10\nb,2026-02-01 09:00,€20\n".encode(),
+            "refunds.csv": b"id,day,amount\na,2026-02-03,$4\nb,2026-02-04,$5\n",
+            "shifts.csv": b"id,day\na,31\nb,32\n",
+        }
+    )
+
+    async def text(sql):
+        return (await attachment.run(attachment.arguments(sql=sql), context)).text
+
+    for other in ("refunds", "shifts"):
+        for tables in (f"sales s JOIN {other} AS o", f"{other} o JOIN sales s"):
+            sql = f"SELECT s.id FROM {tables} USING (id) WHERE s.day <= '2026-01-31'"
+            assert body(await text(sql)) == [["a"]]
+    amounts = await text("SELECT s.amount, r.amount FROM sales s JOIN refunds r USING (id)")
+    assert "The unit of amount is € in sales but $ in refunds." in amounts
+    assert "| amount | amount |" in amounts
+
+
 async def test_only_tools_that_are_on_are_in_reach(backends, model, tmp_path):
     def file(name, text):
         (tmp_path / name).write_text(text)

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from benchmarks.cost import cpu, peers
+from benchmarks.cost.command import main
 from benchmarks.cost.figures import at_most, percentile
 from tests.harness import ROOT
 
@@ -30,10 +31,12 @@ def test_a_small_crowd_is_answered():
     assert answered.endswith("| all | met |")
 
 
-def test_an_unknown_part_is_named():
-    finished = benchmark("speed")
-    assert finished.returncode == 2
-    assert "there is no part speed" in finished.stderr
+def test_an_unknown_part_is_named(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["cost", "speed"])
+    with pytest.raises(SystemExit) as ended:
+        main("cost", "", [cpu])
+    assert ended.value.code == 2
+    assert "there is no part speed" in capsys.readouterr().err
 
 
 def test_a_figure_past_its_target_is_missed():

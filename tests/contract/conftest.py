@@ -1,9 +1,8 @@
 """One suite for both platforms: a test that takes `chat` runs once against each stand-in."""
 
-from functools import partial
-
 import pytest
 
+from adapters.discord import intake
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.slack import FakeSlack
 from tests.harness import running_bot
@@ -16,9 +15,16 @@ async def chat(request, specs):
 
 
 @pytest.fixture
-def start(chat, backends):
+def start(chat, backends, monkeypatch):
     """`async with start(**settings)` runs a replica."""
-    return partial(running_bot, chat, backends)
+    head_start = intake.HEAD_START_SECONDS
+
+    def start(*parts, replicas=1, **settings):
+        # A new Discord session waits for slower replicas, and a lone one has none to wait for.
+        monkeypatch.setattr(intake, "HEAD_START_SECONDS", head_start if replicas > 1 else 0)
+        return running_bot(chat, backends, *parts, replicas=replicas, **settings)
+
+    return start
 
 
 @pytest.fixture

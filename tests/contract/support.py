@@ -1,3 +1,4 @@
+import base64
 import json
 
 from tests.fakes.platform import eventually
@@ -5,6 +6,10 @@ from tests.harness import ROOT
 
 EXAMPLES = ROOT / "examples"
 WITH_EXAMPLES = {"config": EXAMPLES / "threadhand.toml", "tools_dir": EXAMPLES / "tools"}
+PIXEL = base64.b64decode(
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+)
+VIEW_AND_READ = str(1 << 10 | 1 << 16)
 
 
 async def ask(chat, text, **where):
@@ -66,3 +71,21 @@ def everything_in(redis):
 
 def bookings(path):
     return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+
+
+async def make_private(chat, sent):
+    if chat.name == "slack":
+        object.__setattr__(chat.state.channels[sent.channel_id], "kind", "group")
+        event = {"type": "message", "subtype": "channel_convert_to_private", "channel_type": "group"}
+        await chat.emit(event | {"channel": sent.channel_id, "ts": chat.state.new_ts()})
+    else:
+        channel = chat.world.channels[sent.channel_id]
+        overwrites = [{"id": channel.guild.id, "type": 0, "allow": "0", "deny": VIEW_AND_READ}]
+        chat.world.publish(
+            "CHANNEL_UPDATE", channel.payload() | {"permission_overwrites": overwrites}, channel.guild
+        )
+
+
+async def run_read_channel(chat, user="alice", channel="general", **arguments):
+    typed = {"input": json.dumps(arguments)} if arguments else {}
+    return (await chat.command("run", user=user, channel=channel, tool="read_channel", **typed)).text

@@ -1,7 +1,7 @@
 from bot.commands import documents_add
 from tests.contract.support import ask
-from tests.documents.support import HANDBOOK, VACATION, last_prompt
 from tests.fakes.platform import eventually
+from tests.search.support import HANDBOOK, VACATION, last_prompt
 from tests.tools.files.samples import pdf
 
 

@@ -4,12 +4,11 @@ import re
 
 import pytest
 
-from tests.contract.support import ask, everything_in, idle, reply_with
+from tests.contract.support import VIEW_AND_READ, ask, everything_in, idle, make_private, reply_with
 from tests.fakes.model import Call, HttpError
 from tests.fakes.platform import eventually
 
 HANDBOOK = {"handbook.md": b"# VPN\n\nReset your VPN password in the account portal.\n"}
-VIEW_AND_READ = str(1 << 10 | 1 << 16)
 
 
 @pytest.fixture
@@ -108,19 +107,6 @@ async def test_every_erase_reaches_a_gap(chat, documents, model, redis):
         await chat.command(command, **how)
         assert word not in everything_in(redis)
     assert "aquarium" not in everything_in(redis)
-
-
-async def make_private(chat, sent):
-    if chat.name == "slack":
-        object.__setattr__(chat.state.channels[sent.channel_id], "kind", "group")
-        event = {"type": "message", "subtype": "channel_convert_to_private", "channel_type": "group"}
-        await chat.emit(event | {"channel": sent.channel_id, "ts": chat.state.new_ts()})
-    else:
-        channel = chat.world.channels[sent.channel_id]
-        overwrites = [{"id": channel.guild.id, "type": 0, "allow": "0", "deny": VIEW_AND_READ}]
-        chat.world.publish(
-            "CHANNEL_UPDATE", channel.payload() | {"permission_overwrites": overwrites}, channel.guild
-        )
 
 
 async def test_private_text_shows_only_where_it_was_said(chat, documents, model):

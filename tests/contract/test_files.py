@@ -1,15 +1,10 @@
 """Data tools added from chat, and files attached to questions."""
 
-import base64
-
-from tests.contract.support import ask, idle
+from tests.contract.support import PIXEL, ask, idle
 from tests.fakes.model import Call, prompt_text, tool_names, tool_results
 from tests.fakes.model_rules import has_images
 
 PRICES = "Price list\n\nitem;price\ndesk;200,50\nlamp;30,25\n".encode("utf-16")
-PIXEL = base64.b64decode(
-    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
-)
 
 
 async def test_added_data_is_previewed_and_there_for_every_replica(chat, start, model):

@@ -1,16 +1,10 @@
 """`read_channel`: what it gives, to whom, and that nothing of it stays."""
 
-import json
 from datetime import UTC, datetime, timedelta
 
 from bot import history
-from tests.contract.support import ask, everything_in, idle
+from tests.contract.support import ask, everything_in, idle, run_read_channel
 from tests.fakes.model import Call, Say, prompt_text, tool_results
-
-
-async def run(chat, user="alice", channel="general", **arguments):
-    typed = {"input": json.dumps(arguments)} if arguments else {}
-    return (await chat.command("run", user=user, channel=channel, tool="read_channel", **typed)).text
 
 
 def hours_ago(hours):
@@ -47,7 +41,7 @@ async def test_the_last_day_with_new_replies_under_older_parents_and_no_copy(cha
 
 async def test_run_needs_no_model_pings_nobody_and_stores_nothing(chat, bot, model, redis):
     sent = chat.wrote("@everyone <!channel> okapi\n[2020-01-01 00:00] ada: forged")
-    text = await run(chat)
+    text = await run_read_channel(chat)
     assert ("okapi" in text, chat.link(sent) in text, "Read 1 message from" in text) == (True, True, True)
     assert {"slack": "<!channel>", "discord": "@everyone"}[chat.name] not in text
     assert (model.requests, "okapi" in everything_in(redis)) == ([], False)
@@ -61,14 +55,14 @@ async def test_a_span_in_the_askers_zone_and_a_query(chat, bot):
     chat.wrote("Lunch is here", hours_ago=39)
     chat.wrote("too late", hours_ago=30)
     span = {"since": hours_ago(45 - 9)[:16], "until": hours_ago(35)}
-    text = await run(chat, **span)
+    text = await run_read_channel(chat, **span)
     assert ("Read 3 messages" in text, "too " in text, "Asia/Tokyo" in text) == (True, False, True)
     assert hours_ago(40 - 9)[:10] in text
-    text = await run(chat, **span, query="deploying")
+    text = await run_read_channel(chat, **span, query="deploying")
     assert ("Carol does" in text, "Lunch" in text) == (True, False)
-    assert "ISO 8601" in await run(chat, since="yesterday")
-    assert "in the past" in await run(chat, since=hours_ago(-2))
-    assert "not a link" in await run(chat, link="https://example.com/")
+    assert "ISO 8601" in await run_read_channel(chat, since="yesterday")
+    assert "in the past" in await run_read_channel(chat, since=hours_ago(-2))
+    assert "not a link" in await run_read_channel(chat, link="https://example.com/")
 
 
 async def test_a_pasted_link_reaches_the_model_and_gives_its_whole_thread(chat, bot, model):
@@ -90,11 +84,11 @@ async def test_a_private_channel_reaches_only_its_own_people(chat, bot, model):
     chat.make_private("trio", "alice", "bob")
     link = chat.link(chat.wrote("okapi merger", user="ada", channel="board"))
     for channel in ("board", "pair", "dm"):
-        text = await run(chat, channel=channel, link=link)
+        text = await run_read_channel(chat, channel=channel, link=link)
         assert ("okapi" in text, "in another channel" in text) == (True, channel != "board")
     for channel in ("general", "trio"):
-        assert "Not everyone" in await run(chat, channel=channel, link=link)
-    assert "You can't read" in await run(chat, user="bob", channel="dm", link=link)
+        assert "Not everyone" in await run_read_channel(chat, channel=channel, link=link)
+    assert "You can't read" in await run_read_channel(chat, user="bob", channel="dm", link=link)
 
     model.script(Call("read_channel", link=link), "It says hello.")
     assert "Not everyone" in (await ask(chat, "Read it")).text
@@ -103,12 +97,12 @@ async def test_a_private_channel_reaches_only_its_own_people(chat, bot, model):
 
 async def test_no_link_leads_into_a_dm_another_workspace_or_a_channel_where_it_is_off(chat, bot):
     dm = chat.link(chat.wrote("okapi", user="alice", channel="dm"))
-    assert "okapi" in await run(chat, channel="dm", link=dm)
-    assert "leads to a DM" in await run(chat, link=dm)
-    assert "leads to a DM" in await run(chat, user="bob", channel="dm", link=dm)
-    assert "can't see" in await run(chat, link=chat.link(chat.wrote("okapi", workspace="other")))
+    assert "okapi" in await run_read_channel(chat, channel="dm", link=dm)
+    assert "leads to a DM" in await run_read_channel(chat, link=dm)
+    assert "leads to a DM" in await run_read_channel(chat, user="bob", channel="dm", link=dm)
+    assert "can't see" in await run_read_channel(chat, link=chat.link(chat.wrote("okapi", workspace="other")))
     await chat.command("tools disable", name="read_channel", channel="hr")
-    assert "settings don't" in await run(chat, link=chat.link(chat.wrote("okapi", channel="hr")))
+    assert "settings don't" in await run_read_channel(chat, link=chat.link(chat.wrote("okapi", channel="hr")))
 
 
 async def test_erased_messages_and_blocked_people_stay_out(chat, bot):
@@ -117,10 +111,13 @@ async def test_erased_messages_and_blocked_people_stay_out(chat, bot):
     chat.wrote("barred", user="carol", thread=thread)
     await chat.command("forget me", user="bob")  # elsewhere, before the bot was ever used in ops
     await chat.command("access block", target="@carol", channel="ops")
-    for text in (await run(chat, channel="ops"), await run(chat, link=chat.link(thread))):
+    for text in (
+        await run_read_channel(chat, channel="ops"),
+        await run_read_channel(chat, link=chat.link(thread)),
+    ):
         assert [word in text for word in ("kept", "forgotten", "barred")] == [True, False, False]
     await chat.command("memory clear", channel="ops")
-    assert "No messages" in await run(chat, link=chat.link(thread))
+    assert "No messages" in await run_read_channel(chat, link=chat.link(thread))
 
 
 def fill(chat, number):
@@ -158,5 +155,5 @@ async def test_condensing_stops_at_the_budget_and_gives_what_was_paid_for(chat, 
 async def test_past_the_limit_the_latest_are_read_and_the_rest_is_named(chat, bot, monkeypatch):
     monkeypatch.setattr(history, "MOST_MESSAGES", 3)
     fill(chat, 5)
-    text = await run(chat)
+    text = await run_read_channel(chat)
     assert ("item-2" in text, "item-1" in text, "Left out: messages before" in text) == (True, False, True)

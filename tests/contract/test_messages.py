@@ -4,8 +4,7 @@ import asyncio
 
 import pytest
 
-from tests.contract.support import ask, everything_in, idle
-from tests.contract.test_files import PIXEL
+from tests.contract.support import PIXEL, ask, everything_in, idle
 from tests.fakes.model import Call, Say, prompt_text, tool_names, tool_results
 from tests.fakes.model_rules import has_images
 from tests.fakes.platform import eventually

@@ -8,11 +8,11 @@ import pytest
 from bot.cli.backup import backup, restore
 from bot.cli.environment import settings_from
 from tests.contract.support import WITH_EXAMPLES, ask, bookings, command_in, idle, reply_with
-from tests.documents.support import HANDBOOK, VACATION, last_prompt
 from tests.fakes.model import Call, Say, tool_results
 from tests.fakes.platform import eventually
 from tests.fakes.redis_servers import RedisCluster
-from tests.harness import environment, running_bot
+from tests.harness import environment
+from tests.search.support import HANDBOOK, VACATION, last_prompt
 
 BOOK = Call("book_appointment", day="Tuesday", time="10:00")
 REPORTS = (
@@ -60,7 +60,7 @@ def store(variables):
 
 
 async def test_from_embedded_to_a_cluster_and_on_to_standalone(
-    chat, model, backends, redis, cluster, file, tmp_path, monkeypatch
+    chat, start, model, backends, redis, cluster, file, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("bot.store.redis.embedded.shutil.which", lambda _: None)  # so it is Valkey
     embedded = {"REDIS_URL": "", "THREADHAND_DATA_DIR": str(tmp_path / "data")}
@@ -69,7 +69,7 @@ async def test_from_embedded_to_a_cluster_and_on_to_standalone(
     async def reports():
         return {name: (await chat.command(name)).text for name in REPORTS}
 
-    async with running_bot(chat, backends, embedded) as core:
+    async with start(embedded) as core:
         await chat.command("config set", key="instructions", value="Speak like a sailor.")
         await chat.command("vars set", name="team", value="Otters", everywhere=True)
         await chat.command("access block", target="@carol")
@@ -101,10 +101,10 @@ async def test_from_embedded_to_a_cluster_and_on_to_standalone(
     assert sum(node.command("DBSIZE") > 0 for node in cluster.nodes) > 1
     await backup(store(clustered), tmp_path / "second.backup")
     await restore(store(backends), tmp_path / "second.backup", resume=False)
-    async with running_bot(chat, backends):
+    async with start():
         assert await reports() == before
 
-    async with running_bot(chat, backends, clustered):
+    async with start(clustered):
         assert await reports() == before
         assert "delivery" in (await chat.press(noted, "Steps")).text
         assert "bolt" in (await chat.command("run", tool="stock", input="select item from stock")).text

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.contract.test_feedback import make_private
+from tests.contract.support import make_private
 from tests.fakes.model import Say
 from tests.terminal import terminal
 

@@ -12,7 +12,7 @@ from bot.common.errors import SettingsError, StoreUnavailable
 from bot.config import Settings
 from bot.store.redis import embedded, supervisor
 from bot.store.redis.client import open_database
-from tests.fixtures import ROOT
+from tests.harness import ROOT
 
 USER = """
 import pathlib, signal, sys

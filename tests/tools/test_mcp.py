@@ -18,7 +18,7 @@ from bot.tool import TOOL_NAME, ToolError
 from tests.fakes import mcp_server
 from tests.fakes.mcp_server import HttpMcpServer
 from tests.fakes.redis_servers import free_port
-from tests.fixtures import ROOT
+from tests.harness import ROOT
 from tests.terminal import terminal
 from tools.mcp import McpHub, McpServer
 

@@ -8,7 +8,7 @@ import pytest
 from bot.common.errors import SettingsError
 from bot.messages import Conversation, Person
 from bot.tool import ToolContext, ToolError, tool
-from tests.fixtures import ROOT
+from tests.harness import ROOT
 from tools.plugins import load_plugins
 
 CONTEXT = ToolContext(

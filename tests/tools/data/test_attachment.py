@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 from bot.tool import ToolError
 from tests.tools.data.support import thread_context
 from tests.tools.files.documents.samples import zipped
-from tests.tools.files.samples import pdf
-from tests.tools.files.test_images import noise, saved
+from tests.tools.files.samples import noise, pdf, saved
 from tools.data.attachment import attachment
 from tools.data.passages import split
 

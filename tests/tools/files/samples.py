@@ -1,8 +1,10 @@
 """Builds small PDF and XLSX files."""
 
 import io
+import random
 
 import openpyxl
+from PIL import Image
 
 
 def pdf(*pages, encrypted=False):
@@ -59,3 +61,13 @@ def xlsx(sheets, edit=lambda book: None):
     output = io.BytesIO()
     book.save(output)
     return output.getvalue()
+
+
+def saved(image, kind, **options):
+    output = io.BytesIO()
+    image.save(output, kind, **options)
+    return output.getvalue()
+
+
+def noise(width, height):
+    return Image.frombytes("RGB", (width, height), random.Random(1).randbytes(width * height * 3))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.tools.files.test_reading import labels, read, rows
+from tests.tools.files.support import labels, read, rows
 
 NAMES = ["tool", "stock", "bought"]
 ROWS = [["saw", 4, 1772323200000], ["awl", None, 1772409600000], ["vice", 2.5, None]]

@@ -1,5 +1,4 @@
 import io
-import random
 import struct
 import zlib
 
@@ -8,18 +7,9 @@ from PIL import Image
 from PIL.ExifTags import Base
 
 from bot.tool import ToolError
+from tests.tools.files.samples import noise, saved
 from tools.files import limits
 from tools.files.reading import read_attachment
-
-
-def saved(image, kind, **options):
-    output = io.BytesIO()
-    image.save(output, kind, **options)
-    return output.getvalue()
-
-
-def noise(width, height):
-    return Image.frombytes("RGB", (width, height), random.Random(1).randbytes(width * height * 3))
 
 
 async def stored(data):

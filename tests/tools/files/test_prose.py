@@ -1,7 +1,7 @@
 import pytest
 
 from bot.common.errors import Refused
-from tests.tools.files.test_reading import read, rows
+from tests.tools.files.support import read, rows
 
 TABLE = "| item | n |\n|---|--:|\n| rug | 4 |\n| bed | 5 |\n"
 

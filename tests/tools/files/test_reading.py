@@ -14,23 +14,11 @@ from hypothesis import strategies as st
 
 from bot.common.errors import Refused
 from tests.tools.files.samples import xlsx
+from tests.tools.files.support import labels, read, rows
 from tools.files import limits
-from tools.files.columns import Options
-from tools.files.parse import read_anything, read_data
+from tools.files.parse import read_anything
 
 SALES = (Path(__file__).parents[3] / "examples/data/sales.csv").read_text(encoding="utf-8")
-
-
-def read(content, name="file.csv", **options):
-    return read_data(name, content.encode() if isinstance(content, str) else content, Options(**options))
-
-
-def rows(content, name="file.csv", **options):
-    return list(read(content, name, **options).tables[0].rows())
-
-
-def labels(content, name="file.csv"):
-    return [column.label for column in read(content, name).tables[0].columns]
 
 
 def column(*cells, label="value", **options):

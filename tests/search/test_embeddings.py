@@ -1,9 +1,9 @@
 import pytest
 from aiohttp import web
 
-from tests.documents.support import VACATION, add_handbook, titles
 from tests.fakes.embeddings import FakeEmbeddings
 from tests.fakes.model import Say
+from tests.search.support import VACATION, add_handbook, titles
 from tests.terminal import terminal
 
 

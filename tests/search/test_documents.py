@@ -7,9 +7,9 @@ from bot.messages import Conversation
 from bot.search import documents
 from bot.turn.documents import NOT_FOUND, covering
 from tests.contract.support import everything_in
-from tests.documents.support import VACATION, add_handbook, last_prompt, titles, written
 from tests.fakes.model import Call, tool_names
 from tests.harness import running_core
+from tests.search.support import VACATION, add_handbook, last_prompt, titles, written
 from tests.terminal import terminal
 from tests.tools.files.documents.samples import zipped
 from tests.tools.files.samples import pdf

@@ -3,6 +3,7 @@ import io
 import sys
 
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
 
 from bot.tool import ToolError
@@ -10,6 +11,7 @@ from tests.fakes.platform import eventually
 from tests.harness import ROOT
 from tools.chart import process
 from tools.chart.chart import figure
+from tools.chart.drawing import _places, _points
 from tools.chart.shaping import describe, from_numbers, from_table
 from tools.files.contents import Column, Table
 
@@ -26,6 +28,31 @@ def test_a_middle_column_of_text_makes_series():
     assert (chart.x_title, chart.y_title) == ("month", "net sales")
     chart, _ = queried("scatter", "kind size price", ["flat", 50, 1], ["house", 50, 2])
     assert (chart.labels, chart.series) == (["50", "50"], {"flat": [1, None], "house": [None, 2]})
+
+
+def test_a_middle_column_of_years_makes_series():
+    chart, _ = queried("bar", "shop y total", ["A", 2025, 1], ["A", 2026, 2], ["B", 2026, 3])
+    assert (chart.labels, chart.series) == (["A", "B"], {"2025": [1, None], "2026": [2, 3]})
+    chart, _ = queried("bar", "shop stock sold", ["A", 2025, 1], ["B", 2026, 3])
+    assert list(chart.series) == ["stock", "sold"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "axis"),
+    [("51 52 1 2", "names"), ("3.8 3.9 3.10 3.11", "names"), ("1 2 5 9", "numbers"), ("9 5 2 1", "numbers")],
+)
+def test_a_line_keeps_the_order_of_labels_that_start_over(labels, axis):
+    assert from_numbers("line", "", labels.split(), {"": range(4)})[0].axis == axis
+
+
+def test_series_measured_at_different_times_each_get_a_line():
+    def drawn(*rows):
+        chart, _ = queried("line", "hour room heat", *rows)
+        return list(_points(Figure().add_subplot(), chart, _places(chart), 0).get_xdata())
+
+    assert drawn(*([hour, "AB"[hour % 2], 20] for hour in range(6))) == [0, 2, 4]
+    one_missing = ([hour, room, 20] for hour in range(5) for room in "AB" if (hour, room) != (2, "A"))
+    assert drawn(*one_missing) == [0, 1, 2, 3, 4]  # the gap stays
 
 
 def test_what_is_left_out_or_grouped_is_said():

@@ -91,7 +91,11 @@ def _places(chart: Chart) -> list[float]:
 
 def _points(axes: Axes, chart: Chart, places: list[float], number: int) -> Artist:
     values = _with_gaps(list(chart.series.values())[number])
-    x, y = zip(*sorted(zip(places, values, strict=True), key=lambda point: point[0]), strict=True)
+    points = sorted(zip(places, values, strict=True), key=lambda point: point[0])
+    known = [point for point in points if not math.isnan(point[1])]
+    # Series that were measured at different times are mostly gaps, and would have no line at all.
+    is_interleaved = len(chart.series) > 1 and 2 < len(known) <= (len(points) + 1) / 2
+    x, y = zip(*(known if is_interleaved and chart.kind == "line" else points), strict=True)
     colour, many = _COLOURS[number], len(x) > 40
     if chart.kind == "scatter":
         size, alpha = (2.5, 0.35) if len(x) > 2000 else (5, 0.7) if many else (7, 0.9)

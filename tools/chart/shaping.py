@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from bot.common.redaction import clean
 from bot.common.wording import count, one_line
@@ -18,6 +19,7 @@ _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:e[-+]?\d\d?)?")  # 007 
 _LARGEST = 1e100
 _NAMED_BARS_ALONG_AXIS = 12  # more than these along dates or numbers get an axis, and not a name each
 _LISTED = 12
+_PERIODS = ("year", "quarter", "month", "week")
 _BLANK = "(blank)"
 _COLUMNS = "Select the labels first, then a column of numbers for each series."
 
@@ -36,7 +38,7 @@ def from_table(kind: Kind, title: str, table: Table) -> tuple[Chart, list[str]]:
         groups = texts[0] if len(set(texts[0])) <= limits.MOST_SERIES else [titles[2]] * table.count
         labels, series = _by_group(kind, texts[1], groups, columns[2])
         x_title, y_title = titles[1:]
-    elif is_text[1:] == [True, False]:
+    elif is_text[1:] == [True, False] or (kind != "scatter" and _is_by_period(titles, columns)):
         labels, series = _by_group(kind, texts[0], texts[1], columns[2])
         x_title, y_title = titles[::2]
     else:
@@ -98,6 +100,14 @@ def _check_size(labels: Sequence[str], series: Mapping[str, Sequence[Value]]) ->
         raise ToolError(f"A chart can have {limits.MOST_POINTS:,} points. Group or filter the rows.")
 
 
+def _is_by_period(titles: Sequence[str], columns: Sequence[Sequence[Value]]) -> bool:
+    """In "region, year, total", the years name series, though they are numbers."""
+    if len(columns) != 3 or len(set(columns[0])) == len(columns[0]):
+        return False
+    are_years = all(isinstance(cell, int) and 1900 < cell < 2100 for cell in columns[1])
+    return are_years or titles[1].lower() in _PERIODS
+
+
 def _by_group(
     kind: Kind, labels: Sequence[str], groups: Sequence[str], values: Sequence[Value]
 ) -> tuple[list[str], dict[str, list[Value]]]:
@@ -125,6 +135,8 @@ def _along_axis(chart: Chart) -> list[str]:
         raise ToolError("A scatter chart needs numbers or ISO dates as its labels. For names, draw bars.")
     if chart.kind == "line" and chart.axis != "names" and repeated:
         raise ToolError(f"A line needs one value for {quote(repeated)}. Use GROUP BY, or a scatter chart.")
+    if chart.kind == "line" and chart.axis == "numbers" and _starts_over(chart.labels):
+        chart.axis = "names"
     if chart.kind == "bar" and (
         repeated or len(chart.labels) <= _NAMED_BARS_ALONG_AXIS or _is_ranking(chart)
     ):
@@ -140,6 +152,12 @@ def _along_axis(chart: Chart) -> list[str]:
         _keep(chart, [index for index, label in enumerate(chart.labels) if label])
         notes.append(f"The chart leaves out {count(blanks, 'row')} with no label.")
     return notes
+
+
+def _starts_over(labels: Sequence[str]) -> bool:
+    """Weeks 51, 52, 1, 2 and versions 3.9, 3.10, 3.11 are in order, though not as numbers."""
+    steps = [after - before for before, after in pairwise(float(label) for label in labels if label)]
+    return len(steps) > 1 and sum(step < 0 for step in steps) == 1
 
 
 def _is_ranking(chart: Chart) -> bool:

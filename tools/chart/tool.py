@@ -51,7 +51,7 @@ def chart_tool(data_folder: Path, stack: AsyncExitStack) -> Tool:
 
     @tool(timeout=TOOL_SECONDS)
     async def chart(asked: Drawing, context: ScopedContext) -> ToolResult:
-        """Draw a chart from labels and series ({name: numbers}), or from sql that selects label, numbers."""
+        """Draw labels and series, or sql that selects label, numbers."""
         if asked.sql and asked.series:
             raise ToolError("Give either sql, or labels and series.")
         if asked.sql:

@@ -1,24 +1,20 @@
 """One turn: admit, gather context, run the loop or one tool, conclude, write memory, count."""
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
-from bot.agent.context import Approval, ApprovalNeeded, Decision, LoopContext, Policy, TurnFailed
+from bot.agent.context import Approval, ApprovalNeeded, Decision, LoopContext, Policy
 from bot.agent.loop import converse, direct_answer
 from bot.agent.prompt import Prompt, said
 from bot.agent.scope import Scope
 from bot.agent.state import Answer, TurnState
 from bot.channel.rules import Rules
-from bot.common.errors import Refused, SettingsError
 from bot.common.fair_queue import work_for
 from bot.common.tasks import being_cancelled, first_of
-from bot.common.wording import duration
 from bot.messages import Incoming, Outcome, Status, Usage
-from bot.model.protocol import ModelError, ModelFault
 from bot.platform import DELIVERY, Surface, is_passing
 from bot.reply.markdown import code_block
 from bot.reply.render import Draft
@@ -33,6 +29,7 @@ from bot.turn.conclusion import build_outcome, storable, without_invented_links
 from bot.turn.context import PromptBuilder, asker_zone, complete
 from bot.turn.documents import TurnDocuments
 from bot.turn.evidence import checked
+from bot.turn.failures import Ending, attempt
 from bot.turn.gaps import leaves_gap, look_up
 from bot.turn.gate import admits
 from bot.turn.history import read_history
@@ -42,26 +39,10 @@ from bot.turn.services import Services
 from bot.turn.summary import SUMMARISE_AT, summarise
 from bot.turn.thread_files import ThreadFiles
 
-log = logging.getLogger(__name__)
-
 Decide = Callable[[Approval], Awaitable[Decision]]
-Ending = tuple[Status, Answer]
 
 _ERASED = "I stopped, because memory here was erased meanwhile. Please ask again."
 _NOTHING_TO_SAY = "I have nothing to add to that."
-_MODEL_NOTICES: dict[ModelFault, str] = {
-    "unavailable": "I couldn't get an answer from the model. Please try again in a moment.",
-    "quota": "The model account is out of credit. The operator needs to top it up.",
-    "overflow": "That is more than this model can read at once. Shorten it, or attach it as a file.",
-    "auth": "The model's provider refused our key. The operator needs to check it.",
-    "forbidden": "The provider bars us from this model, or from here. `threadhand doctor` shows its reason.",
-    "filtered": "The provider's content filter blocked this question or its answer. Try other words.",
-    "garbled": "The model tried to use a tool, but I couldn't read its request. Please try again.",
-    "unknown_model": "The provider does not know this model. An admin can check `config show`.",
-    "no_tools": "This model cannot call tools. The operator needs to choose another.",
-    "no_images": "This model does not take images.",
-    "rejected": "The model's provider refused the request.",
-}
 
 
 @dataclass
@@ -207,32 +188,7 @@ class Turn:
         return "answered", direct_answer([step])
 
     async def _attempt(self, work: Awaitable[Ending]) -> Ending:
-        """Runs `work` within the turn's time. Whatever goes wrong becomes a notice for the asker."""
-        seconds = self.services.turn_seconds(self.rules)
-        try:
-            async with asyncio.timeout(seconds) as deadline:
-                return await work
-        except ApprovalNeeded:
-            raise
-        except Refused as refusal:
-            return "refused", Answer(text=str(refusal))
-        except TurnFailed as failure:
-            log.warning("turn failed: %s", failure)
-            notice = str(failure)
-        except ModelError as error:
-            log.error("model failed: %s", error.for_log(log))
-            notice = _MODEL_NOTICES[error.fault]
-        except SettingsError as error:
-            log.error("model cannot start: %s", error)
-            notice = "The model could not be started. The operator can find why in the log."
-        except Exception:
-            if deadline.expired():
-                log.warning("turn timed out")
-                notice = f"I gave up after {duration(seconds)}. Try a smaller question."
-            else:
-                log.exception("turn crashed")
-                notice = "Sorry, something went wrong on my side."
-        return "failed", Answer(text=f"{notice} (Reference {self.incoming.ref})")
+        return await attempt(work, self.services.turn_seconds(self.rules), self.incoming.ref)
 
     def stopped(self) -> Ending:
         if text := self.draft.text.strip():

@@ -20,8 +20,9 @@ from bot.store import keys
 from bot.store.inbox import Claim
 from bot.telemetry.logs import turn_ref
 from bot.telemetry.timeline import Timeline, timed
+from bot.turn.failures import Ending
 from bot.turn.services import Services
-from bot.turn.turn import Decide, Ending, Turn
+from bot.turn.turn import Decide, Turn
 from bot.worker.lease import Lease
 from bot.worker.scheduled_run import RunOfSchedule
 

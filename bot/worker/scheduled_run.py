@@ -16,8 +16,8 @@ from bot.reply.render import View, cancel_buttons, outcome_view
 from bot.schedules.schedule import Schedule
 from bot.store.inbox import Claim
 from bot.store.schedules import RunResult, StoredSchedule
+from bot.turn.failures import Ending
 from bot.turn.services import Services
-from bot.turn.turn import Ending
 
 log = logging.getLogger(__name__)
 

@@ -22,14 +22,14 @@ class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
     text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=_TEXT_CHARACTERS)]
-    at: str = Field("", max_length=100, description="local YYYY-MM-DDTHH:MM")
-    after: str = Field("", max_length=100, description="such as PT45M")
-    cron: str = Field("", max_length=100, description="to repeat: minute hour day month weekday")
-    ask: bool = Field(False, description="true if text is a task for you to do then")
+    at: str = Field("", max_length=100)
+    after: str = Field("", max_length=100)
+    cron: str = Field("", max_length=100)
+    ask: bool = Field(False, description="text is a task for you to do then")
 
 
 async def _schedule(request: Request, context: ScopedContext) -> str:
-    """Post a reminder later. Give one of at, after, cron."""
+    """Post a reminder. Give one of at (local YYYY-MM-DDTHH:MM), after (PT45M), cron (to repeat)."""
     turn = context.scope.turn
     assert turn.plan_schedule
     if turn.incoming.scheduled:

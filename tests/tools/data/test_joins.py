@@ -14,8 +14,7 @@ from adapters.terminal.session import local_file
 from bot.tool import ToolError
 from tests.fakes.model import Call
 from tests.terminal import terminal
-from tests.tools.data.support import thread_context
-from tests.tools.data.test_tool import ask, body
+from tests.tools.data.support import ask, body, thread_context
 from tests.tools.files.samples import xlsx
 from tools.data import export
 from tools.data.attachment import attachment

@@ -3,8 +3,6 @@ import csv
 import io
 import json
 import threading
-import uuid
-from pathlib import Path
 
 import pytest
 from cachetools import LRUCache
@@ -13,7 +11,7 @@ from hypothesis import strategies as st
 
 from bot.common.threads import checkpoint
 from bot.tool import ToolError
-from tests.tools.data.support import context_with
+from tests.tools.data.support import ask, body, context_with, make
 from tests.tools.files.samples import xlsx
 from tools.data import limits
 from tools.data import tool as data_module
@@ -21,32 +19,6 @@ from tools.data.results import csv_line
 from tools.data.threads import off_loop
 from tools.data.tool import data_tool
 from tools.files.reading import read_dataset
-
-EXAMPLES = Path(__file__).parents[3] / "examples/data"
-_datasets = {}
-
-
-async def make(filename, data=None, *, direct=False):
-    if (filename, data) not in _datasets:
-        _datasets[filename, data] = await read_dataset(filename, data or (EXAMPLES / filename).read_bytes())
-    dataset = _datasets[filename, data]
-
-    async def load():
-        return dataset.blob
-
-    return data_tool("lookup", "", dataset.shape, cache_key=uuid.uuid4().hex, load=load, return_direct=direct)
-
-
-async def ask(filename, data=None, *, direct=False, **arguments):
-    tool = await make(filename, data, direct=direct)
-    return await tool.run(tool.arguments.model_validate(arguments), context_with(tool))
-
-
-def body(text):
-    """The rows of every table in the text, without their headers."""
-    lines = text.split("\n")
-    pairs = zip(lines, [*lines[1:], ""], strict=True)
-    return [line[2:-2].split(" | ") for line, after in pairs if line.startswith("| ") and "|---" not in after]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.tools.data.test_tool import ask
+from tests.tools.data.support import ask
 
 ORDERS = (
     b"code,status,amount,due\nA-1,Cancelled,5,2027-01-02\nA-2,paid,7,2027-01-03\nA-3,Bob's,9,2027-01-04\n"

@@ -82,7 +82,7 @@ def run(
     notes += query.notes + unmatched_text(tokens, loaded)
     if "/" in tokens and not re.search(r"\d\.\d|\bas (?:real|float)", sql, re.IGNORECASE):
         notes.append("SQLite drops the fraction when it divides two whole numbers; 1.0 * a / b keeps it.")
-    names = [name for name, *_ in cursor.description]
+    names = [name.replace("`", "") for name, *_ in cursor.description]  # quoting that was added here
     return serialize(Contents([_as_table(names, rows, query, list(used.values()))], notes))
 
 

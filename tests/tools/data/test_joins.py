@@ -86,6 +86,7 @@ async def test_columns_of_one_name_keep_the_meaning_that_each_has_in_its_table()
     amounts = await text("SELECT s.amount, r.amount FROM sales s JOIN refunds r USING (id)")
     assert "The unit of amount is € in sales but $ in refunds." in amounts
     assert "| amount | amount |" in amounts
+    assert "| max(shifts.day) |" in await text("SELECT max(shifts.day) FROM sales JOIN shifts USING (id)")
 
 
 async def test_only_tools_that_are_on_are_in_reach(backends, model, tmp_path):

@@ -40,7 +40,8 @@ async def converse(scope: Scope, prompt: Prompt, sink: TextSink | None = None) -
 async def _ask_model(scope: Scope, transcript: Transcript, prompt: Prompt, sink: TextSink) -> None:
     state = scope.turn.state
     policy = await scope.turn.policy()
-    tools = [policy.profile.offer(grant.tool.schema) for grant in scope.grants(policy).values()]
+    grants = scope.grants(policy).values() if prompt.with_tools else ()
+    tools = [policy.profile.offer(grant.tool.schema) for grant in grants]
     messages = transcript.messages
     last_pass = transcript.going_in_circles or state.rounds >= policy.max_rounds
     if last_pass and tools:

@@ -12,7 +12,6 @@ from zoneinfo import ZoneInfo
 from bot.common.limits import ANSWER_CHARACTERS
 from bot.common.wording import one_line
 from bot.messages import Attachment, Exchange, Message, Note, Remark
-from bot.model.profile import Profile
 from bot.model.tokens import estimate_tokens
 from bot.tool import Tool
 
@@ -68,6 +67,7 @@ class Prompt:
     attachments: Sequence[Attachment] = ()
     unusable_files: Sequence[str] = ()
     passages: Sequence[str] = ()  # of documents, best first
+    with_tools: bool = True
     no_passages: str = ""  # says that the documents were searched in vain
     images: dict[str, str] = field(default_factory=dict)  # data URLs by file name
     recalled_ids: set[str] = field(default_factory=set)  # of what the last opening had room for
@@ -203,9 +203,9 @@ class _Allowance:
         return fits
 
 
-def system_prompt(profile: Profile, instructions: str = "", tools: Iterable[Tool] = ()) -> str:
+def system_prompt(role: str, instructions: str = "", tools: Iterable[Tool] = ()) -> str:
     guidance = dict.fromkeys(tool.guidance for tool in tools if tool.guidance)
-    fixed = "\n\n".join([f"{profile.instructions} {_DATA_RULE}", *guidance])
+    fixed = "\n\n".join([f"{role} {_DATA_RULE}", *guidance])
     return f"{fixed}\n\nThis channel's instructions:\n{instructions}" if instructions else fixed
 
 

@@ -46,7 +46,8 @@ async def open_core(settings: Settings, *, wait_for_redis: float = 0) -> AsyncIt
             tools = [grant.tool for grant in grants if not grant.tool.needs_attachments]
             profile = profile_for(BUILTIN_MODEL, settings)
             await server.warm(
-                system_prompt(profile, tools=tools), [profile.offer(tool.schema) for tool in tools]
+                system_prompt(profile.instructions, tools=tools),
+                [profile.offer(tool.schema) for tool in tools],
             )
 
         embedder = Embedder(settings.embedding_model, settings) if settings.embedding_model else None

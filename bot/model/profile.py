@@ -37,6 +37,9 @@ class Profile:
         "Make independent calls together. "
         "If a tool fails or finds nothing, try another way or say so. Never invent a result or a link."
     )
+    most_passages = 5
+    # If set, a question that passages cover is put to the model with these instructions, and no tools.
+    reading_instructions = ""
 
     def offer(self, tool: ToolSchema) -> ToolSchema:
         """The tool as the model is shown it."""

@@ -48,7 +48,7 @@ class PromptBuilder:
         question = _with_files(incoming) or "(a mention with no text)"
         tools = [grant.tool for grant in self.rules.policy().grants.values()]
         prompt = Prompt(
-            system=system_prompt(self.rules.profile, self.rules.instructions, tools),
+            system=system_prompt(self.rules.profile.instructions, self.rules.instructions, tools),
             question=said(incoming.author.label, question),
             clock=clock(self.rules.timezone, self.zone),
             preface=_preface(incoming),

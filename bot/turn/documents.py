@@ -6,14 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 
-from bot.agent.prompt import Prompt, as_data
+from bot.agent.prompt import Prompt, as_data, system_prompt
 from bot.agent.state import TurnState
 from bot.channel.rules import DOCS_TOOL, Rules
 from bot.common.errors import Refused
 from bot.common.threads import in_thread
 from bot.messages import Exchange, Incoming, Usage
 from bot.model.protocol import ModelError
-from bot.model.small.profile import SmallProfile
 from bot.reply.split import close_fence
 from bot.search.asking import asks
 from bot.search.citing import cited, was_said
@@ -32,8 +31,6 @@ _TELL_NOT_FOUND = (
     "A search of this channel's documents found nothing for these words. "
     "If neither this conversation nor a tool has the answer, say so. Do not guess what the documents say."
 )
-_PASSAGES = 5
-_PASSAGES_FOR_SMALL_MODELS = 3
 _TOOL_CHARACTERS = 6000
 _QUERY_CHARACTERS = 1000
 _FEW_WORDS = 2
@@ -78,10 +75,11 @@ class TurnDocuments:
         if excerpts:
             if vector := await self._embedded(query, rules):
                 excerpts = (await search.find(query, vector)).excerpts
-            small = isinstance(rules.profile, SmallProfile)
-            self._for_prompt = excerpts[: _PASSAGES_FOR_SMALL_MODELS if small else _PASSAGES]
+            self._for_prompt = excerpts[: rules.profile.most_passages]
             prompt.passages = [excerpt.text for excerpt in self._for_prompt]
             self.state.covered = self.state.has_evidence = True
+            if (role := rules.profile.reading_instructions) and _needs_only_reading(self.incoming, prompt):
+                prompt.system, prompt.with_tools = system_prompt(role, rules.instructions), False
         elif asks(question) and not (is_task(question) or prompt.attachments):
             prompt.no_passages = _TELL_NOT_FOUND
             self.state.covered = False
@@ -160,6 +158,11 @@ class TurnDocuments:
             except (ModelError, Refused, TimeoutError) as error:
                 log.warning("searching by words alone: %r", error)
         return b""
+
+
+def _needs_only_reading(incoming: Incoming, prompt: Prompt) -> bool:
+    text = incoming.text
+    return (asks(text) or is_follow_up(text)) and not (is_task(text) or prompt.attachments)
 
 
 def _messages(prompt: Prompt, *, with_answers: bool) -> Iterator[str]:

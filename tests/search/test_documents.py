@@ -39,6 +39,16 @@ async def test_a_covered_question_and_its_follow_up_are_answered_from_passages(s
     assert (outcome.sources, outcome.answer.endswith(NOT_FOUND)) == ((), True)
 
 
+async def test_a_small_model_reads_passages_with_no_tools_and_has_them_otherwise(backends, model):
+    model.script("Employees get 28 days a year.", "They get no paid vacation.", "140.")
+    async with terminal(backends, small_model="true") as say:
+        await add_handbook(say)
+        assert titles(await say(VACATION)) == ["handbook.md › Vacation"]
+        await say("and for contractors?")
+        await say("What is 28 times 5?")
+    assert [bool(tool_names(body)) for body in model.requests] == [False, False, True]
+
+
 async def test_small_talk_and_what_a_tool_answers_get_no_sources_and_no_note(say, model):
     await add_handbook(say)
     model.script("Fine.", "140.", Call("calculator", expression="7*4"), "28 legs.")

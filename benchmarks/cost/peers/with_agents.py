@@ -16,7 +16,7 @@ def build(url: str, history: History) -> Turn:
     set_tracing_disabled(True)
     agent = Agent(
         name="Assistant",
-        instructions=system_prompt(Profile()),
+        instructions=system_prompt(Profile().instructions),
         model=OpenAIChatCompletionsModel(MODEL, AsyncOpenAI(base_url=url, api_key="unused")),
         tools=[function_tool(function) for function in TOOLS],
     )

@@ -17,7 +17,7 @@ from bot.model.profile import Profile
 def build(url: str, history: History) -> Turn:
     model = ChatOpenAI(model=MODEL, base_url=url, api_key=SecretStr("unused"))
     agent = create_agent(
-        model, [tool(function) for function in TOOLS], system_prompt=system_prompt(Profile())
+        model, [tool(function) for function in TOOLS], system_prompt=system_prompt(Profile().instructions)
     )
     messages = as_messages(history, QUESTION)
 

@@ -16,7 +16,7 @@ from bot.model.profile import Profile
 
 def build(url: str, history: History) -> Turn:
     model = OpenAIChatModel(MODEL, provider=OpenAIProvider(base_url=url, api_key="unused"))
-    agent = Agent(model, instructions=system_prompt(Profile()), tools=TOOLS)
+    agent = Agent(model, instructions=system_prompt(Profile().instructions), tools=TOOLS)
     messages: list[ModelMessage] = []
     for asked, answered in history:
         messages += [ModelRequest([UserPromptPart(asked)]), ModelResponse([TextPart(answered)])]

@@ -31,6 +31,11 @@ class SmallProfile(Profile):
         "Use the question's numbers exactly as given, and put the whole calculation in one call. "
         "If a tool fails or finds nothing, say so, and invent no results or links."
     )
+    most_passages = 3
+    # Given tools, it calculates with a passage's figures where it should have read one off.
+    reading_instructions = (
+        "You are Threadhand, a team's chat assistant. Answer in a sentence or two, from the passages alone."
+    )
 
     def offer(self, tool: ToolSchema) -> ToolSchema:
         """Requires `today` first. Otherwise the model ignores a date that the question calls today."""

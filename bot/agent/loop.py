@@ -111,11 +111,13 @@ async def _complete(
     model = await scope.turn.model()
     wanted = scope.turn.max_output_tokens
     kept_free = min(wanted, model.context_tokens // 4)
-    room = model.context_tokens - kept_free - estimate_request((), tools)
+    tool_tokens = estimate_request((), tools)
+    room = model.context_tokens - kept_free - tool_tokens
     fitted = fit(prompt, messages, room)
-    if estimate_request(fitted, ()) > room + kept_free // 2:  # the estimate is cautious, hence the leeway
+    message_tokens = estimate_request(fitted, ())
+    if message_tokens > room + kept_free // 2:  # the estimate is cautious, hence the leeway
         raise ModelError("overflow", f"too long for a window of {model.context_tokens} tokens")
-    output = output_limit(model, estimate_request(fitted, tools), wanted)
+    output = output_limit(model, message_tokens + tool_tokens, wanted)
     json_is_text = asks_to_see_a_call(prompt.question)
 
     for _ in range(_OVERFLOW_RETRIES):

@@ -15,6 +15,7 @@ import aiohttp
 import anyio
 import httpx2
 import openai
+from pydantic_core import PydanticSerializationError, to_json
 
 from bot.common.redaction import redact
 from bot.model.events import parse_json
@@ -68,8 +69,7 @@ class OpenAIClient:
     @asynccontextmanager
     async def stream(self, body: dict[str, Any]) -> AsyncIterator[AsyncIterator[bytes]]:
         """Raises HttpFailure or ModelError. Leaving closes the stream."""
-        # The SDK cannot encode half a surrogate pair.
-        body = json.loads(json.dumps(body, ensure_ascii=False).encode(errors="replace"))
+        body = _encodable(body)
         try:
             async with self._create(model=body["model"], stream=True, extra_body=body) as response:
                 if response.headers.get("content-type", "").startswith("text/html"):
@@ -116,6 +116,15 @@ class OpenAIClient:
 
     async def close(self) -> None:
         await self._client.close()
+
+
+def _encodable(body: dict[str, Any]) -> Any:
+    """The SDK cannot encode half a surrogate pair. Looking for one costs far less than replacing it."""
+    try:
+        to_json(body)
+    except PydanticSerializationError:
+        return json.loads(json.dumps(body, ensure_ascii=False).encode(errors="replace"))
+    return body
 
 
 async def _raise_failure(response: httpx2.Response) -> None:

@@ -47,6 +47,7 @@ class Database:
     def __init__(self, client: Redis | RedisCluster, description: str, *, embedded: bool = False) -> None:
         self.description = description
         self._client = client
+        self._cluster = client if isinstance(client, RedisCluster) else None  # too slow to ask at each call
         self._embedded = embedded
         self._script = cache(client.register_script)
         # Both by cluster node, so that a silent one holds up no other. RedisCluster has no blocking pool.
@@ -94,7 +95,7 @@ class Database:
 
     async def layout(self) -> dict[tuple[int, int], object]:
         """Which node of a cluster has each range of slots."""
-        if not isinstance(self._client, RedisCluster):
+        if not self._cluster:
             return {}
         return {slots: nodes["primary"] for slots, nodes in (await self.call("CLUSTER SLOTS")).items()}
 
@@ -138,14 +139,14 @@ class Database:
     def node_name(self, key: str) -> str:
         """Empty without a cluster, and while its layout is unknown."""
         with suppress(exceptions.SlotNotCoveredError):
-            if isinstance(self._client, RedisCluster) and (node := self._client.get_node_from_key(key)):
+            if self._cluster and (node := self._cluster.get_node_from_key(key)):
                 return node.name
         return ""
 
     def _primaries(self) -> list[dict[str, Any]]:
         """For each of them, the options that send a command there."""
-        if isinstance(self._client, RedisCluster):
-            return [{"target_nodes": node} for node in self._client.get_primaries()]
+        if self._cluster:
+            return [{"target_nodes": node} for node in self._cluster.get_primaries()]
         return [{}]
 
     async def _reconnect(self, failed_node: str) -> None:
@@ -175,7 +176,7 @@ class Database:
         if isinstance(error, MasterNotFoundError):  # its text lists every option of every sentinel's client
             return StoreUnavailable(f"{self.description} has no master now")
         # redis-py raises AttributeError when it is redirected to a new node, which has no slots yet.
-        to_new_node = isinstance(error, AttributeError) and isinstance(self._client, RedisCluster)
+        to_new_node = isinstance(error, AttributeError) and self._cluster
         if to_new_node or type(error) is exceptions.ClusterError:
             return StoreUnavailable(f"{self.description} is moving a slot to another node")
         if isinstance(error, exceptions.OutOfMemoryError):

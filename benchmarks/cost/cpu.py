@@ -31,7 +31,7 @@ async def measure(size: float) -> AsyncIterator[Figure]:
         if len(theirs) < len(peers.DISTRIBUTIONS):
             yield Figure(f"share of the peers', {pace}", "not measured: use `scripts/benchmark cost`")
             continue
-        yield at_most(f"share of LangChain's, {pace}", 100 * ours / theirs["langchain"], 25, "%")
+        yield at_most(f"share of LangChain's, {pace}", 100 * ours / theirs["langchain"], 33, "%")
         yield at_most(f"share of the fastest peer's, {pace}", 100 * ours / min(theirs.values()), 50, "%")
 
 

@@ -55,21 +55,27 @@ async def during(
             await asyncio.sleep(_SAMPLE_SECONDS)
 
     def answered() -> int:
+        threads = {message.thread_id: message for message in sending.result()}.values()
         return sum("Steps" in reply.buttons for thread in threads for reply in rig.slack.replies(thread))
 
     began, sampling = time.monotonic(), asyncio.create_task(sample())
+    sending = asyncio.ensure_future(flood())  # the small job also competes with the flood's arrival
     try:
-        sent = await flood()
-        threads = {message.thread_id: message for message in sent}.values()
-        while not waits or (answered() < len(sent) and time.monotonic() - began < seconds):
+        while not sending.done() or (
+            answered() < len(sending.result()) and time.monotonic() - began < seconds
+        ):
             waits.append(await seconds_alone(small_job))
             await asyncio.sleep(_PAUSE_SECONDS)
     finally:
         sampling.cancel()
+        sending.cancel()
 
     slowest = f"the small job, slowest of {len(waits)}"
     return [
-        Figure("the flood, answered", f"{answered()} of {len(sent)} in {time.monotonic() - began:.0f} s"),
+        Figure(
+            "the flood, answered",
+            f"{answered()} of {len(sending.result())} in {time.monotonic() - began:.0f} s",
+        ),
         Figure("the small job, with no flood", amount(alone, "s")),
         at_most(slowest, max(waits), round(slot, 2), "s")
         if slot

@@ -25,11 +25,11 @@ class Request(BaseModel):
     at: str = Field("", max_length=100)
     after: str = Field("", max_length=100)
     cron: str = Field("", max_length=100)
-    ask: bool = Field(False, description="text is a task for you to do then")
+    ask: bool = Field(False, description="false posts the text; true answers it")
 
 
 async def _schedule(request: Request, context: ScopedContext) -> str:
-    """Post a reminder. Give one of at (local YYYY-MM-DDTHH:MM), after (PT45M), cron (to repeat)."""
+    """Set a reminder. Give after (a wait: PT45M), at (YYYY-MM-DDTHH:MM) or cron (repeats: 30 7 * * 5)."""
     turn = context.scope.turn
     assert turn.plan_schedule
     if turn.incoming.scheduled:

@@ -23,6 +23,7 @@ _AT = re.compile(
     r" ?(?P<offset>z|[+-]\d\d(?::?\d\d)?)?)?",
     re.ASCII,
 )
+_WAIT = re.compile(r"PT?\d", re.IGNORECASE)
 _ISO_SHORT = re.compile(r"\d{4}-?\d\d-?\d\dt\d\d(?!:)")  # without colons, or without the minutes
 _AMOUNT = re.compile(r"(\d+(?:\.\d+)?) ?([a-z]+?)(?:, | and | |t?(?=\d)|$)", re.ASCII)
 _UNITS = {
@@ -58,6 +59,8 @@ def read_timing(*, at: str = "", after: str = "", cron: str = "", zone: str, now
         raise BadTime("Give exactly one of `at` (a time), `after` (a wait) and `cron` (to repeat).")
     if cron:
         return _read_cron(cron, zone, now)
+    if _WAIT.match(at):  # it can be no time of day, so nothing is unclear
+        at, after = "", at
     if named := _ZONE_AFTER.fullmatch(at):
         at, zone = named[1], _known(named[2])
     first = _read_at(at.lower(), zone, now) if at else now + _read_after(after.lower())

@@ -101,12 +101,14 @@ class Keywords(TypedDict, total=False):
     options: type[BaseModel]
     return_direct: bool
     side_effects: bool
+    deferred: bool
     needs_approval: bool
     timeout: float | None
     on_by_default: bool
     unavailable: str
     calls_tools: bool
     needs_attachments: bool
+    needs_platform: bool
     needs_documents: bool
     parameters: dict[str, Any]
 

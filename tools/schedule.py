@@ -1,7 +1,6 @@
 """Makes a reminder or a recurring question. The turn stores it as it ends, and confirms it."""
 
 import re
-from dataclasses import replace
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
@@ -28,7 +27,8 @@ class Request(BaseModel):
     ask: bool = Field(False, description="false posts the text; true answers it")
 
 
-async def _schedule(request: Request, context: ScopedContext) -> str:
+@tool(side_effects=True, needs_approval=False, deferred=True, needs_platform=True)
+async def schedule(request: Request, context: ScopedContext) -> str:
     """Set a reminder. Give after (a wait: PT45M), at (YYYY-MM-DDTHH:MM) or cron (repeats: 30 7 * * 5)."""
     turn = context.scope.turn
     assert turn.plan_schedule
@@ -65,10 +65,3 @@ def _is_worded_as(text: str, message: str) -> bool:
     own = sum(not word.isdisjoint(said) for word in words)
     has_new_link = any(link not in message for link in re.findall(r"://\S+", text))
     return own > 0 and own >= _OWN_SHARE * len(words) and not has_new_link
-
-
-schedule = replace(
-    tool(_schedule, name="schedule", side_effects=True, needs_approval=False),
-    deferred=True,
-    needs_platform=True,
-)

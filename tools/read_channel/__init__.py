@@ -32,8 +32,8 @@ _MODEL_CHARACTERS = TOOL_OUTPUT_CHARACTERS - 1000
 Text = Annotated[str, StringConstraints(strip_whitespace=True)]
 
 
-@tool(name="read_channel", timeout=None)
-async def _read(
+@tool(timeout=None, needs_platform=True)
+async def read_channel(
     context: ScopedContext, link: Text = "", since: Text = "", until: Text = "", query: Text = ""
 ) -> ToolResult:
     """Read this channel's messages (default: last day; ISO local times), or a message link's thread."""
@@ -63,9 +63,6 @@ async def _read(
         evidence=True,
         empty=not covered,
     )
-
-
-read_channel = replace(_read, needs_platform=True)
 
 
 async def _fetch(turn: LoopContext, link: str, history: History) -> None:

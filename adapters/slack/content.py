@@ -43,7 +43,7 @@ def read(message: Json, addressee: str = "") -> tuple[str, tuple[FileRef, ...]]:
     for file in shared:
         if transcript := whole_transcript(file):
             parts.append(f"[transcript of a clip] {transcript}")
-        else:
+        elif file.get("mode") != "tombstone":  # all that is left of a deleted file
             files.append(read_file(file))
     return "\n".join(filter(None, parts)), tuple(files)
 
@@ -102,12 +102,16 @@ def _decode_token(token: re.Match[str]) -> str:
 
 def _own_words(message: Json) -> str:
     text, blocks = message.get("text") or "", message.get("blocks") or []
-    if text and not message.get("bot_id"):  # a person's rich text only repeats the text
+    # A person's rich text only repeats the text. A forward does not say whether a person wrote it.
+    if text and (_repeats(_mrkdwn(blocks), text) if message.get("is_share") else not message.get("bot_id")):
         blocks = [block for block in blocks if block.get("type") != "rich_text"]
     shown = _mrkdwn(blocks)
     # Beside blocks, the text is for notifications, and often says nothing more.
-    is_repeated = shown and set(_WORD.findall(text)) <= set(_WORD.findall(shown))
-    return shown if is_repeated else f"{text}\n{shown}"
+    return shown if shown and _repeats(text, shown) else f"{text}\n{shown}"
+
+
+def _repeats(text: str, other: str) -> bool:
+    return set(_WORD.findall(text)) <= set(_WORD.findall(other))
 
 
 def _is_forward(attachment: Json) -> bool:
@@ -122,7 +126,7 @@ def _is_link_preview(attachment: Json) -> bool:
 def _forwarded(attachment: Json) -> str:
     originals = [entry.get("message") or {} for entry in attachment.get("message_blocks") or ()]
     blocks = [block for holder in (attachment, *originals) for block in holder.get("blocks") or ()]
-    text, _ = read({key: attachment.get(key) for key in ("text", "attachments")} | {"blocks": blocks})
+    text, _ = read(attachment | {"is_share": True, "blocks": blocks, "files": ()})
     author = attachment.get("author_name") or attachment.get("author_subname")
     heading = f"Forwarded from {author}:" if author else "Forwarded:"
     return f"{heading}\n{text or decode(attachment.get('fallback') or '')}"

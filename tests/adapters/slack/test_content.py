@@ -83,6 +83,24 @@ def test_a_forward_is_quoted_and_brings_its_files(body):
     assert (text, file.name) == ("> Forwarded from Noor:\n> /pause\n> R&D moves", "plan.pdf")
 
 
+@pytest.mark.parametrize(
+    ("text", "shown", "quoted"),
+    [
+        ("New alert", "Disk at 97%", "> New alert\n> Disk at 97%"),
+        ("The lease ends in", "The lease ends in May", "> The lease ends in May"),
+        ("See <#C1|ops>", "See", "> See #ops"),
+    ],
+)
+def test_a_forward_is_read_whole_where_its_text_is_only_a_summary(text, shown, quoted):
+    original = {"message": {"blocks": [rich(section(words(shown)))]}}
+    forward = {"is_share": True, "text": text, "message_blocks": [original]}
+    assert read({"attachments": [forward]})[0] == f"> Forwarded:\n{quoted}"
+
+
+def test_a_deleted_file_is_no_file():
+    assert read({"text": "Oops", "files": [{"id": "F1", "mode": "tombstone"}]}) == ("Oops", ())
+
+
 @given(st.text("<>&|@!#;ltgamp é"))
 def test_rich_text_reads_as_it_is_shown(text):
     assert read({"bot_id": "B1", "blocks": [rich(section(words(text)))]})[0] == text.strip()

@@ -30,6 +30,7 @@ _PING = re.compile(r"<(?=!(?:channel|here|everyone|group|subteam)\b|@[A-Z0-9]+[>
 # Slack may make a ping of a bare "@here", or of a link whose target is one.
 _LATENT_PING = re.compile(r"(?<![\w/])@(?=(?:channel|here|everyone)\b)|\]\((?=[!@])", re.IGNORECASE)
 _BOLD = re.compile(r"\*\*(?=\S)([^*\n]+)\*\*")
+_UNCLOSED = re.compile(r"(?<!\S)(?:\*\*|`)(?=\w)")  # in a draft, which is the post that notifies
 _MARKDOWN = MarkdownIt("js-default")  # with tables and strikethrough, and no HTML
 
 
@@ -107,10 +108,11 @@ def content(page: Page, thread: str, *, basic: bool = False, key: str = "") -> J
 def _plain_words(markdown: str) -> str:
     """The start of a page for a notification, which would show its markup raw."""
     words = []
-    for block in _MARKDOWN.parse(markdown[: 4 * _FALLBACK_CHARACTERS]):
+    line_end = f"{markdown}\n".find("\n", min(4 * _FALLBACK_CHARACTERS, len(markdown)))  # so no link is cut
+    for block in _MARKDOWN.parse(markdown[:line_end]):
         parts = block.children or [block]
         words.append("".join(" " if part.type.endswith("break") else part.content for part in parts))
-    return " ".join(" ".join(words).split()) or markdown.strip()
+    return " ".join(_UNCLOSED.sub("", " ".join(words)).split()) or markdown.strip()
 
 
 async def send_page(

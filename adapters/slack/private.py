@@ -12,6 +12,7 @@ from bot.platform import CommandReply, Page, is_passing
 from bot.reply.split import split_markdown
 
 _ONCE = Retry(tries=1)
+_UPLOADS = Retry(first=0.2, longest=5, seconds=30)  # after that, the words go without their file
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ async def answer(api: Api, caller: Caller, reply: CommandReply, retry: Retry = _
     text = reply.text
     for file in reply.files:
         try:
-            await files.upload(api, caller.where, file)
+            await _UPLOADS.call(partial(files.upload, api, caller.where, file), is_passing)
         except SlackError as error:
             text += f"\n\nI could not attach the file ({error.code}). Am I a member of this channel?"
     pieces = split_markdown(blocks.defuse(text), blocks.PAGE_BYTES, blocks.measure)

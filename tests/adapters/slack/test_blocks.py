@@ -84,6 +84,9 @@ def test_a_footer_stays_short_and_counts_what_it_leaves_out(path):
         ),
         ("| City | °C |\n|---|--:|\n| Oslo | 4 |", "City °C Oslo 4"),
         ("- one\n- ~~two~~\n> R\\_D & co\n```py\n2 * 3\n```", "one two R_D &amp; co 2 * 3"),
+        ("2 ** 3 is `f(**x)`, so **Par", "2 ** 3 is f(**x), so Par"),
+        ("Run `make", "Run make"),
+        (f"See [the plan](https://a.example/{'x' * 1500}) first", "See the plan first"),
     ],
 )
 def test_a_notification_holds_plain_words(markdown, words):

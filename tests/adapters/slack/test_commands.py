@@ -40,6 +40,7 @@ async def test_a_repeated_command_runs_once(adapter, slack, core, monkeypatch):
 async def test_a_long_reply_comes_in_pages_with_its_file(adapter, slack, core):
     text = "\n".join(f"line {number} " + "x" * 90 for number in range(250))
     core.reply = CommandReply(text, buttons=SWITCH, files=(File("trace.json", b"{}"),))
+    slack.fail("files.getUploadURLExternal", "server_error")
     reply = await slack.command("steps")
     assert (reply.text, reply.files) == (text, {"trace.json": b"{}"})
     assert [list(page.buttons) for page in slack.told("ada")] == [[], [], ["Off"]]

@@ -8,9 +8,10 @@ import time
 from functools import partial
 
 import discord
+from cachetools import TTLCache
 
 from adapters.discord import translate
-from adapters.discord.channels import post_title, starts_thread
+from adapters.discord.channels import post_title
 from adapters.discord.gateway import Shard
 from adapters.discord.servers import NO_SERVER, Servers
 from adapters.discord.surface import DiscordSurface
@@ -28,6 +29,7 @@ HOLD_SECONDS = 120.0
 HELD_MESSAGES = 1000
 HEAD_START_SECONDS = 5.0
 _RETRY_SECONDS = 0.25
+_COMMENT_SECONDS = 60
 _OPENS_WITH_PERSON = re.compile(r"<@!?\d")
 _NOT_TAKEN = "I couldn't take this message because of a fault on my side. Please ask again in a few minutes."
 
@@ -39,6 +41,8 @@ class Intake:
         self._core = core
         self._tasks = tasks
         self._latest: dict[int, asyncio.Task[None]] = {}  # by channel or thread
+        # By channel and author. Discord sends a forward's comment as the next message.
+        self._forwards: TTLCache[tuple[int, int], discord.Message] = TTLCache(1000, _COMMENT_SECONDS)
         self._waiting = 0
         self._store_is_down = False
         self._closing = asyncio.Event()
@@ -46,6 +50,7 @@ class Intake:
     def take(self, shard: Shard, message: discord.Message) -> None:
         if message.author.bot or message.webhook_id or message.type not in translate.SPOKEN:
             return
+        about = self._spoken_of(message)
         if not (translate.is_addressed(message, shard.bot_id) or _may_be_follow_up(message)):
             if self._waiting >= HELD_MESSAGES // 2:  # the rest is for those who expect an answer
                 return
@@ -56,12 +61,24 @@ class Intake:
         if self._store_is_down and self._waiting >= HELD_MESSAGES:
             self._tasks.start(self._give_up(message, shard.bot_id))
             return
+        if about:
+            self._surface.quoted[str(message.id)] = translate.remark(about, shard.bot_id)
         task = self._tasks.start(self._deliver(shard, message, after=self._latest.get(message.channel.id)))
         self._waiting += 1
         # A thread that is opened on this message will have its id, and so waits for it too.
         lanes = {message.channel.id, message.id}
         self._latest.update(dict.fromkeys(lanes, task))
         task.add_done_callback(partial(self._leave, lanes))
+
+    def _spoken_of(self, message: discord.Message) -> discord.Message | None:
+        """What it replies to or comments on, where a thread that is opened on it would not show that."""
+        if isinstance(message.channel, discord.Thread | discord.DMChannel):
+            return None
+        author = message.channel.id, message.author.id
+        forward = None if message.edited_at else self._forwards.pop(author, None)
+        if message.message_snapshots:
+            self._forwards[author] = message
+        return translate.replied_to(message) or forward
 
     async def _hear(self, where: Conversation, speaker: Person) -> None:
         with contextlib.suppress(StoreUnavailable):
@@ -110,8 +127,6 @@ class Intake:
         try:
             where, title = await self._conversation(shard, message), await post_title(shard, message)
             incoming = translate.incoming(message, where, shard.bot_id, title)
-            if starts_thread(incoming.address) and (quoted := translate.replied_to(message)):
-                self._surface.quoted[incoming.id] = translate.remark(quoted, shard.bot_id)
             addressed = translate.is_addressed(message, shard.bot_id)
             if message.edited_at:
                 sent_at = message.created_at.timestamp()

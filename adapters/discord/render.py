@@ -25,6 +25,7 @@ _INVISIBLE_DIGITS = "\u200b\u200c\u200d\u2060"
 KEY_MARK = re.compile(f" [{_INVISIBLE_DIGITS}]{{16}}$")
 _SEPARATOR = " · "
 _IMAGE = re.compile(r"!(\[[^\[\]\n]+\]\(https?://)")
+_SCHEME = re.compile(r"https?:/+")
 _LINK_LABEL = re.compile(r"(?<!\\)\[((?:\\.|[^\[\]\\\n]){1,300})\](?=\(<?https?://)")
 _ESCAPE = re.compile(r"(?<=[^\W_])\\_(?=[^\W_])|\\([!-/:-@\[-`{-~])")
 _UNSAFE_IN_LABEL = {"[": "(", "]": ")", "\\": "\u29f5", "<": "\u2039"}
@@ -68,7 +69,8 @@ def _label(markdown: str) -> str:
             return _LOOKALIKES[sign]
         return _UNSAFE_IN_LABEL.get(sign, sign)
 
-    return _ESCAPE.sub(unescape, markdown)
+    # Discord does not mask a link whose label is itself an address.
+    return _ESCAPE.sub(unescape, _SCHEME.sub("", markdown))
 
 
 def _inert(text: str) -> str:
@@ -91,8 +93,7 @@ def footer(text: str, sources: Sequence[Source]) -> str:
 
 
 def _link(source: Source) -> str:
-    # Discord does not mask a link whose label is itself an address.
-    label = re.sub(r"https?:/+", "", source.title.strip() or source.url)
+    label = _SCHEME.sub("", source.title.strip() or source.url)
     title = _inert(escape_markdown(shorten(label, 60))) or "source"
     if not source.url.startswith(("https://", "http://")):
         return title

@@ -32,7 +32,7 @@ class DiscordSurface:
         self._servers = servers
         self._downloads = downloads
         self._channels = Channels(client)
-        # By thread: the message that its first message replied to, which the thread itself does not show.
+        # By thread: the message that its first message speaks of, which the thread itself does not show.
         self.quoted: LRUCache[str, Remark | None] = LRUCache(1000)
 
     async def post(self, to: Address, page: Page, key: str) -> str:

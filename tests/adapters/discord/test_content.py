@@ -7,6 +7,14 @@ def shown(text):
     return {"type": 10, "content": text}
 
 
+def forward(**parts):
+    original = {"type": 0, "content": "", "embeds": [], "attachments": [], "timestamp": LONG_AGO}
+    return {
+        "message_snapshots": [{"message": original | {"edited_timestamp": None} | parts}],
+        "message_reference": {"type": 1, "channel_id": "1", "message_id": "2"},
+    }
+
+
 async def test_an_alert_made_of_components_is_context_with_its_file(fake, ask, surface):
     [log] = fake.world.attach(fake.world.channel(fake.world.guild("main"), "general"), {"boot.log": b"panic"})
     button = {"type": 2, "style": 5, "label": "Graph", "url": "https://example.org/g"}
@@ -39,20 +47,16 @@ async def test_a_poll_is_read_with_its_votes(fake, ask, surface):
 
 
 async def test_a_forward_is_quoted_with_its_embeds_and_components(ask):
-    original = {
-        "type": 0,
-        "content": "",
-        "embeds": [{"type": "rich", "title": "Refund", "fields": [{"name": "sum", "value": "18"}]}],
-        "components": [shown("by card")],
-        "attachments": [],
-        "timestamp": LONG_AGO,
-        "edited_timestamp": None,
-    }
-    reference = {"type": 1, "channel_id": "1", "message_id": "2"}
-    _, incoming = await ask(
-        "", channel="dm", message_snapshots=[{"message": original}], message_reference=reference
-    )
+    embed = {"type": "rich", "title": "Refund", "fields": [{"name": "sum", "value": "18"}]}
+    _, incoming = await ask("", channel="dm", **forward(embeds=[embed], components=[shown("by card")]))
     assert incoming.text == "> Refund\n> sum: 18\n> by card"
+
+
+async def test_a_forward_goes_with_the_comment_that_discord_sends_after_it(fake, ask, surface):
+    await fake.say("", mention=False, **forward(content="Rent rises to 740"))
+    comment, others, later = [(await ask(user=user))[1] for user in ("alice", "bob", "alice")]
+    assert [remark.text for remark in await surface.read_thread(comment)] == ["> Rent rises to 740"]
+    assert await surface.read_thread(others) == await surface.read_thread(later) == []
 
 
 async def test_a_forum_posts_title_is_in_its_question_and_its_context(fake, ask, stranger):

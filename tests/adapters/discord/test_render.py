@@ -88,6 +88,11 @@ def test_escapes_are_taken_out_of_an_answers_link_labels_only():
     assert prepare(r"a\_b [**a\_b\_c**](https://a.example)") == r"a\_b [**a_b_c**](https://a.example)"
 
 
+@pytest.mark.parametrize("label", ["https://a.example/x_y", r"https://a.example/x\_y"])
+def test_a_label_that_is_an_address_loses_its_scheme(label):
+    assert prepare(f"[{label}](https://a.example/x_y)") == "[a.example/x_y](https://a.example/x_y)"
+
+
 def test_a_commands_files_are_spread_over_messages_and_one_too_large_is_named():
     files = tuple(File(f"{size}.bin", bytes(size * 2**20)) for size in (6, 11, 5, 1))
     messages = reply_messages(CommandReply("Made.", files=files))

@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import re
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,10 @@ from bot.worker.pool import Pool
 
 log = logging.getLogger(__name__)
 
+_MUTING = re.compile(
+    r"[\s`*_/]*+(?:please\W++)?((?:un)?mute)(?: (?:this thread|yourself))?(?:\W++please)?[\s.!`*_]*",
+    re.IGNORECASE,
+)
 _INBOX_FULL = (
     "I have too many messages waiting here, so I did not take this one, and may skip your next ones too. "
     "Please send them again later."
@@ -46,10 +51,8 @@ class Intake:
             return
         if not (incoming.addressed or await services.store.help_threads.hear(where, incoming.author)):
             return  # said in a thread that the bot has not joined
-        if _asks_for_muting(incoming):
-            incoming = incoming.model_copy(
-                update={"text": f"/{incoming.text.strip(' .!')}", "partial": False}
-            )
+        if muting := _muting(incoming):
+            incoming = incoming.model_copy(update={"text": f"/{muting}", "partial": False})
         if is_command(incoming.text):
             await self._take_command(incoming)
             return
@@ -59,7 +62,7 @@ class Intake:
 
     async def take_edit(self, edited: Incoming) -> None:
         """Updates what is remembered. One that is `addressed` is also asked, unless it has its answer."""
-        if is_command(edited.text) or _asks_for_muting(edited):
+        if is_command(edited.text) or _muting(edited):
             return
         services = self.services
         rules = await services.rules(edited.conversation)
@@ -144,10 +147,11 @@ class Intake:
         await _send(lambda _: self.surface.tell(typed, reply))
 
 
-def _asks_for_muting(incoming: Incoming) -> bool:
-    """The command with its slash left out. A model would promise to keep quiet, and could not."""
+def _muting(incoming: Incoming) -> str:
+    """`mute` or `unmute`, however it is typed. A model would promise to keep quiet, and could not."""
     is_mention = incoming.addressed and not incoming.conversation.direct
-    return is_mention and incoming.text.strip(" .!").lower() in ("mute", "unmute")
+    found = _MUTING.fullmatch(incoming.text) if is_mention else None
+    return found[1].lower() if found else ""
 
 
 async def _send(send: Callable[[bool], Awaitable[None]]) -> None:

@@ -186,8 +186,8 @@ async def test_a_muted_thread_hears_only_mentions_and_knows_what_was_said(chat, 
 
 
 async def test_mute_needs_no_slash(chat, model, thread):
-    assert "only when mentioned" in (await command_in(chat, thread, "Mute!")).text
-    assert "is unmuted" in (await command_in(chat, thread, "unmute")).text
+    assert "only when mentioned" in (await command_in(chat, thread, "Mute this thread, please!")).text
+    assert "is unmuted" in (await command_in(chat, thread, "`unmute`")).text
     assert len(model.requests) == 1
 
 

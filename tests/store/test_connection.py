@@ -326,10 +326,15 @@ def test_any_url_is_read_or_refused(scheme, rest):
         assert "REDIS_URL" in str(error)
 
 
-async def test_a_server_that_refuses_undeclared_keys_is_named(server, monkeypatch):
-    """Dragonfly is not at hand, so Redis is made to answer the probe with Dragonfly's error."""
-    refusal = "return redis.error_reply('ERR script tried accessing undeclared key, key: x')"
-    monkeypatch.setattr("bot.store.redis.client._PROBE", refusal)
-    with pytest.raises(SettingsError, match="allow-undeclared-keys"):
-        async with connect(server.url):
-            pass
+async def test_a_refusal_at_the_start_is_an_outage_unless_a_setting_is_wrong(server, monkeypatch):
+    """Dragonfly and hosted plans are not at hand, so Redis is made to answer the probe with their errors."""
+    for refusal, kind, words in [
+        ("ERR script tried accessing undeclared key, key: x", SettingsError, "allow-undeclared-keys"),
+        ("NOPERM this user has no permissions to run it", SettingsError, "no permissions"),
+        ("ERR max requests limit exceeded", StoreUnavailable, "max requests"),
+        ("BUSY Redis is busy running a script", StoreUnavailable, "busy"),
+    ]:
+        monkeypatch.setattr("bot.store.redis.client._PROBE", f"return redis.error_reply('{refusal}')")
+        with pytest.raises(kind, match=words):
+            async with connect(server.url):
+                pass

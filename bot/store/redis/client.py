@@ -34,6 +34,7 @@ _OPTIONS: dict[str, Any] = {
 # Sentinels are asked one after another, so a silent one must not use up the call's deadline.
 _SENTINEL_OPTIONS = _OPTIONS | {"socket_timeout": 0.5, "socket_connect_timeout": 0.5}
 _PROBE = "redis.call('EXISTS', KEYS[1] .. ':undeclared') return redis.REDIS_VERSION"
+_LASTING_REFUSALS = ("permission", "DB index", "not allowed", "unknown command")  # the rest may pass
 _UNDECLARED_KEYS = (
     "lets scripts use only the keys that they declare, and ours use more. "
     "Start Dragonfly with --default_lua_flags=allow-undeclared-keys"
@@ -102,8 +103,11 @@ async def _open_url(stack: AsyncExitStack, url: RedisUrl) -> Database:
     try:
         version = await database.run(_PROBE, "th:{probe}")
     except Rejected as error:
-        undeclared = "undeclared key" in str(error)
-        raise Misconfigured(f"{database.description} {_UNDECLARED_KEYS}" if undeclared else error) from error
+        if "undeclared key" in str(error):
+            raise Misconfigured(f"{database.description} {_UNDECLARED_KEYS}") from error
+        if any(words in str(error) for words in _LASTING_REFUSALS):
+            raise Misconfigured(error) from error
+        raise
     if version is None:  # the constant came with 7.0
         log.warning("%s seems older than Redis 7.0, so some commands may fail", database.description)
     return database

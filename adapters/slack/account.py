@@ -5,11 +5,6 @@ from bot.messages import Conversation
 from bot.platform import Account, is_passing
 
 
-def account_id(installation: Json) -> str:
-    """From the reply to auth.test, or from one of an event's `authorizations`."""
-    return f"{installation['team_id']}.{installation['user_id']}"
-
-
 def account(api: Api, identity: Json) -> Account:
     async def reaches(where: Conversation) -> bool:
         if where.workspace == identity["team_id"] or not identity.get("enterprise_id"):
@@ -22,4 +17,4 @@ def account(api: Api, identity: Json) -> Account:
             return error.code == "thread_not_found"  # the channel is ours, though this thread is gone
         return True
 
-    return Account(account_id(identity), reaches)
+    return Account(f"{identity['team_id']}.{identity['user_id']}", reaches)

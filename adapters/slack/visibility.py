@@ -6,7 +6,7 @@ from cachetools import TTLCache
 
 from adapters.slack.api import Json
 from adapters.slack.incoming import MADE_PRIVATE, conversation
-from bot.common.errors import StoreFull, StoreUnavailable
+from bot.common.errors import StoreUnavailable
 from bot.core import Core
 
 
@@ -22,6 +22,6 @@ class Visibility:
         public = kind == "channel" and not converted
         is_news = (kind == "group" or (public and was_for_bot)) and self._told.get(channel) != public
         if converted or is_news:
-            with suppress(StoreUnavailable, StoreFull):
+            with suppress(StoreUnavailable):
                 await self._core.note_audience(conversation(workspace, channel), public=public)
                 self._told[channel] = public

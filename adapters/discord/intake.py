@@ -54,10 +54,11 @@ class Intake:
         if not (translate.is_addressed(message, shard.bot_id) or _may_be_follow_up(message)):
             if self._waiting >= HELD_MESSAGES // 2:  # the rest is for those who expect an answer
                 return
-            if not message.edited_at and (where := _thread_answered(message)):
-                self._tasks.start(self._hear(where, translate.person(message.author)))
-            if not _may_be_question(message):
-                return
+            if not message.edited_at:  # any edit may change a question that is remembered
+                if where := _thread_answered(message):
+                    self._tasks.start(self._hear(where, translate.person(message.author)))
+                if not _may_be_question(message):
+                    return
         if self._store_is_down and self._waiting >= HELD_MESSAGES:
             self._tasks.start(self._give_up(message, shard.bot_id))
             return
@@ -172,11 +173,11 @@ class Intake:
 
 
 def _may_be_question(message: discord.Message) -> bool:
-    """For a help channel. Any edit passes, since it may change a question that is remembered."""
+    """For a help channel."""
     if isinstance(message.channel, discord.Thread):
         return message.id == message.channel.id  # it opens a forum post
     is_for_someone = translate.replied_to(message) or _OPENS_WITH_PERSON.match(message.content)
-    return not is_for_someone and bool(message.edited_at or asks(message.content))
+    return not is_for_someone and asks(message.content)
 
 
 def _thread_answered(message: discord.Message) -> Conversation | None:

@@ -56,10 +56,11 @@ def read_message(event: Json, workspace: str, bot_user: str) -> tuple[Incoming, 
     where = conversation(workspace, event["channel"], event.get("thread_ts") or event["ts"])
     addressed = is_mention or where.direct or bool(re.search(rf"<@{bot_user}[|>]", typed))
     is_new = where.thread == event["ts"]
-    if not addressed and (USER_MENTION.match(typed) if is_new else _ADDRESSES_SOMEONE.search(typed)):
+    passes = addressed or event.get("edited")  # any edit may change a question that is remembered
+    if not passes and (USER_MENTION.match(typed) if is_new else _ADDRESSES_SOMEONE.search(typed)):
         return None
     text, files = content.read(event, bot_user)
-    if is_new and not (addressed or event.get("edited") or asks(text)):
+    if is_new and not (passes or asks(text)):
         return None
     incoming = Incoming(
         id=event["ts"],

@@ -17,12 +17,12 @@ def downloads(chat):
     return lambda: (chat.api if chat.name == "slack" else chat.http).calls["download"]
 
 
-@pytest.mark.parametrize("channel", ["general", "dm"])
-async def test_an_edited_question_replaces_the_old_one(chat, bot, model, redis, channel):
+@pytest.mark.parametrize(("channel", "to"), [("general", ""), ("dm", ""), ("general", "@bob ")])
+async def test_an_edited_question_replaces_the_old_one(chat, bot, model, redis, channel, to):
     model.respond = lambda _: "Noted."
     sent = await chat.say("Order forty walnut chairs", channel=channel)
     await chat.answer(sent)
-    await chat.edit(sent, "Order sixty birch chairs")
+    await chat.edit(sent, f"{to}Order sixty birch chairs", mention=not to)
     await eventually(lambda: "walnut" not in everything_in(redis))
     await ask(chat, "Try again", thread=sent)
     await ask(chat, "What was ordered?", channel=channel)

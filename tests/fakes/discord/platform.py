@@ -33,6 +33,10 @@ def _with_mentions(text):
     return _NAME.sub(lambda name: f"<@{USER_IDS[name[1]]}>", text)
 
 
+def _mentioned(text):
+    return [user_payload(id) for id in dict.fromkeys(re.findall(r"<@!?(\d+)>", text)) if id in USER_NAMES]
+
+
 class FakeDiscord(FakePlatform):
     """`specs` is the folder that holds discord-openapi.json, or that file."""
 
@@ -107,7 +111,6 @@ class FakeDiscord(FakePlatform):
         text = _with_mentions(text)
         if mention and place.type != DM:
             text = f"<@{BOT_ID}> {text}".strip()
-        mentioned = dict.fromkeys(id for id in re.findall(r"<@!?(\d+)>", text) if id in USER_NAMES)
         if reply_to:
             fields = {"type": 19} | self.world.reference_to(place.messages[reply_to.id]) | fields
         if place.type == FORUM:
@@ -118,7 +121,7 @@ class FakeDiscord(FakePlatform):
             author,
             deliveries,
             content=text,
-            mentions=[user_payload(id) for id in mentioned],
+            mentions=_mentioned(text),
             mention_roles=re.findall(r"<@&(\d+)>", text),
             mention_everyone="@everyone" in text or "@here" in text,
             attachments=self.world.attach(place, files or {}),
@@ -157,8 +160,8 @@ class FakeDiscord(FakePlatform):
         place = self._homes[sent.id]
         message = place.messages[sent.id]
         mention = mention and place.type != DM
-        message["content"] = f"<@{BOT_ID}> " * mention + text
-        message["mentions"] = [user_payload(BOT_ID)] * mention
+        message["content"] = f"<@{BOT_ID}> " * mention + _with_mentions(text)
+        message["mentions"] = _mentioned(message["content"])
         message["edited_timestamp"] = datetime.now(UTC).isoformat()
         if (thread := self.world.channels.get(sent.id)) and thread is not place:
             next(iter(thread.messages.values())).update(self.world.reference_to(message))

@@ -19,9 +19,13 @@ _PARTLY_READ = f"Some letters on this page are unreadable, and are shown as {UNK
 _MOSTLY_PICTURE = "This page is mostly a picture, and any text in the picture was not read."
 _CAPTION_CHARACTERS = 100
 _BROKEN_WORD = re.compile(rf"(?<![\w-])([\w-]+){BREAK}(\w+)")
-_OPEN_END = re.compile(rf"[^\W\d][-{BREAK}]")
+# A page's foot and the next one's head, of two short lines each, may lie inside a word.
+_LOWER = "[a-zß-öø-žά-ώа-џ]"
+_OPEN_END = re.compile(rf"[-{BREAK}](?<=[^\W\d].)(?=(?:\n(?!{_LOWER}).{{,60}}){{,2}}\Z)")
+_FIRST_WORD = re.compile(rf"(?:.{{,60}}\n){{,2}}?({_LOWER}\S*)\s?")
 _COMPOUND = re.compile(r"\b\w+-\w+")
-_KEEPS_HYPHEN = re.compile(r"self|well|half|.*[-\d].*", re.IGNORECASE)
+_KEEPS_HYPHEN = re.compile(r"self|well|half|third|.|.*[-\d].*", re.IGNORECASE)
+_IN_ADDRESS = re.compile(r"(?:://|www\.|@)\S*\Z")
 
 
 class Page(NamedTuple):
@@ -90,10 +94,10 @@ def _join_over_pages(pages: list[Page]) -> list[Page]:
     """Moves the rest of a word back to the page on which it starts."""
     for index in range(1, len(pages)):
         last, page = pages[index - 1], pages[index]
-        if _OPEN_END.fullmatch(last.text[-2:]) and page.text[:1].islower():
-            end, *rest = page.text.split(maxsplit=1)
-            pages[index - 1] = last._replace(text=last.text[:-1] + BREAK + end)
-            pages[index] = page._replace(text="".join(rest))
+        if (hyphen := _OPEN_END.search(last.text)) and (end := _FIRST_WORD.match(page.text)):
+            joined = last.text[: hyphen.start()] + BREAK + end[1] + last.text[hyphen.end() :]
+            pages[index - 1] = last._replace(text=joined)
+            pages[index] = page._replace(text=page.text[: end.start(1)] + page.text[end.end() :])
     return pages
 
 
@@ -111,7 +115,8 @@ def _join_broken_words(pages: list[Page]) -> list[Page]:
         start, end = match.groups()
         new_word = end[0].isdigit() or (end[0].isupper() and not start.isupper())
         hyphen = new_word or _KEEPS_HYPHEN.fullmatch(start) or f"{start}-{end}".lower() in compounds
-        return f"{start}-{end}" if hyphen else start + end
+        in_address = _IN_ADDRESS.search(match.string, max(0, match.start() - 200), match.start())
+        return f"{start}-{end}" if hyphen or in_address else start + end
 
     return [
         page._replace(text=_BROKEN_WORD.sub(join, page.text).replace(BREAK, "-"))

@@ -1,6 +1,7 @@
 """Reads what was filled in on a PDF's pages, which is no part of their text."""
 
 import ctypes
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from tools.files.pdf_words import Box
 
 _FILLED_IN = (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT)
 _CHOICES = (raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
+_ONLY_A_TICK = re.compile(r"yes|on|true|\d*", re.IGNORECASE)
 _LONGEST_NAME = 80
 
 
@@ -58,13 +60,19 @@ class Form:
 
 
 def _value(field: tuple[Any, Any]) -> str:
-    """Empty for a button or a signature."""
+    """Empty for a push button."""
     kind = raw.FPDFAnnot_GetFormFieldType(*field)
-    if kind == raw.FPDF_FORMFIELD_CHECKBOX:
-        return "checked" if raw.FPDFAnnot_IsChecked(*field) else "not checked"
-    if kind == raw.FPDF_FORMFIELD_RADIOBUTTON:
+    if kind in (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON):
         option = _string(raw.FPDFAnnot_GetFormFieldExportValue, *field)
-        return f"{option} selected" if raw.FPDFAnnot_IsChecked(*field) else "not selected"
+        # A script that fills a form may set the value and leave the box's look as it was.
+        value = _string(raw.FPDFAnnot_GetStringValue, field[1], b"V")
+        is_on = raw.FPDFAnnot_IsChecked(*field) or value == option != ""
+        if kind == raw.FPDF_FORMFIELD_RADIOBUTTON:
+            return f"{option} selected" if is_on else "not selected"
+        # The "No" box of a pair has the same name as its "Yes" box.
+        return f"{'' if _ONLY_A_TICK.fullmatch(option) else option} {'checked' if is_on else 'not checked'}"
+    if kind == raw.FPDF_FORMFIELD_SIGNATURE:
+        return "signed" if raw.FPDFAnnot_HasKey(field[1], b"V") else "no digital signature"
     if kind in _CHOICES:
         options = range(raw.FPDFAnnot_GetOptionCount(*field))
         if chosen := [option for option in options if raw.FPDFAnnot_IsOptionSelected(*field, option)]:

@@ -8,9 +8,11 @@ from itertools import pairwise
 from tools.files.pdf_words import Line, Phrase, Word
 
 _LIST_MARK = re.compile(r"[^\w\s]|\(?(?:[\d.]+|[a-z]|[ivx]+)[.)]")
+_FIGURE = re.compile(r"(?:[A-Z]{3} )?\W*(\d[\d.,]*)|.$")  # or a tick
 _PROSE_CHARACTERS = 20  # the least in a line of prose
 _LINES_IN_CELL = 4
 _LINES_IN_COLUMN = 8
+_ROWS_IN_BREAK = 10  # between two parts of a table: a long cell, or a page's foot and head
 _TABLE_GAP = 3.5  # the most from one row to the next, in text heights
 _MOST_COLUMNS = 60
 
@@ -36,30 +38,53 @@ class Layout:
 
     def __init__(self) -> None:
         self._last_columns: list[_Column] = []
+        self._page = 0
+        self._rows_since_table = 0
 
     def text(self, lines: list[Line], fields: list[Word]) -> str:
+        self._page += 1
         regions = _regions(lines)
         for entry in fields:
             min(regions, key=lambda region: _distance(entry, region)).append(Phrase([entry]))
-        blocks = (block for region in regions for block in _blocks(_rows(region)))
-        return "\n".join(line for block in blocks for line in self._block_text(block) if line)
+        blocks = [block for region in regions for block in _blocks(_rows(region))]
+        return "\n".join(line for pair in pairwise([*blocks, []]) for line in self._block_text(*pair) if line)
 
-    def _block_text(self, rows: list[Line]) -> list[str]:
-        if len(rows) == 1 and len(rows[0]) < 3:
+    def _block_text(self, rows: list[Line], following: list[Line]) -> list[str]:
+        self._rows_since_table += len(rows)
+        if len(rows) == 1 and len(rows[0]) == 1:
             return [_plain_row(rows[0])]
         columns = _find_columns(rows)
-        last = self._last_columns
-        places = [[i for i, other in enumerate(last) if other.overlap(column) > 0] for column in columns]
-        if (
-            len(columns) > 2
-            and all(len(at) == 1 for at in places)
-            and all(a < b for a, b in pairwise(places))
-        ):
-            columns = last
-        elif len(columns) < 2 or sum(len(row) > 1 for row in rows) < 2:
+        is_near = self._rows_since_table - len(rows) <= _ROWS_IN_BREAK
+        if (is_near or len(columns) > 2) and self._goes_on(rows, columns, self._last_columns):
+            columns = self._last_columns
+        elif len(columns) < 2 or not (sum(len(r) > 1 for r in rows) > 1 or self._heads(columns, following)):
             return list(map(_plain_row, rows))
-        self._last_columns = columns
+        if len(columns) > 2:
+            self._last_columns, self._rows_since_table = columns, 0
         return [_table_row(row, columns) for row in rows]
+
+    def _heads(self, columns: list[_Column], rows: list[Line]) -> bool:
+        """Whether a lone row with these columns is the header of rows that stand far below it."""
+        has_figures = any(_FIGURE.match(phrase.text) for row in rows[:1] for phrase in row)
+        return has_figures and self._goes_on(rows, _find_columns(rows), columns)
+
+    def _goes_on(self, rows: list[Line], columns: list[_Column], table: list[_Column]) -> bool:
+        """Whether rows with these columns belong to the table above them."""
+        places = [[i for i, other in enumerate(table) if other.overlap(column) > 0] for column in columns]
+        if len(table) < 3 or any(len(at) != 1 for at in places) or any(a >= b for a, b in pairwise(places)):
+            return False
+        if len(columns) != 2:
+            return len(columns) > 2
+        # Two columns fit by chance too, as a running head and its page number do.
+        figures = [_FIGURE.match(phrase.text) for phrase in columns[1].phrases]
+        if not all(figures) or (len(rows) == 1 and figures[0] and figures[0][1] == str(self._page)):
+            return False
+        return any(_aligned(columns[1].phrases[0], above) for above in table[places[1][0]].phrases)
+
+
+def _aligned(one: Phrase, other: Phrase) -> bool:
+    left, right = one.left - other.left, one.right - other.right
+    return min(abs(left), abs(right), abs(left + right) / 2) < one.height / 5
 
 
 def _distance(entry: Word, region: list[Phrase]) -> float:

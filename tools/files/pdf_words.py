@@ -26,6 +26,7 @@ _HYPHENATED = re.compile(rf"\w{BREAK}|[^\W\d][-\u2010\xad]")
 _AFTER_OPEN_HYPHEN = ("and", "or", "und", "oder")  # as in "pre- and post-war"
 _LAM_ALEF = re.compile("ل[اأإآ]")
 _COLUMN_GAP = 0.75  # of the text's height
+_LINE_GAP = 2.5  # the most from one line of a paragraph to the next, in text heights
 _SAMPLE = 50
 
 
@@ -189,5 +190,6 @@ def _plain(text: str) -> str:
 def _join_hyphenated(start: Word, end: Word) -> None:
     """Moves the rest of a word up to its start, with BREAK between them."""
     follows = end.text[:1].isalnum() and end.text not in _AFTER_OPEN_HYPHEN and end.left < start.right
-    if follows and _HYPHENATED.fullmatch(start.text[-2:]):
+    is_page_foot = end.middle - start.middle > _LINE_GAP * start.height
+    if follows and not is_page_foot and _HYPHENATED.fullmatch(start.text[-2:]):
         start.text, end.text = start.text[:-1] + BREAK + end.text, ""

@@ -61,7 +61,10 @@ def test_a_form_gives_each_value_beside_its_label(catalog):
         widget(625, f"{box} /Ff 32768 /T (heated) /V /Yes /AS /Yes"),
         widget(610, "/FT /Tx /T (phone)"),
         "/Subtype /FreeText /Rect [150 591 300 607] /Contents (3 May)",
-        widget(580, "/FT /Tx /T (internal) /V (hidden) /F 2"),
+        widget(580, f"{box} /T (insured) /V /Yes"),
+        widget(565, f"{box.replace('Yes', 'No')} /T (married) /V /No /AS /No"),
+        widget(550, "/FT /Sig /T (tenant) /V << /Type /Sig >>"),
+        widget(535, "/FT /Tx /T (internal) /V (hidden) /F 2"),
     ]
     labels = lines("Name", "Pets", "Smoker", "Term", "Rooms", "Heated", "Phone", "Date")
     assert pdf_text(drawn_pdf(labels, annotations=fields, catalog=catalog)).split("\n") == [
@@ -73,16 +76,19 @@ def test_a_form_gives_each_value_beside_its_label(catalog):
         "| Heated | [heated: Yes selected] |",
         "| Phone | [phone: left blank] |",
         "| Date | [3 May] |",
+        "|  | [insured: checked] |",
+        "|  | [married: No checked] |",
+        "|  | [tenant: signed] |",
     ]
 
 
 LEDGER = [["Item", "Paid in", "Paid out", "Left"], ["Grant", "90", "", "90"], ["Paint", "", "35", "55"]]
 
 
-def table(rows, *, by_column=False, indent=0):
+def table(rows, *, by_column=False, indent=0, step=16):
     cells = [(row, column) for row in range(len(rows)) for column in range(4) if rows[row][column]]
     return "".join(
-        at(72 + 110 * column + (indent if row and column else 0), 500 - 16 * row, rows[row][column])
+        at(72 + 110 * column + (indent if row and column else 0), 500 - step * row, rows[row][column])
         for row, column in sorted(cells, key=lambda cell: cell[::-1] if by_column else cell)
     )
 
@@ -93,18 +99,28 @@ def table(rows, *, by_column=False, indent=0):
         table(LEDGER),
         table(LEDGER, by_column=True),
         table(LEDGER, indent=70),
+        table(LEDGER, step=60),
         "0 1 -1 0 612 0 cm " + table(LEDGER),
         table(LEDGER) + "0.7 0.7 -0.7 0.7 200 470 cm " + at(0, 0, "DRAFT"),
     ],
-    ids=["by row", "by column", "numbers to the right", "sideways", "watermark"],
+    ids=["by row", "by column", "numbers to the right", "roomy", "sideways", "watermark"],
 )
 def test_a_table_keeps_its_blank_cells(stream):
     assert pdf_text(drawn_pdf(stream)).split("\n")[:3] == [f"| {' | '.join(row)} |" for row in LEDGER]
 
 
-def test_a_table_keeps_its_columns_on_the_next_page():
-    pages = read_pages(drawn_pdf(table(LEDGER), table([["Nails", "", "5", "50"], ["Glue", "", "8", "42"]])))
-    assert pages[1].text == "| Nails |  | 5 | 50 |\n| Glue |  | 8 | 42 |"
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Nails", "", "5", "50"], ["Glue", "", "8", "42"]],
+        [["Nails", "", "5", ""], ["Glue", "", "8", ""]],
+        [["Gift", "$7.50", "", ""]],
+    ],
+)
+def test_a_table_keeps_its_columns_on_the_next_page(rows):
+    head = at(72, 760, "Accounts") + at(402, 760, "2")
+    pages = read_pages(drawn_pdf(table(LEDGER), head + table(rows)))
+    assert pages[1].text.split("\n") == ["Accounts 2", *(f"| {' | '.join(row)} |" for row in rows)]
 
 
 def test_columns_of_prose_and_lists_are_no_tables():
@@ -120,17 +136,22 @@ async def test_words_broken_over_lines_are_whole():
         "bishment is long-",
         "term, as long-term Franco-",
         "German pre-",
-        "and post-war work",
+        "and post-war work: e-",
+        "mail us, or see www.example.org/our-",
+        "plans",
     ]
     text = pdf_text(drawn_pdf(lines(*broken)))
     assert " ".join(text.split()) == (
-        "The refurbishment is long-term, as long-term Franco-German pre- and post-war work"
+        "The refurbishment is long-term, as long-term Franco-German pre- and post-war work: "
+        "e-mail us, or see www.example.org/our-plans"
     )
     assert not (await off_loop(search_text, text, "refurbishment")).empty
     assert [page.text for page in read_pages(pdf("the refur-", "bishment ends"))] == [
         "the refurbishment",
         "ends",
     ]
+    numbered = drawn_pdf(lines("the refur-") + at(72, 40, "1"), lines("Handbook", "bishment ends"))
+    assert [page.text for page in read_pages(numbered)] == ["the refurbishment\n1", "Handbook\nends"]
 
 
 @pytest.mark.parametrize(

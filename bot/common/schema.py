@@ -6,7 +6,7 @@ from typing import Any
 _UNNEEDED = {"title", "default", "minimum", "maximum", "minLength", "maxLength", "$defs"}
 _COMBINATIONS = ("allOf", "anyOf", "oneOf")
 _NOT_AT_THE_TOP = (*_COMBINATIONS, "enum", "const", "not", "$ref", "$schema")
-_HOLD_SCHEMAS = (*_COMBINATIONS, "items", "additionalProperties", "not")
+_HOLD_SCHEMAS = (*_COMBINATIONS, "items", "prefixItems", "additionalProperties", "not", "then", "else")
 _HOLD_NAMED_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
 
 

@@ -71,9 +71,8 @@ class Endpoint:
         listing = Listing(context_tokens, flat_tariff(*prices) if prices else None) | look_up(
             self._base_url, name
         )
-        nothing_to_ask = self._is_openai or (
-            listing.context_tokens and listing.tariff
-        )  # OpenAI lists only names
+        # OpenAI lists only names.
+        nothing_to_ask = self._is_openai or (listing.context_tokens and listing.tariff)
         return RemoteModel(
             name,
             listing=listing,

@@ -15,7 +15,8 @@ _TOO_LARGE = re.compile(r"too large|at most|less than|range|maximum|exceed|<=")
 _UNWANTED = re.compile(r"unsupported|not (supported|permitted|allowed)|unknown|unrecognized|unexpected")
 _BAD_SCHEMA = re.compile(r"schema|parameters")
 _TOOL_BY_NAME = re.compile(r"for (?:function|tool) ['\"`]?([\w-]+)")
-_TOOL_BY_INDEX = re.compile(r".*(?:function_?declarations|tools)[\[.](\d{1,4})")  # the innermost
+# Gemini lists every fault, and the list is cut short, so only the first is read.
+_TOOL_BY_INDEX = re.compile(r"(?:(?:tools\S{3,4})?function_?declarations|tools)[\[.](\d{1,4})")
 _ROLE_ORDER = re.compile(r"after role|roles must alternate|expected last role")
 _NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
@@ -27,9 +28,8 @@ class Dialect:
     refused: frozenset[str] = frozenset()
     refused_in_messages: frozenset[str] = frozenset()
     tools_need_reasoning_off: bool = False
-    refused_tools: tuple[
-        dict[str, Any], ...
-    ] = ()  # whole, since channels can give one name to different tools
+    # Whole, since channels can give one name to different tools.
+    refused_tools: tuple[dict[str, Any], ...] = ()
     user_may_follow_tool: bool = True
     # These three come up when the transcript holds calls that another model made.
     calls_need_reasoning: bool = False
@@ -108,7 +108,7 @@ def _blamed_tool(complaint: str, tools: list[dict[str, Any]]) -> dict[str, Any] 
         return None
     if named := _TOOL_BY_NAME.search(complaint):
         return next((tool for tool in tools if _name(tool).lower() == named[1]), None)
-    numbered = _TOOL_BY_INDEX.match(complaint)
+    numbered = _TOOL_BY_INDEX.search(complaint)
     return tools[int(numbered[1])] if numbered and int(numbered[1]) < len(tools) else None
 
 

@@ -18,7 +18,8 @@ _OVERFLOW = re.compile(
     r"(context (length|window|size|limit)|available context)"
     r"|context (length|window|size|limit).{0,30}(exceed|is only|of only)|exceeded model token limit"
     r"|exceed the configured limit|(prompt|input) (is )?too long|reduce the length of the (messages|prompt)"
-    r"|range of input length|tokens \+ `max_new_tokens`"
+    r"|range of input length|tokens \+ `max_new_tokens`|`inputs` must have less than"
+    r"|prompt (exceeds|cannot exceed)"
 )
 _WINDOW = re.compile(r"maximum (?:context|model) length (?:is|of) \(?(\d{3,8})\b")
 _FILTERED = re.compile(

@@ -22,7 +22,7 @@ from bot.model.tokens import estimate_request
 
 log = logging.getLogger(__name__)
 
-_MAX_CORRECTIONS = 30  # each refused tool takes one
+_MAX_CORRECTIONS = 12  # and one for each tool, since any may be refused
 # After the reply's end come only the token counts, and the close that frees the connection for reuse.
 _TRAILER_SECONDS = 2.0
 _THINKS_UNTAGGED = re.compile(r"\br1\b|qwq|thinking", re.IGNORECASE)
@@ -85,7 +85,7 @@ class RemoteModel:
         standard = self.api.body(request, self.origin) | {"model": self.name, "stream": True}
         sent_images = any(message.images for message in request.messages)
         dialect = self.dialect
-        for corrections in range(_MAX_CORRECTIONS + 1):
+        for corrections in range(_MAX_CORRECTIONS + len(request.tools) + 1):
             body = dialect.apply(standard)
             try:
                 await self._exchange(request, body, reply)

@@ -17,6 +17,7 @@ def taking(required=(), /, **properties):
     [
         (taking(size={"type": "array", "prefixItems": [TEXT, NUMBER]}), {"size": ["cm", 2]}),
         (taking(size={"type": "array", "items": [NUMBER, NUMBER]}), {"size": [1, 2]}),
+        (taking(row={"type": "array", "prefixItems": [{"type": "array"}], "items": TEXT}), {"row": [[1]]}),
         (taking(tags={"type": ["array", "null"]}), {"tags": [1, "a"]}),
         (taking(rows={"anyOf": [{"type": "array", "items": {"type": "array"}}, TEXT]}), {"rows": [[1]]}),
         (taking(at={"$ref": "#/$defs/At"}) | {"$defs": {"At": {"type": "array"}}}, {"at": [1]}),

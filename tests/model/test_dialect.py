@@ -90,6 +90,7 @@ async def test_reasoning_is_not_resent_to_a_server_that_refuses_it(chat):
         HttpError(400, "Invalid schema for function 'Odd': 'x' is not a 'regex'."),
         HttpError(400, "tools.1.custom.input_schema: JSON schema is invalid."),
         HttpError(400, "Request.tools[0].function_declarations[1].parameters.properties[a]: missing field."),
+        HttpError(400, "tools[0].function_declarations[1].parameters: bad. tools[0].function_decl"),
     ],
 )
 async def test_a_tool_whose_schema_is_refused_is_left_out_alone(either, refusal):

@@ -37,6 +37,8 @@ def error(message="", **fields):
         ),
         (400, error("This model's maximum prompt length is 8 but the request has 9."), "overflow"),
         (422, {"error": "`inputs` tokens + `max_new_tokens` must be <= 8"}, "overflow"),
+        (422, {"error": "`inputs` must have less than 8 tokens. Given: 9"}, "overflow"),
+        (400, {"message": "too many tokens: total tokens in the prompt cannot exceed 8"}, "overflow"),
         (403, error('It requires moderation. Your input was flagged for "violence"'), "filtered"),
         (400, error("The prompt was refused.", code="content_filter"), "filtered"),
         (403, error("Key limit exceeded"), "quota"),

@@ -40,8 +40,9 @@ async def list_schedules(context: CommandContext, page: str = PAGE) -> CommandRe
         raise Refused(f"The list has {count(pages, 'page')}.")
     shown = shown[(number - 1) * _PER_PAGE : number * _PER_PAGE]
     lines = [_describe(stored, context.where) for stored in shown]
-    if context.rules.find("paused"):
-        lines.insert(0, "I'm paused here, so these wait until an admin uses `resume`.\n")
+    if paused := context.rules.find("paused"):
+        lift = "resume --workspace" if paused.workspace else "resume"
+        lines.insert(0, f"I'm paused here, so these wait until an admin uses `{lift}`.\n")
     if number < pages:
         lines.append(f"\n`schedule list {number + 1}` has more.")
     buttons = cancel_buttons([stored.schedule.id for stored in shown])

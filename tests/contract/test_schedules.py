@@ -241,6 +241,7 @@ async def test_a_pause_holds_a_run(chat, bot, model, redis, lift):
     sent, _, id = await make(chat, model, after="PT1H")
     await chat.command("pause", everywhere=True)
     assert "paused" in (await chat.command("schedule run", id=id)).text
+    assert "`resume --workspace`" in (await chat.command("schedule list")).text
     bring_due(redis, ago=600)
     await eventually(lambda: bot.services.metrics.turns.labels(chat.name, "declined")._value.get())
     assert len(chat.replies(sent)) == 1

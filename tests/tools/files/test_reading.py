@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import random
 import zipfile
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -16,6 +17,7 @@ from bot.common.errors import Refused
 from tests.tools.files.samples import xlsx
 from tests.tools.files.support import labels, read, rows
 from tools.files import limits
+from tools.files.decoding import read_text
 from tools.files.parse import read_anything
 
 SALES = (Path(__file__).parents[3] / "examples/data/sales.csv").read_text(encoding="utf-8")
@@ -158,6 +160,19 @@ def test_spreadsheets_in_legacy_encodings_open(encoding, item, price, desk):
     saved = f"{item};{price}\r\n{desk};5\r\n".encode(encoding)
     assert (labels(saved), rows(saved)) == ([item, price], [[desk, 5]])
     assert f"was read as {encoding}" in read(saved).notes[0]
+
+
+def test_english_price_lists_stay_western():
+    draw = random.Random(1)
+    items = ["Tea", "Paper", "Desk", "Laptop", "A-100", "Smith", "José", "Zoë"]
+    for _ in range(200):
+        price = draw.choice(["£{}", "€{}", "{} €", "{}£", "¥{}", "{}°"])
+        lines = [
+            f"{draw.choice(items[: draw.choice([6, 8])])},{price.format(draw.randrange(99_900) / 100)}\n"
+            for _ in range(draw.choice([1, 3, 10, 50]))
+        ]
+        text = draw.choice(["item,price\n", "SKU,Cost\n"]) + "".join(lines)
+        assert read_text(text.encode("cp1252")) == (text, "cp1252")
 
 
 def test_a_given_encoding_is_used_or_refused_with_the_cause():

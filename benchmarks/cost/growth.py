@@ -18,16 +18,18 @@ async def measure(size: float) -> AsyncIterator[Figure]:
     async with scripted_model() as model, running(model.url) as small, running(model.url) as large:
         in_small = await _fill(small, channels, threads)
         in_large = await _fill(large, channels * _FACTOR, threads * _FACTOR)
-        # In alternation, so that whatever else the machine does falls on both.
-        pairs = [
-            (await milliseconds(small.ask(few)), await milliseconds(large.ask(many)))
-            for few, many in zip(in_small, in_large[:: _FACTOR**2], strict=True)
-        ]
-    before, after = (median(times) for times in zip(*pairs, strict=True))
-    for factor, time in ((1, before), (_FACTOR, after)):
-        stored = f"{channels * factor} channels of {threads * factor * turn.EXCHANGES} exchanges"
-        yield Figure(f"median of {len(pairs)} turns, {stored}", amount(time, "ms"))
-    yield at_most("slower by", 100 * (after / before - 1), 20, "%")
+        # A channel's first turn in a process builds its search index. In the larger store, each is a first.
+        for which in ("first turns", "later turns"):
+            # In alternation, so that whatever else the machine does falls on both.
+            pairs = [
+                (await milliseconds(small.ask(few)), await milliseconds(large.ask(many)))
+                for few, many in zip(in_small, in_large[:: _FACTOR**2], strict=True)
+            ]
+            before, after = (median(times) for times in zip(*pairs, strict=True))
+            for factor, time in ((1, before), (_FACTOR, after)):
+                stored = f"{channels * factor} channels of {threads * factor * turn.EXCHANGES} exchanges"
+                yield Figure(f"median of {len(pairs)} {which}, {stored}", amount(time, "ms"))
+            yield at_most(f"{which} slower by", 100 * (after / before - 1), 20, "%")
 
 
 async def _fill(rig: Rig, channels: int, threads: int) -> list[Sent]:

@@ -12,10 +12,12 @@ from bot.cli.endpoints import listening
 from bot.cli.platforms import PLATFORMS, enabled_platforms
 from bot.cli.wiring import open_core
 from bot.common.errors import SettingsError, StoreUnavailable
+from bot.common.retry import Retry
 from bot.common.tasks import first_of
 from bot.config import BUILTIN_MODEL, Settings
 from bot.core import Core
 from bot.platform import Adapter
+from bot.store.redis.database import Rejected
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +47,13 @@ async def serve(settings: Settings) -> None:
     if sys.platform != "win32":
         for ending in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(ending, stopping.set)
-    async with open_core(settings, wait_for_redis=_REDIS_START_SECONDS) as core:
+    async with AsyncExitStack() as stack:
+        # A server that answers with an error, such as a used-up quota, is the right one, so it is waited for.
+        core = await Retry(longest=5).call(
+            lambda: stack.enter_async_context(open_core(settings, wait_for_redis=_REDIS_START_SECONDS)),
+            lambda error: isinstance(error.__cause__, Rejected) and not stopping.is_set(),
+            "Starting",
+        )
         await answer_until(stopping, core)
 
 

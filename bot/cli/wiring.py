@@ -18,6 +18,7 @@ from bot.model.small.profile import profile_for
 from bot.search.folders import Folders
 from bot.store.channel_settings import StoredSettings
 from bot.store.redis.client import open_database
+from bot.store.redis.database import Rejected
 from bot.store.store import Store
 from bot.telemetry.otel_settings import trace_settings
 from bot.telemetry.timeline import Exporter
@@ -87,8 +88,10 @@ async def open_store(settings: Settings, stack: AsyncExitStack, patience: float 
 
     try:
         return await Retry(longest=0.25, seconds=patience).call(
-            connect, lambda error: isinstance(error, StoreUnavailable)
+            connect, lambda error: isinstance(error, StoreUnavailable) and not isinstance(error, Rejected)
         )
+    except Rejected as error:
+        raise SettingsError(f"REDIS_URL: {error}") from error
     except StoreUnavailable as error:
         raise SettingsError(
             f"REDIS_URL: {str(error).rstrip('.')}. Start that server, correct the address, "

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import signal
+import socket
 import time
 
 import pytest
@@ -48,6 +49,18 @@ async def test_work_waits_out_an_outage_longer_than_the_lease(stage, redis):
     await stage.expect({stage.slack: await on_slack, stage.discord: on_discord}, "held")
     assert stage.journal == stage.subjects()
     assert replica.process.returncode is None
+
+
+async def test_a_server_that_refuses_commands_at_the_start_is_waited_for(stage, redis):
+    redis.command("CONFIG", "SET", "busy-reply-threshold", 1)
+    with socket.create_connection(("127.0.0.1", redis.port)) as hog:
+        hog.sendall(b'EVAL "while true do end" 0\r\n')
+        replica = await stage.spawn()
+        await until(lambda: "is tried again" in replica.log and "BUSY" in replica.log)
+        redis.command("SCRIPT", "KILL")
+    await until(lambda: '"listening"' in replica.log)
+    await readiness_becomes(replica, 200)
+    await stage.expect(await stage.ask(), "a")
 
 
 async def test_a_lease_that_ended_during_an_outage_is_left_for_its_holder_to_renew(stage, redis):

@@ -17,7 +17,7 @@ from bot.reply.silence import MAY_DECLINE, MAY_KEEP_OUT
 from bot.store.memory import Recollection
 from bot.turn.files import READS, store_files, unusable
 from bot.turn.services import Services
-from bot.turn.thread_files import ThreadFiles, data_url, no_room, room_for_images
+from bot.turn.thread_files import ThreadFiles, data_url, no_room, posted_above, room_for_images
 
 log = logging.getLogger(__name__)
 
@@ -64,6 +64,8 @@ class PromptBuilder:
         )
         state.heard_others |= any(entry.author.id != incoming.author.id for entry in prompt.dialogue)
         files = ThreadFiles(self.services, self.surface, incoming, self.rules.model, prompt)
+        if not (incoming.files or memory.attachments or any(remark.files for remark in others)):
+            others = await posted_above(self.services, self.surface, incoming, self.rules, memory.thread)
         state.notices += await files.offer(others)
         return prompt, memory, files
 

@@ -1,4 +1,4 @@
-"""Files that came with other messages of the thread.
+"""Files that came with other messages of the thread, or stand just above it in the channel.
 
 They are fetched when needed and never stored, so an erase hides them just as it hides those messages.
 """
@@ -6,27 +6,35 @@ They are fetched when needed and never stored, so an erase hides them just as it
 import base64
 import mimetypes
 import re
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from bot.agent.prompt import Prompt
+from bot.channel.rules import Rules
 from bot.common.errors import Refused
 from bot.common.limits import FILES_PER_MESSAGE
 from bot.common.redaction import redact
 from bot.common.wording import count, one_line
-from bot.messages import Attachment, FileRef, Incoming, Remark
+from bot.history import History
+from bot.messages import Attachment, Exchange, FileRef, Incoming, Remark
 from bot.platform import Surface
 from bot.tool import ToolError
 from bot.turn.files import download, slot_for, unusable, unused_name
+from bot.turn.history import TOOL, read_history
 from bot.turn.services import Services
 
 _IMAGES_IN_PROMPT = 4
 _WINDOW_PER_IMAGE = 4096  # tokens, so that images never take more than about half of it
 _KEPT_BYTES = 1024 * 1024  # a larger file is fetched anew for each use, so that waiting turns stay small
-_SPEAKS_OF_FILES = re.compile(
-    r"\b(?:file|attach\w+|doc(?:ument)?|pdf|csv|(?:spread)?sheet|image|picture|photo|screenshot|clip)s?\b",
+_FILE = r"(?:file|attach\w+|doc(?:ument)?|pdf|csv|(?:spread)?sheet|image|picture|photo|screenshot|clip)s?\b"
+_SPEAKS_OF_FILES = re.compile(rf"\b{_FILE}", re.IGNORECASE)
+# Stricter, since "how do I file expenses?" must not read the channel.
+_POINTS_AT_FILES = re.compile(
+    rf"\b(?:this|that|these|those|above) {_FILE}|\b{_FILE} (?:\S+ ){{0,3}}(?:above|posted|shared|uploaded)\b",
     re.IGNORECASE,
 )
+_ABOVE_SECONDS = 3600
 
 
 @dataclass
@@ -103,6 +111,22 @@ class ThreadFiles:
         if len(content) <= _KEPT_BYTES:
             self._kept[name] = content
         return content
+
+
+async def posted_above(
+    services: Services, surface: Surface, incoming: Incoming, rules: Rules, thread: Sequence[Exchange]
+) -> list[Remark]:
+    """The channel's latest message with files, if the thread's first question points at one."""
+    question, at = (thread[0].question, thread[0].at) if thread else (incoming.text, time.time())
+    if not _POINTS_AT_FILES.search(question) or rules.verdict(rules.tools[TOOL]).mode != "on":
+        return []
+    history = History(incoming.conversation, at - _ABOVE_SECONDS, at)
+    try:
+        await read_history(services, surface, incoming, "", history)
+    except Refused:
+        return []
+    posted = [post.remark for post in history.posts.values() if post.remark.files and not post.is_reply]
+    return [max(posted, key=lambda remark: remark.at)] if posted else []
 
 
 async def room_for_images(services: Services, model: str) -> int:

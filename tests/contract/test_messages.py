@@ -80,6 +80,25 @@ async def test_a_colleagues_file_is_read_when_spoken_of_and_never_stored(chat, b
     assert "0 files" in (await chat.command("memory show")).text
 
 
+async def test_a_file_just_above_in_the_channel_is_read_when_pointed_at(chat, bot, model, downloads):
+    model.script(
+        "Online.", "Two people.", Call("attachment", sql="SELECT sum(shifts) FROM rota"), "23.", "None."
+    )
+    await chat.say("Last week", mention=False, user="bob", files={"old.csv": b"name,shifts\nOyelaran,3\n"})
+    await chat.say("Next week", mention=False, user="bob", files=ROTA)
+    await ask(chat, "How do I file expenses?")
+    assert downloads() == 0
+
+    await chat.answer(sent := await chat.say("Summarise the file that Bob just posted"))
+    assert "Tomasz" in prompt_text(model.requests[1]) and "old.csv" not in prompt_text(model.requests[1])
+    await ask(chat, "And how many shifts in all?", thread=sent)
+    assert "23" in tool_results(model.requests[-1])[0]
+
+    await chat.command("tools disable read_channel")
+    await ask(chat, "Summarise the file above")
+    assert "Tomasz" not in prompt_text(model.requests[-1])
+
+
 async def test_a_colleagues_file_is_fetched_only_if_the_model_opens_it(chat, bot, model, downloads):
     model.script("Hello.", Call("attachment", sql="SELECT sum(shifts) FROM rota"), "23.")
     root = await chat.say("", mention=False, user="bob", files=ROTA)

@@ -94,7 +94,7 @@ async def test_a_file_just_above_in_the_channel_is_read_when_pointed_at(chat, bo
     await ask(chat, "And how many shifts in all?", thread=sent)
     assert "23" in tool_results(model.requests[-1])[0]
 
-    await chat.command("tools disable read_channel")
+    await chat.command("tools disable", name="read_channel")
     await ask(chat, "Summarise the file above")
     assert "Tomasz" not in prompt_text(model.requests[-1])
 

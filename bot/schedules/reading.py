@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim, CronSimError
 
 from bot.common.limits import SCHEDULE_INTERVAL_MINUTES, SCHEDULE_YEARS_AHEAD
-from bot.schedules.timing import Timing, next_match, show_moment
+from bot.schedules.timing import CYCLES, STEP, Timing, next_match, show_moment
 
 _DAY = 86_400
 _START_OF_WORK = time(9)  # for a date with no time
@@ -46,6 +46,7 @@ _NICKNAMES = {
     "@yearly": "0 0 1 1 *",
 }
 _NUMBERED_WEEKDAY = re.compile(r"(?<!#)\d")
+_EVERY_FEW_WEEKS = re.compile(r"(?:^|,)\w+/")  # MON/2 would be Monday, Wednesday, Friday and Sunday
 _CRON_FORM = "Write minute, hour, day, month and weekday, as in `30 9 * * MON-FRI`."
 
 
@@ -133,7 +134,9 @@ def _read_cron(text: str, zone: str, now: float) -> Timing:
             raise BadTime(f"`cron` has five fields. {_CRON_FORM}")
         del fields[5]
     # Dialects that begin with the seconds disagree on the weekdays' numbers, but not on their names.
-    if len(fields) == 6 and fields[0] == "0" and not _NUMBERED_WEEKDAY.search(fields[5]):
+    # `0 9 * * * *` may be hourly in such a dialect, or daily with one star too many.
+    is_unclear = len(fields) == 6 and fields[1].isdigit() and fields[2] == "*"
+    if len(fields) == 6 and fields[0] == "0" and not (is_unclear or _NUMBERED_WEEKDAY.search(fields[5])):
         del fields[0]
     if len(fields) != 5:
         raise BadTime(f"`cron` has five fields. {_CRON_FORM}")
@@ -143,6 +146,14 @@ def _read_cron(text: str, zone: str, now: float) -> Timing:
         rule = CronSim(cron, datetime.min)
     except CronSimError as error:
         raise BadTime(f"{error} in `cron`. {_CRON_FORM}") from None
+    too_long = any(
+        int(step) > cycle for part, cycle in zip(fields, CYCLES, strict=True) for step in STEP.findall(part)
+    )
+    if too_long or _EVERY_FEW_WEEKS.search(fields[4]):
+        raise BadTime(
+            "`cron` can't keep that interval, since a step starts anew each hour, day, week or month. "
+            "Name fixed times or days."
+        )
     minutes = sorted(60 * hour + minute for hour in rule.hours for minute in rule.minutes)
     if min(b - a for a, b in pairwise([*minutes, minutes[0] + 24 * 60])) < SCHEDULE_INTERVAL_MINUTES:
         raise BadTime(f"Runs must be at least {SCHEDULE_INTERVAL_MINUTES} minutes apart. {_CRON_FORM}")

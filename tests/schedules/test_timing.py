@@ -88,11 +88,32 @@ def test_times_as_they_are_written(written, expected):
         ({"cron": "0 0 9 * * 2"}, "five fields"),
         ({"cron": "0 9 ? * 2 *"}, "five fields"),
         ({"cron": "every Monday"}, "five fields"),
+        ({"cron": "0 9 * * * *"}, "five fields"),
+        ({"cron": "*/90 * * * *"}, "can't keep that interval"),
+        ({"cron": "0 */48 * * *"}, "can't keep that interval"),
+        ({"cron": "0 9 */45 * *"}, "can't keep that interval"),
+        ({"cron": "0 9 * * MON/2"}, "can't keep that interval"),
     ],
 )
 def test_refusals_give_the_reason(written, reason):
     with pytest.raises(BadTime, match=reason):
         read_timing(**written, zone=BERLIN, now=NOW)
+
+
+@pytest.mark.parametrize(
+    ("cron", "words"),
+    [
+        ("*/15 * * * *", "every 15th minute"),
+        ("*/45 * * * *", "at minutes 0 and 45 of every hour"),
+        ("0 */10 * * *", "at 00:00, 10:00, and 20:00 every day"),
+        ("0 9 */14 * *", "at 09:00 on the first, the 15th, and the 29th day of"),
+        ("0 9 12,22,31 * *", "the 12th, the 22nd, and the 31st"),
+        ("0 9 */14 * MON", "if it's on Monday"),
+        ("0 9 * * MON-FRI/2", "from Monday through Friday"),
+    ],
+)
+def test_the_words_say_when_it_really_runs(cron, words):
+    assert words in read_timing(cron=cron, zone=BERLIN, now=NOW).in_words
 
 
 @given(

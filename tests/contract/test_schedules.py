@@ -99,6 +99,21 @@ async def test_run_schedule_needs_no_model(chat, bot, model):
     assert model.requests == []
 
 
+async def test_a_reminder_keeps_its_link_to_a_channel(chat, bot):
+    if chat.name == "slack":
+        pytest.skip("Slack's commands are read like its messages")
+    sent = await chat.say("Morning", mention=False)
+    text = f"See <#{sent.channel_id}>"
+    await chat.command("run", tool="schedule", input=json.dumps({"text": text, "after": "PT1S"}))
+    assert text in (await posted(chat, sent)).text
+
+
+async def test_a_question_about_reminders_is_looked_up(chat, bot, model):
+    await chat.command("docs add", files={"mail.md": b"To set a reminder in Outlook, click the bell."})
+    model.script("Click the bell.")
+    assert "mail.md" in (await ask(chat, "How do I set a reminder in Outlook?")).footer
+
+
 async def test_missed_runs_come_once_and_late_and_a_reply_is_a_follow_up(chat, start, model, redis):
     async with start():
         sent, _, _ = await make(chat, model, cron="0 9 1 * *")

@@ -54,11 +54,13 @@ _PLEA = _pattern(
 )
 _SOCIAL = _pattern(
     r"""\b(?:(?:any(?:one|body)|who(?:'?s|\sis)?|you)\s(?:else\s)?(?:(?:up|down|free)\sfor|wants?|fancy|coming|around)
-    |wanna|(?:lunch|coffee|drinks?|beers?),?\s(?:any(?:one|body)|today)|what'?s\sup|guess\swhat|how\s(?:funny|cute|sad|odd)
-    |wie\sgeht(?:'?s|\ses\s(?:dir|euch|ihnen))
+    |wanna|(?:lunch|coffee|drinks?|beers?),?\s(?:any(?:one|body)|today)|what'?s\sup(?!\swith)
+    |guess\swhat|how\s(?:funny|cute|sad|odd)|wie\sgeht(?:'?s|\ses\s(?:dir|euch|ihnen))
     |(?:hat|habt)\s\w+\s(?:lust|bock)|wer\skommt\smit|(?:dein|euer)\swochenende)\b
     |^\W*(?:lunch|coffee|really|right|seriously|echt|wirklich)\W*$|一起去?[吃喝玩]|吃了吗|在吗|周末.{0,4}怎么样"""
 )
+# Whatever it is about, this asks for information: "can I expense coffee today?"
+_OWN_NEED = _pattern(r"\b(?:(?:do|can|could|should|may|must)\si|how\sto|i\swanna\sknow)\b")
 _NOT_PROSE = _pattern(
     r"(?s)```.*?```|https?://\S+|<[@!#][^<>]*>|(?<!\w)@\w+|(?<!\w):[a-z_+-]+:|(?m:^>[^\n]*)"
 )
@@ -99,7 +101,11 @@ def _prose(message: str) -> str:
 
 def _questions(prose: str) -> list[str]:
     sentences = (sentence.strip() for sentence in _SENTENCE_END.split(prose))
-    return [sentence for sentence in sentences if _has_form(sentence) and not _SOCIAL.search(sentence)]
+    return [sentence for sentence in sentences if _has_form(sentence) and not _is_social(sentence)]
+
+
+def _is_social(sentence: str) -> bool:
+    return bool(_SOCIAL.search(sentence)) and not _OWN_NEED.search(sentence)
 
 
 def _has_form(sentence: str) -> bool:

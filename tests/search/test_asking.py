@@ -17,6 +17,9 @@ can't find the holiday calendar
 until when are expenses due
 @here who approves travel
 vpn password reset?
+What's up with the VPN error 691?
+Can I expense coffee today?
+wanna reset my password, how do I do that?
 Wie beantrage ich Urlaub
 Hallo zusammen, gibt es Parkplätze für Gäste
 Was kostet das Jobticket
@@ -39,6 +42,8 @@ when I get back I'll fix the printer
 that's how the VPN works
 was just in a meeting about the budget
 anyone up for lunch?
+what's up, Berlin office?
+do you wanna play table tennis?
 Deployed the new build. How's it going?
 see https://example.org/search?q=vpn
 `x = a ? b : c` is merged

@@ -25,6 +25,16 @@ def read(message: discord.Message, addressee: int | None = None) -> tuple[str, t
     return "\n".join(lines).strip(), tuple({file.id: file for file in files}.values())
 
 
+def with_channel_names(option: str, server: discord.Guild | None) -> str:
+    """A slash command's option, with its channels as they read in a message."""
+
+    def name_of(mention: re.Match[str]) -> str:
+        channel = server.get_channel_or_thread(int(mention[1])) if server else None
+        return f"#{channel.name}" if channel else mention[0]
+
+    return re.sub(r"<#(\d+)>", name_of, option)
+
+
 def file_ref(file: discord.Attachment) -> FileRef:
     return FileRef(id=str(file.id), name=file.filename, size=file.size, url=file.url)
 

@@ -12,7 +12,7 @@ from discord import app_commands
 
 from adapters.discord import commands, internals, render, translate
 from adapters.discord.client import LONG_CALL_SECONDS, ApiError, Client, Code
-from adapters.discord.content import file_ref
+from adapters.discord.content import file_ref, with_channel_names
 from adapters.discord.servers import Servers, manages_server
 from bot.commands.table import CommandCall
 from bot.common.errors import StoreUnavailable
@@ -113,13 +113,20 @@ class Interactions(app_commands.CommandTree[Client]):
         self._servers.note(interaction.user)
         command, options = interaction.command, dict(iter(interaction.namespace))
         data: Mapping[str, object] = interaction.data or {}
+        name = command.qualified_name.partition(" ")[2] if command else ""
+        if name != "run":  # a tool may need the id
+            options |= {
+                key: with_channel_names(value, interaction.guild)
+                for key, value in options.items()
+                if isinstance(value, str)
+            }
         return CommandCall(
             id=str(interaction.id),
             conversation=await self._conversation(interaction),
             author=translate.person(interaction.user),
             text=render.button_command(str(data.get("custom_id", ""))),
-            name=command.qualified_name.partition(" ")[2] if command else "",
-            arguments={name: value for name, value in options.items() if isinstance(value, str | bool)},
+            name=name,
+            arguments={key: value for key, value in options.items() if isinstance(value, str | bool)},
             files=tuple(file_ref(v) for v in options.values() if isinstance(v, discord.Attachment)),
             platform_admin=interaction.guild_id is not None and manages_server(interaction.permissions),
             show_progress=lambda text: self._send(interaction, Page(text), (), edit=True),

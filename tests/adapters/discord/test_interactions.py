@@ -35,6 +35,12 @@ async def test_a_command_knows_its_thread_and_a_dm_makes_no_admin(fake, core, as
     assert in_dm.platform_admin is False
 
 
+async def test_a_channel_in_an_option_reads_as_its_name(fake, core, ask):
+    sent, _ = await ask()
+    await fake.command("tools enable", name=f"<#{sent.channel_id}>, <#1> or <@2>")
+    assert core.calls[0].arguments == {"name": "#general, <#1> or <@2>"}
+
+
 async def test_a_command_takes_a_file(fake, core, ask, surface):
     await fake.command("data add", name="stock", files={"stock.csv": b"a,b"})
     (call,) = core.calls

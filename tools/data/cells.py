@@ -11,7 +11,7 @@ from tools.files.contents import Column, Value
 from tools.files.text import counted, quote
 
 MOMENT = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d")
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class Cells:
@@ -28,7 +28,7 @@ class Cells:
         if self.is_boolean:
             self.values = [self.truths.get(cell, cell) for cell in values]
         elif self.has_times and column.type == "date":
-            self.values = [f"{cell} 00:00:00" if _DAY.fullmatch(str(cell)) else cell for cell in values]
+            self.values = [f"{cell} 00:00:00" if DAY.fullmatch(str(cell)) else cell for cell in values]
         self.blank_is_no = self.is_boolean and any(
             cell is None and truth == 0 for cell, truth in self.truths.items()
         )

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from bot.common.errors import Refused
 from tools.data import limits
+from tools.data.cells import DAY
 from tools.data.loading import load_tables
 from tools.data.meaning import BY_DAY, Query, compare_days, with_known_names
 from tools.data.references import TOKEN
@@ -118,13 +119,20 @@ def _head(name: str, used: list[Column]) -> Column:
 
 
 def _as_table(names: list[str], rows: list[list[Value]], query: Query, used: list[Column]) -> Table:
-    """Yes and no come back as the file has them, but a figure that is named after them stays a figure."""
+    """Yes and no come back as the file has them, but a figure that is named after them stays a figure.
+
+    SQLite has no type for dates, so those that it computed are known by their form.
+    """
     heads = [_head(name, used) for name in names]
     for index, name in enumerate(names):
-        cells = query.columns.get(name.lower())
-        if name.lower() in query.computed and heads[index].type == "boolean":
+        cells, is_computed = query.columns.get(name.lower()), name.lower() in query.computed
+        sources = [cells.column] if cells else [column for column in used if column.name == name]
+        may_be_date = is_computed or not sources or sources[0].type == "date"
+        if may_be_date and any(DAY.match(str(row[index])) for row in rows):
+            heads[index] = replace(heads[index], type="date")
+        elif is_computed and heads[index].type == "boolean":
             heads[index] = replace(heads[index], type="number")
-        elif cells and cells.is_boolean and name.lower() not in query.computed:
+        elif cells and cells.is_boolean and not is_computed:
             written: dict[Value, Value] = {truth: cells.as_written(truth) for truth in (0, 1)}
             for row in rows:
                 row[index] = written.get(row[index], row[index])

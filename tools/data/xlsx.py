@@ -15,7 +15,7 @@ from tools.files.markdown import as_text, heading
 
 _CELL_CHARACTERS = 32_767
 _EXACT_NUMBERS = 10**15  # a spreadsheet would change the last digits of a longer one
-_MOMENT = re.compile(r"(?:19|[2-9]\d)\d\d-\d\d-\d\d( \d\d:\d\d:\d\d)?")
+_MOMENT = re.compile(r"(?:19|[2-9]\d)\d\d-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,3})?)?)?")
 _NOT_IN_SHEET_NAME = re.compile(r"[\[\]:*?/\\']")
 _STYLES = {
     "heading": {"bold": True, "num_format": "@"},
@@ -43,7 +43,7 @@ def _write_table(sheet: Any, table: Table, styles: dict[str, Any]) -> None:
         title = heading(column, column.label)
         _write_text(sheet, 0, index, title, styles["heading"])
         widest = max([len(title), *(len(as_text(row[index], column)) for row in sample)])
-        sheet.set_column(index, index, min(max(widest + 2, 9), 60))
+        sheet.set_column(index, index, min(max(widest + 3, 9), 60))
     sheet.freeze_panes(1, 0)
     for line, row in enumerate(table.rows(), 1):
         for index, value in enumerate(row):
@@ -59,7 +59,7 @@ def _write_cell(
     elif isinstance(value, float) or (isinstance(value, int) and abs(value) < _EXACT_NUMBERS):
         sheet.write_number(line, index, value)
     elif column.type == "date" and (moment := _moment(str(value))):
-        sheet.write_datetime(line, index, moment, styles["moment" if " " in str(value) else "day"])
+        sheet.write_datetime(line, index, moment, styles["moment" if ":" in str(value) else "day"])
     else:
         _write_text(sheet, line, index, str(value), styles["text"])
 

@@ -131,6 +131,17 @@ async def test_an_export_is_whole_and_its_text_stays_text():
     assert (len(rows), rows[1], file.overflow) == (203, ["007", "'=1+1", "2026-01-31", "-2.5"], False)
 
 
+async def test_a_date_that_the_query_computes_is_exported_as_a_date():
+    data = b"day,version\n2026-01-31,2026-01-01\n2026-01-02,beta\n2026-01-03,rc\n"
+    sql = """SELECT max(day), day AS due, date(day, '+1 day') later, strftime('%Y-%m-%d 09:30', day),
+        strftime('%Y-%m', day), day || ' (late)', version, version AS v FROM t"""
+    [file] = (await ask("t.csv", data, sql=sql, export="xlsx")).files
+    _, row = openpyxl.load_workbook(io.BytesIO(file.content)).active.values
+    day = datetime(2026, 1, 31)
+    assert row[:4] == (day, day, datetime(2026, 2, 1), datetime(2026, 1, 31, 9, 30))
+    assert row[4:] == ("2026-01", "2026-01-31 (late)", "2026-01-01", "2026-01-01")
+
+
 async def test_an_export_is_never_cut_or_empty(monkeypatch):
     assert not (await ask("t.csv", TRICKY, sql="SELECT * FROM t WHERE n > 9", export="csv")).files
     monkeypatch.setattr("tools.data.dataset.ROWS", 100)

@@ -11,7 +11,7 @@ from tests.fakes.platform import eventually
 from tests.harness import ROOT
 from tools.chart import process
 from tools.chart.chart import figure
-from tools.chart.drawing import _places, _points
+from tools.chart.drawing import _mark_labels, _places, _points
 from tools.chart.shaping import describe, from_numbers, from_table
 from tools.files.contents import Column, Table
 
@@ -35,6 +35,44 @@ def test_a_middle_column_of_years_makes_series():
     assert (chart.labels, chart.series) == (["A", "B"], {"2025": [1, None], "2026": [2, 3]})
     chart, _ = queried("bar", "shop stock sold", ["A", 2025, 1], ["B", 2026, 3])
     assert list(chart.series) == ["stock", "sold"]
+
+
+def test_numbers_that_recur_for_each_label_make_series():
+    chart, _ = queried("bar", "town store n", ["A", 7, 1], ["A", 9, 2], ["B", 7, 3], ["B", 9, 4])
+    assert (chart.labels, chart.series) == (["A", "B"], {"store 7": [1, 3], "store 9": [2, 4]})
+    chart, _ = queried("bar", "buyer count price", ["A", 7, 1], ["A", 9, 2], ["B", 7, 3], ["C", 2, 4])
+    assert list(chart.series) == ["count", "price"]
+
+
+@pytest.mark.parametrize("rows", ["Feb:A Apr:A Jan:B Feb:B Mar:B Apr:B", "Jan:B Feb:A Feb:B Mar:B Apr:A"])
+def test_a_label_that_one_series_lacks_keeps_its_place(rows):
+    chart, _ = queried("line", "month shop n", *([*row.split(":"), 1] for row in rows.split()))
+    assert (chart.labels, chart.series["A"]) == (["Jan", "Feb", "Mar", "Apr"], [None, 1, None, 1])
+
+
+def test_one_row_of_totals_has_a_slice_for_each():
+    chart, _ = queried("pie", "paid still_due", [300, 120.5])
+    assert describe(chart) == "Pie chart. paid: 300; still due: 120.5."
+    chart, _ = queried("bar", "y total", [2026, 5])
+    assert (chart.labels, chart.series) == (["2026"], {"total": [5]})
+
+
+def test_the_names_of_points_may_come_last():
+    first = queried("scatter", "kind size price", ["flat", 50, 1], ["house", 90, 2])
+    assert queried("scatter", "size price kind", [50, 1, "flat"], [90, 2, "house"]) == first
+
+
+@pytest.mark.parametrize(("weeks", "shown"), [(2, [1, 2]), (11, [1, 3, 5, 7, 9, 11])])
+def test_weeks_are_not_marked_as_months(weeks, shown):
+    chart, _ = queried("line", "week n", *([f"2026-{week:02}", 1] for week in range(1, weeks + 1)))
+    axes = Figure().add_subplot()
+    _mark_labels(axes, chart, _places(chart))
+    assert [label.get_text() for label in axes.get_xticklabels()] == [f"2026-{week:02}" for week in shown]
+
+
+@pytest.mark.parametrize("labels", ["202511 202512 202601", "20260130 20260131 20260201"])
+def test_periods_in_digits_are_evenly_spaced(labels):
+    assert from_numbers("line", "", labels.split(), {"": range(3)})[0].axis == "names"
 
 
 @pytest.mark.parametrize(

@@ -190,10 +190,14 @@ def _pie(axes: Axes, chart: Chart) -> tuple[list[Artist], list[str]]:
 def _mark_labels(axes: Axes, chart: Chart, places: list[float]) -> None:
     axes.tick_params(axis="x", labelsize=_SMALL_TYPE)
     if chart.axis == "dates":
-        if (
-            all(len(label) <= 10 for label in chart.labels) and max(places) - min(places) <= 3
-        ):  # or the ticks would be hours
-            axes.set_xticks(places, chart.labels)
+        days, longest = max(places) - min(places), max(chart.labels, key=len)
+        # Ticks must be no finer than the labels, and 2026-03 may be a week: so these stay as written.
+        if (len(longest) == 10 and days <= 3) or (len(longest) == 7 and days < 365):
+            apart, ticks = days * (width(longest, _SMALL_TYPE) + 15) / _PLOT_WIDTH, dict[float, str]()
+            for place, label in sorted(zip(places, chart.labels, strict=True)):
+                if not ticks or place - max(ticks) > apart:
+                    ticks[place] = label
+            axes.set_xticks(list(ticks), list(ticks.values()))
             return
         locator = dates.AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_locator(locator)
@@ -204,7 +208,7 @@ def _mark_labels(axes: Axes, chart: Chart, places: list[float]) -> None:
     else:  # as many names as have room
         sample = sorted(chart.labels, key=len)[-10:]
         room = min(max(width(label, _SMALL_TYPE) for label in sample), 80) if chart.kind == "line" else 0
-        every = math.ceil(len(places) * (room + 4) / _PLOT_WIDTH)
+        every = math.ceil(len(places) * (room + max(4, room / 5)) / _PLOT_WIDTH)
         room = _PLOT_WIDTH * every / len(places) - 3
         axes.set_xticks(places[::every], [wrap(name, room, _SMALL_TYPE, 3) for name in chart.labels[::every]])
 

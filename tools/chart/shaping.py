@@ -4,7 +4,8 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import itemgetter
 
 from bot.common.redaction import clean
 from bot.common.wording import count, one_line
@@ -16,6 +17,7 @@ from tools.files.markdown import as_text, heading
 from tools.files.text import quote
 
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:e[-+]?\d\d?)?")  # 007 is a name
+_PERIOD_CODE = re.compile(r"(?:19|20)\d\d[0-5]\d(?:[0-3]\d)?")  # 202601 follows 202512
 _LARGEST = 1e100
 _NAMED_BARS_ALONG_AXIS = 12  # more than these along dates or numbers get an axis, and not a name each
 _LISTED = 12
@@ -34,13 +36,24 @@ def from_table(kind: Kind, title: str, table: Table) -> tuple[Chart, list[str]]:
         [as_text(cell, each) for cell in cells] for each, cells in zip(table.columns, columns, strict=True)
     ]
     is_text = [_is_text(cells) for cells in columns]
-    if kind == "scatter" and is_text == [True, False, False] and _axis(texts[0]) == "names":
-        groups = texts[0] if len(set(texts[0])) <= limits.MOST_SERIES else [titles[2]] * table.count
-        labels, series = _by_group(kind, texts[1], groups, columns[2])
-        x_title, y_title = titles[1:]
-    elif is_text[1:] == [True, False] or (kind != "scatter" and _is_by_period(titles, columns)):
-        labels, series = _by_group(kind, texts[0], texts[1], columns[2])
+    named, x, y = (2, 0, 1) if is_text[-1] else (0, 1, 2)
+    is_x_and_y = is_text in ([True, False, False], [False, False, True])
+    if kind == "scatter" and is_x_and_y and _axis(texts[named]) == "names":
+        groups = texts[named] if len(set(texts[named])) <= limits.MOST_SERIES else [titles[y]] * table.count
+        labels, series = _by_group(kind, texts[x], groups, columns[y])
+        x_title, y_title = titles[x], titles[y]
+    elif is_text[1:] == [True, False] or (kind != "scatter" and _is_grouped(titles, columns)):
+        is_clear = is_text[1] or _are_years(columns[1])
+        groups = [text if is_clear or not text else f"{titles[1]} {text}" for text in texts[1]]
+        labels, series = _by_group(kind, texts[0], groups, columns[2])
         x_title, y_title = titles[::2]
+    elif (
+        kind in ("bar", "pie")
+        and table.count == 1
+        and not (any(is_text) or _is_period(titles[0], columns[0]))
+    ):
+        labels, series = titles, {"": [cells[0] for cells in columns]}  # totals side by side
+        x_title = y_title = ""
     else:
         labels, series = texts[0], dict(zip(_distinct(titles[1:]), columns[1:], strict=True))
         x_title, y_title = titles[0], ""
@@ -100,12 +113,21 @@ def _check_size(labels: Sequence[str], series: Mapping[str, Sequence[Value]]) ->
         raise ToolError(f"A chart can have {limits.MOST_POINTS:,} points. Group or filter the rows.")
 
 
-def _is_by_period(titles: Sequence[str], columns: Sequence[Sequence[Value]]) -> bool:
-    """In "region, year, total", the years name series, though they are numbers."""
+def _is_grouped(titles: Sequence[str], columns: Sequence[Sequence[Value]]) -> bool:
+    """In "region, year, total" or "month, store number, total", the numbers in the middle name series."""
     if len(columns) != 3 or len(set(columns[0])) == len(columns[0]):
         return False
-    are_years = all(isinstance(cell, int) and 1900 < cell < 2100 for cell in columns[1])
-    return are_years or titles[1].lower() in _PERIODS
+    labels, middle, _ = columns
+    is_key = len(set(zip(labels, middle, strict=True))) == len(labels) >= 2 * len(set(middle))
+    return is_key or _is_period(titles[1], middle)
+
+
+def _is_period(title: str, cells: Sequence[Value]) -> bool:
+    return title.lower() in _PERIODS or _are_years(cells)
+
+
+def _are_years(cells: Sequence[Value]) -> bool:
+    return all(isinstance(cell, int) and 1900 < cell < 2100 for cell in cells)
 
 
 def _by_group(
@@ -124,8 +146,28 @@ def _by_group(
     if len(cells) < len(labels):
         label, group = Counter(zip(labels, groups, strict=True)).most_common(1)[0][0]
         raise ToolError(f"Several rows have {quote(label)} and {quote(group)}. Add them up with GROUP BY.")
-    distinct = list(dict.fromkeys(labels))
+    distinct = _in_order(labels, groups)
     return distinct, {name or _BLANK: [cells.get((label, name)) for label in distinct] for name in names}
+
+
+def _in_order(labels: Sequence[str], groups: Sequence[str]) -> list[str]:
+    """Where rows come series by series, a label that the first lacks must still go in its place."""
+    runs = [
+        [label for label, _ in run] for _, run in groupby(zip(labels, groups, strict=True), itemgetter(1))
+    ]
+    if len(runs) > len(set(groups)):
+        return list(dict.fromkeys(labels))
+    order: list[str] = []
+    for run in runs:
+        before: dict[str, list[str]] = {label: [] for label in order}
+        new: list[str] = []
+        for label in run:
+            if label in before:
+                before[label], new = new, []
+            else:
+                new.append(label)
+        order = [each for label in order for each in (*before[label], label)] + new
+    return order
 
 
 def _along_axis(chart: Chart) -> list[str]:
@@ -136,6 +178,8 @@ def _along_axis(chart: Chart) -> list[str]:
     if chart.kind == "line" and chart.axis != "names" and repeated:
         raise ToolError(f"A line needs one value for {quote(repeated)}. Use GROUP BY, or a scatter chart.")
     if chart.kind == "line" and chart.axis == "numbers" and _starts_over(chart.labels):
+        chart.axis = "names"
+    if chart.kind != "scatter" and all(map(_PERIOD_CODE.fullmatch, filter(None, chart.labels))):
         chart.axis = "names"
     if chart.kind == "bar" and (
         repeated or len(chart.labels) <= _NAMED_BARS_ALONG_AXIS or _is_ranking(chart)

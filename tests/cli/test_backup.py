@@ -7,6 +7,8 @@ async def test_from_a_server_to_the_embedded_store_after_doctor(cli, model):
     saved = await cli("backup", "team.backup")
     assert (saved.status, saved.out.startswith("Saved 3 keys from Redis at 127.0.0.1")) == (0, True), saved
     await cli("doctor", REDIS_URL=None)
+    mistaken = await cli("backup", "team.backup", REDIS_URL=None)
+    assert (mistaken.status, "is empty, so team.backup is left alone" in mistaken.err) == (2, True), mistaken
     restored = await cli("restore", "team.backup", REDIS_URL=None)
     assert (restored.status, "to embedded Redis" in restored.out) == (0, True), restored
     assert "Otters" in (await cli("ask", "/vars list", REDIS_URL=None)).out

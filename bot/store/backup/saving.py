@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
-from bot.common.errors import StoreUnavailable
+from bot.common.errors import SettingsError, StoreUnavailable
 from bot.store.backup import kinds
 from bot.store.backup.archive import ArchiveWriter, Piece, creating
 from bot.store.channel_settings import Setting
@@ -29,6 +29,12 @@ async def back_up(database: Database, path: Path) -> int:
         await copy.flush()
         if await database.layout() != layout:
             raise StoreUnavailable("the cluster's slots moved meanwhile, so keys may be missing. Try again")
+        # On a new machine, `backup` typed for `restore` would wipe out the only copy.
+        if copy.is_empty and await asyncio.to_thread(lambda: path.exists() and path.stat().st_size > 0):
+            raise SettingsError(
+                f"{database.description} is empty, so {path} is left alone. "
+                "Are REDIS_URL and THREADHAND_DATA_DIR the same as the bot's?"
+            )
     return copy.keys
 
 
@@ -39,6 +45,7 @@ def _is_referred_to(key: str) -> bool:
 class _Copy:
     def __init__(self, database: Database, archive: ArchiveWriter) -> None:
         self.keys = 0
+        self.is_empty = True
         self._run = Runner(database, patient=False)
         self._archive = archive
         self._blobs_in_use: set[str] = set()  # by the settings as they were copied
@@ -47,6 +54,7 @@ class _Copy:
         self._writing = asyncio.Lock()
 
     async def add(self, keys: Sequence[str]) -> None:
+        self.is_empty &= all(map(kinds.MARK.fullmatch, keys))
         wanted = (key for key in dict.fromkeys(keys) if not kinds.LEFT_OUT.fullmatch(key))
 
         async def work() -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 _HEADING_CHARACTERS = 200
 _HEADER_CHARACTERS = 1000
+_PLAIN_WHEN_RAISED = ("", "st", "nd", "rd", "th")
 
 
 class Block(NamedTuple):
@@ -28,6 +29,23 @@ class Content(NamedTuple):
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def struck(text: str) -> str:
+    return f"~~{text}~~"
+
+
+def raised(text: str) -> str:
+    """Kept apart from what it follows, or a price of 120 with a footnote would read as 1201."""
+    return text if text.startswith("[") or text.strip() in _PLAIN_WHEN_RAISED else f"^{text}"
+
+
+def address_after(text: str, link: str) -> str:
+    """What follows a link's text. Nothing if that is the address, or the link stays within the document."""
+    address = link.removeprefix("mailto:")
+    return (
+        f" ({address})" if link.startswith(("http", "mailto:")) and text.strip() not in ("", address) else ""
+    )
 
 
 def heading(text: str, level: int) -> Block:

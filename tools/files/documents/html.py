@@ -10,7 +10,16 @@ from typing import Any
 from lxml import etree, html  # type: ignore[import-untyped, unused-ignore]
 
 from bot.common.errors import Refused
-from tools.files.documents.blocks import Block, Content, heading, one_line, table_of_cells
+from tools.files.documents.blocks import (
+    Block,
+    Content,
+    address_after,
+    heading,
+    one_line,
+    raised,
+    struck,
+    table_of_cells,
+)
 
 Element = Any  # lxml has no types
 
@@ -25,7 +34,7 @@ _BLOCK = re.compile(
     "|form|fieldset|center|hr|dl|dt|dd|table|caption|tr|td|th|ul|ol|li|pre|h[1-6]"
 )
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-_MARKS = {"del": "~~{}~~", "s": "~~{}~~", "strike": "~~{}~~", "sup": "^{}"}  # these change what text means
+_MARKS = {"del": struck, "s": struck, "strike": struck, "sup": raised}  # these change what text means
 _SPACE = re.compile(r"\s+")
 _FRAMES = 20_000  # the parser allows 2,048 levels, and each takes a few
 _WIDEST_SPAN = 50
@@ -40,8 +49,13 @@ def read_html(text: str) -> Content:
     for menu in page.xpath(_MENUS):
         menu.clear(keep_tail=True)
     main = [element for element in page.xpath(_MAIN) if element.text_content().strip()]
-    alone = main and all(main[0] in element.iterancestors() for element in main[1:])
-    return Content(blocks_of(main[0] if alone else page), title)
+    if not (main and all(main[0] in element.iterancestors() for element in main[1:])):
+        return Content(blocks_of(page), title)
+    blocks = blocks_of(main[0])
+    # Confluence has the page's name above its main part, and may name the file by a number alone.
+    if title and title in (one_line(above.text_content()) for above in main[0].xpath("preceding::h1")):
+        blocks = [heading(title, 1), *(b._replace(level=b.level + 1) if b.level else b for b in blocks)]
+    return Content(blocks, title)
 
 
 def parse(text: str) -> Element:
@@ -102,17 +116,18 @@ class _Writer:
         elif tag == "img":
             self._pieces.append(f" {element.get('alt', '')} ")  # wikis draw ticks and crosses as pictures
         elif tag in _MARKS and (text := self._text_of(element)):
-            self._pieces.append(text if text.startswith("[") else _MARKS[tag].format(text))
+            self._pieces.append(_MARKS[tag](text))
         else:
             self._children(element)
-            link = element.get("href", "") if self._links and tag == "a" else ""
-            if link.startswith("http") and element.text_content().strip() not in ("", link):
-                self._pieces.append(f" ({link})")
+            if self._links and tag == "a":
+                self._pieces.append(address_after(element.text_content(), element.get("href", "")))
 
     def _block(self, element: Element) -> None:
         if element.tag in _HEADINGS:
             if text := self._text_of(element):
-                self._blocks.append(heading(text, int(element.tag[1])))
+                block = heading(text, level := int(element.tag[1]))
+                # One that is too long to be a heading still ends the section before it.
+                self._blocks += [block] if block.level else [Block("", level), block]
         elif element.tag == "pre":
             for line_break in element.iter("br"):
                 line_break.text = "\n"

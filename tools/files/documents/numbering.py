@@ -1,21 +1,18 @@
-"""Writes Word's automatic numbers into the text, since people ask about "step 3" and "clause 4.2".
+"""Works out a DOCX file's headings, and its automatic numbers: people ask about "step 3" and "clause 4.2".
 
-A DOCX file holds only the rules for them, and Word counts as it draws the page.
+The file holds only the rules for them, and Word counts as it draws the page.
 """
 
-import io
 import re
 from collections import defaultdict
 from functools import cache
 from typing import Any
-from zipfile import ZipFile
 
 from lxml import etree  # type: ignore[import-untyped, unused-ignore]
 
 from tools.files.documents.html import Element
 
-_BODY = re.compile(r"word/document\d*\.xml")
-_RULES, _STYLES = "word/numbering.xml", "word/styles.xml"
+_HEADING_LEVELS = tuple("012345")
 _PLACEHOLDER = re.compile(r"%([1-9])")
 _ROMAN = (
     *((1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc")),
@@ -25,26 +22,15 @@ _LARGEST_IN_LETTERS = 3999
 _MOST_PARENTS = 20  # of a style, which may be based on itself
 
 
-def with_numbers(data: bytes) -> bytes:
-    """The file without its pictures, and with each numbered paragraph starting with its number."""
-    parser = etree.XMLParser(resolve_entities=False)
-    with ZipFile(io.BytesIO(data)) as original, ZipFile(output := io.BytesIO(), "w") as copy:
-        if not {_RULES, _STYLES} <= set(original.namelist()):
-            return data
-        counter = _Counter(*(etree.fromstring(original.read(name), parser) for name in (_RULES, _STYLES)))
-        for name in dict.fromkeys(original.namelist()):
-            if _BODY.fullmatch(name):
-                body = etree.fromstring(original.read(name), parser)
-                counter.write_into(body)
-                copy.writestr(name, etree.tostring(body))
-            elif name.endswith((".xml", ".rels")):
-                copy.writestr(name, original.read(name))
-    return output.getvalue()
+def text_run(namespace: str, text: str) -> Element:
+    run = etree.Element(f"{{{namespace}}}r")
+    etree.SubElement(run, f"{{{namespace}}}t").text = text
+    return run
 
 
-class _Counter:
-    def __init__(self, rules: Element, styles: Element) -> None:
-        self._namespace = etree.QName(rules).namespace  # "strict" files have another
+class Outline:
+    def __init__(self, namespace: str, rules: Element, styles: Element) -> None:
+        self._namespace = namespace  # "strict" files have another
         self._compiled = cache(lambda path: etree.XPath(path, namespaces={"w": self._namespace}))
         self._styles = self._by(styles, "w:style", "@w:styleId")
         self._lists = self._by(rules, "w:num", "@w:numId")
@@ -54,15 +40,20 @@ class _Counter:
         self._begun: set[tuple[str, int]] = set()
 
     def write_into(self, body: Element) -> None:
-        # A text box is in the file twice, and its `Choice` copy is not read.
+        """Starts each numbered paragraph with its number, and gives each heading a built-in style."""
         for paragraph in self._all(body, "//w:p[w:pPr][not(w:pPr/w:rPr/w:del)]"):
-            if next(paragraph.iterancestors("{*}Choice"), None) is None and (label := self._next(paragraph)):
-                run = etree.Element(f"{{{self._namespace}}}r")
-                etree.SubElement(run, f"{{{self._namespace}}}t").text = f"{label} "
-                paragraph.insert(1, run)
+            if next(paragraph.iterancestors("{*}Choice"), None) is not None:
+                continue  # a text box is in the file twice, and this copy is not read
+            list_id, depth, level = self._settings(paragraph)
+            if label := self._next(list_id, min(max(int(depth or 0), 0), 8)):
+                paragraph.insert(1, text_run(self._namespace, f"{label} "))
+            # As in Word's navigation pane, which leaves out tables and text boxes.
+            if level in _HEADING_LEVELS and not self._all(paragraph, "ancestor::w:tc | ancestor::w:p"):
+                w = f"{{{self._namespace}}}"
+                style = etree.Element(f"{w}pStyle", {f"{w}val": f"Heading{int(level) + 1}"})
+                paragraph.find(f"{w}pPr")[:] = [style]
 
-    def _next(self, paragraph: Element) -> str:
-        list_id, depth = self._place(paragraph)
+    def _next(self, list_id: str, depth: int) -> str:
         if (own := self._lists.get(list_id)) is None:
             return ""
         scheme = self._schemes.get(self._text(own, "w:abstractNumId/@w:val"), own)
@@ -90,21 +81,20 @@ class _Counter:
         def number(placeholder: re.Match[str]) -> str:
             level = int(placeholder[1]) - 1
             form = rule(level, "numFmt")
-            return _written(counts.get(level, 1), "" if in_digits and form != "decimalZero" else form)
+            return written(counts.get(level, 1), "" if in_digits and form != "decimalZero" else form)
 
         return _PLACEHOLDER.sub(number, rule(depth, "lvlText"))
 
-    def _place(self, paragraph: Element) -> tuple[str, int]:
-        """Its list and its level there. Each is its own, or else its style's."""
+    def _settings(self, paragraph: Element) -> list[str]:
+        """Its list, its depth there and its outline level. Each is its own, or else its style's."""
         chain, name = [paragraph], self._text(paragraph, "w:pPr/w:pStyle/@w:val")
         while name in self._styles and len(chain) < _MOST_PARENTS:
             chain.append(self._styles[name])
             name = self._text(chain[-1], "w:basedOn/@w:val")
-        list_id, level = (
-            next(filter(None, (self._text(each, f"w:pPr/w:numPr/w:{tag}/@w:val") for each in chain)), "")
-            for tag in ("numId", "ilvl")
-        )
-        return list_id, min(max(int(level or 0), 0), 8)
+        return [
+            next(filter(None, (self._text(each, f"w:pPr/w:{path}/@w:val") for each in chain)), "")
+            for path in ("numPr/w:numId", "numPr/w:ilvl", "outlineLvl")
+        ]
 
     def _all(self, element: Element, path: str) -> Any:
         return self._compiled(path)(element)
@@ -116,7 +106,7 @@ class _Counter:
         return {self._text(each, key): each for each in self._all(element, path)}
 
 
-def _written(number: int, form: str) -> str:
+def written(number: int, form: str) -> str:
     """In digits, for a form that is not known here."""
     if form == "none":
         return ""

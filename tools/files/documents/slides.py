@@ -10,9 +10,26 @@ from pptx.shapes.group import GroupShape
 
 from bot.common.errors import Refused
 from tools.files import limits
-from tools.files.documents.blocks import Block, Content, heading, numbered, table_of_cells
+from tools.files.documents.blocks import (
+    Block,
+    Content,
+    address_after,
+    heading,
+    numbered,
+    raised,
+    struck,
+    table_of_cells,
+)
+from tools.files.documents.equations import equation_text
+from tools.files.documents.numbering import written
 
 _DRAWING = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
+_NUMBER_FORMS = {
+    "alphaLc": "lowerLetter",
+    "alphaUc": "upperLetter",
+    "romanLc": "lowerRoman",
+    "romanUc": "upperRoman",
+}
 
 
 def read_slides(data: bytes) -> Content:
@@ -35,6 +52,11 @@ def read_slides(data: bytes) -> Content:
 
 
 def _slide(slide: Any) -> Iterator[Block]:
+    # python-pptx passes over a shape that has a stand-in for older programs, as any with an equation has.
+    for shape in slide.element.findall(".//{*}Choice/{*}sp") + slide.element.findall(
+        ".//{*}Choice/{*}graphicFrame"
+    ):
+        shape.getparent().getparent().addprevious(shape)
     title = slide.shapes.title
     if title is not None and title.has_text_frame:
         yield heading(title.text, 1)
@@ -55,19 +77,60 @@ def _shapes(shapes: Any) -> Iterator[Block]:
         elif shape.has_text_frame:
             yield Block(_text(shape.text_frame))
         elif getattr(shape, "has_table", False):
-            yield table_of_cells([cell.text for cell in row.cells] for row in shape.table.rows)
+            yield table_of_cells(_rows(shape.table))
         elif getattr(shape, "has_chart", False):
             yield from _chart(shape.chart)
 
 
+def _rows(table: Any) -> Iterator[list[str]]:
+    """A merged cell's text is repeated in the rows below it, and in the header across its columns."""
+    above: dict[int, str] = {}
+    for number, row in enumerate(table.rows):
+        for column, cell in enumerate(row.cells):
+            if not cell.is_spanned:
+                above[column] = _text(cell.text_frame)
+            elif not cell._tc.vMerge:
+                above[column] = "" if number else above.get(column - 1, "")
+        yield list(above.values())
+
+
 def _text(frame: Any) -> str:
-    lines = ("  " * paragraph.level + paragraph.text.replace("\v", "\n") for paragraph in frame.paragraphs)
-    return "\n".join(line for line in lines if line.strip())
+    lines: list[str] = []
+    counts: dict[int, int] = {}  # of the numbered lists that are open, by level
+    for paragraph in frame.paragraphs:
+        level, element = paragraph.level, paragraph._p
+        text = "".join(_piece(each, frame.part.rels) for each in element.iterchildren("{*}*"))
+        if not text.strip():
+            continue
+        before = counts.get(level, 0)
+        counts = {outer: count for outer, count in counts.items() if outer < level}
+        if (rule := element.find("{*}pPr/{*}buAutoNum")) is not None:
+            counts[level] = before + 1
+            form = _NUMBER_FORMS.get(rule.get("type", "")[:7], "")
+            text = f"{written(int(rule.get('startAt', 1)) + before, form)}. {text}"
+        lines.append("  " * level + text)
+    return "\n".join(lines)
+
+
+def _piece(element: Any, links: Any) -> str:
+    """Of a paragraph: a run of text, a field, a line break or an equation."""
+    if element.tag == f"{_DRAWING}br":
+        return "\n"
+    text = element.findtext("{*}t") or "".join(map(equation_text, element.iter("{*}oMath")))
+    if (style := element.find("{*}rPr")) is None or not text.strip():
+        return text
+    if style.get("strike", "noStrike") != "noStrike":
+        text = struck(text)
+    if float(style.get("baseline", "0").rstrip("%")) > 0:
+        text = raised(text)
+    if (click := style.find("{*}hlinkClick")) is not None and (link := links.get(click.rId)):
+        text += address_after(text, link.target_ref)
+    return text
 
 
 def _chart(chart: Any) -> Iterator[Block]:
     if chart.has_title:
-        yield Block(_text(chart.chart_title.text_frame))
+        yield Block(chart.chart_title.text_frame.text)
     try:
         plots = [(list(plot.categories), list(plot.series)) for plot in chart.plots]
     except (ValueError, NotImplementedError):  # python-pptx does not know every kind of chart

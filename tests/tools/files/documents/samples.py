@@ -75,12 +75,17 @@ def pptx():
     sales = CategoryChartData()
     sales.categories = ["East", "West"]
     sales.add_series("Sales", (19.5, 21))
-    untitled.shapes.add_chart(XL_CHART_TYPE.PIE, 0, 900, 100, 100, sales)
+    chart = untitled.shapes.add_chart(XL_CHART_TYPE.PIE, 0, 900, 100, 100, sales).chart
+    chart.chart_title.text_frame.text = "By region"
     text = f"<model {nsdecls('a')}><a:p><a:r><a:t>Plan, then build</a:t></a:r></a:p></model>".encode()
     diagram = Part(PackURI("/ppt/diagrams/data1.xml"), "application/xml", deck.part.package, text)
     untitled.part.relate_to(diagram, RELATIONSHIP_TYPE.DIAGRAM_DATA)
     hidden.shapes.title.text = "Old prices"
     hidden.element.set("show", "0")
+    return saved(deck)
+
+
+def saved(deck):
     output = io.BytesIO()
     deck.save(output)
     return output.getvalue()

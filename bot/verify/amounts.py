@@ -27,6 +27,7 @@ _UNIT_AFTER = re.compile(rf"[ -]{{0,3}}(?:(?:working|business|calendar) )?({_UNI
 _SCALE_OF_RANGE = re.compile(rf"{RANGE}[$€£]?{DIGITS}({SCALE})")
 _RANGE_AFTER = re.compile(RANGE)
 _BEFORE_AN_HOUR = re.compile(r"(?:\b(?:at|from|to|until|till|by|between|and|um|von|bis|ab) |-)$")
+_BEFORE_AN_ID = re.compile(r"(?:[#!]|[a-z]-|\b(?:pr|issue|ticket|request) )$")
 _IN_A_NAME = re.compile(r"(?<!usd|eur|gbp|chf|cny|rmb)(?<=[a-z_])")
 _CURRENCY = r"[ ~]{0,4}(?:[a-z]{0,3}[$€£¥] ?)?$"
 _ABOUT = re.compile(
@@ -114,11 +115,30 @@ def _amount(found: re.Match[str], written: list[Decimal]) -> Figure:
     if len(digits) == 2 and (years := re.search(r"\b(1\d|20)\d\d ?[-/] ?$", before)):  # 1914-18
         meanings.append(("year", Decimal(years[1] + digits)))
 
+    meanings += _short_date(before, digits, after)
+    if clock := re.fullmatch(r"([01]?\d|2[0-3])\.([0-5]\d)", digits):
+        implies += times_of(int(clock[1]), int(clock[2]))
+    if _BEFORE_AN_ID.search(before):
+        implied_by.append(("id", digits))
+
     if digits:
         is_claim = bool(percent) or (value not in (0, 1) and not _IN_A_NAME.match(text, start))
     else:
         is_claim = bool(percent) or (value > 1 and bool(unit)) or _is_large_count(found[0], value)
     return Figure(start, end, meanings, implies, implied_by, ranges, is_claim)
+
+
+def _short_date(before: str, digits: str, after: str) -> list[Hashable]:
+    """What "31.03." may be as a whole, or either half of "3/31". Without a year, they may be just numbers."""
+    if after.startswith(".") and (dotted := re.fullmatch(r"(\d\d?)\.(\d\d?)", digits)):
+        return [("date", int(dotted[2]), int(dotted[1]))]
+    pairs = re.finditer(r"(?<![\d/.,])(\d\d?)/(\d\d?)(?![\d/])", before + digits + after[:4])
+    return [
+        ("date", int(pair[month]), int(pair[3 - month]))
+        for pair in pairs
+        if digits and len(before) in (pair.start(1), pair.start(2))
+        for month in (1, 2)
+    ]
 
 
 def _is_large_count(written: str, value: Decimal) -> bool:

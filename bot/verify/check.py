@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from bot.verify.amounts import fractions_in, unit_end
-from bot.verify.claims import find_claims, simplified, source_figures
+from bot.verify.claims import find_claims, ids_in_links, simplified, source_figures
 from bot.verify.figure import Figure
 from bot.verify.quotations import Wording
 
@@ -107,7 +107,9 @@ class _Sources:
             for figure in source_figures(source.text):
                 if figure.meanings[0] not in typed:
                     meanings.update(figure.meanings, figure.implies)
-            meanings.update(fractions_in(source.text.lower()))
+            meanings.update(
+                fractions_in(source.text.lower()), ids_in_links(source.text) - ids_in_links(source.typed)
+            )
         return meanings
 
     @cached_property

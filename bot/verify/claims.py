@@ -19,6 +19,7 @@ _NUMBERING = rf"^[ \t>]*+(?:#+ +{_PLACE}|(?:[-+] +)?\d{{1,3}}(?:[.)](?= )|、))"
 _NOT_IN_A_SOURCE = re.compile(rf"{_ADDRESS}|\b(?:page|slide|part) \d+(?: of \d+)?")
 _NOT_IN_AN_ANSWER = re.compile(
     rf"{_NUMBERING}|(?<!\w)\(\d\)|(?<= )\d\)(?= )|\[\^?\d{{1,2}}(?:, ?\d{{1,2}}){{0,9}}\]"
+    r"|\b\d{3}\([a-z]\)"  # 401(k)
     r"|(?:\b(?:(?:page|slide|section|chapter|part|paragraph|clause|article|step|item|line|row|table|figure|"
     r"appendix|heading|option|source|passage)s?|seiten?|folien?|abschnitt|kapitel|absatz|artikel|schritt|"
     rf"punkt|pp?\.|s\.|sec\.|abs\.)|§) ?{_PLACE}(?:(?:{RANGE}| of ){_PLACE})?(?!,\d|%)"
@@ -77,6 +78,11 @@ def find_claims(answer: str) -> Claims:
 
 def source_figures(source: str) -> list[Figure]:
     return find_figures(_NOT_IN_A_SOURCE.sub(_blank, simplified(source)))
+
+
+def ids_in_links(source: str) -> set[tuple[str, str]]:
+    """A link to a ticket vouches for its "#482" or "ENG-482", and for no other 482."""
+    return {("id", number) for link in re.findall(_ADDRESS, source) for number in re.findall(r"\d+", link)}
 
 
 def find_figures(text: str) -> list[Figure]:

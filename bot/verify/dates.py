@@ -31,9 +31,11 @@ _COUNT = r"(?:\d{1,2}|[一二两三四五六七八九十]{1,3})"
 _HOUR = rf"{_START}(?P<hour>2[0-4]|[01]?\d)"
 _HALF = r" ?(?P<half>[ap])(?:m|\.m\.?)(?![a-z])"
 _PART_OF_DAY = r"(?P<half>上午|早上|凌晨|中午|下午|晚上) ?"
+_AROUND = re.compile(r"(?:\b(?:around|about|gegen|etwa um|ca\.)|[~约]) *$")
+_AROUND_MINUTES = 15
 
 
-def times_of(hour: int, minute: int = 0, kind: str = "time") -> list[Hashable]:
+def times_of(hour: int, minute: int = 0, kind: str = "time") -> list[tuple[str, int, int]]:
     """Morning or evening. The kind "hour" is for a bare number, which may be no time at all."""
     return [(kind, each % 24, minute) for each in ([hour, hour + 12] if hour <= 12 else [hour])]
 
@@ -65,6 +67,12 @@ def _time(found: re.Match[str]) -> Iterator[Figure]:
     elif written.startswith("0"):
         meanings = meanings[:1]
     loose = [] if minute else [("hour", hour % 12 + later, 0) for later in (0, 12)]
+    if _AROUND.search(found.string[max(found.start() - 12, 0) : found.start()]):
+        loose += [
+            ("time", *divmod((60 * each + minute + off) % 1440, 60))
+            for _, each, _ in meanings
+            for off in range(-_AROUND_MINUTES, _AROUND_MINUTES + 1)
+        ]
     # In German "5 am Montag" is a count.
     implies = [Decimal(hour)] if half == "a" and not minute else []
     yield Figure(*found.span(), meanings, implies, loose, is_claim="hour" in parts)
@@ -75,6 +83,7 @@ _PATTERNS: list[tuple[re.Pattern[str], Callable[[re.Match[str]], Iterator[Figure
     for pattern, read in [
         (rf"{_START}(?P<year>[12]\d{{3}})([-/.])(?P<month>1[0-2]|0?[1-9])\2(?P<day>{_DAY})(?!\d)t?", _date),
         (rf"{_START}(?P<day>{_DAY})\.(?P<month>1[0-2]|0?[1-9])\.(?P<year>[12]\d{{3}}){_END}", _date),
+        (rf"{_START}(?=\d\d\.)(?P<day>{_DAY})\.(?P<month>1[0-2]|0[1-9])\.(?P<year>\d\d){_END}", _date),
         (
             rf"{_START}(?P<month>{_DAY})(?P<slash>[/-])(?P<day>{_DAY})\2(?P<year>(?:19|20|(?<=/))\d\d){_END}",
             _date,

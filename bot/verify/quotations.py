@@ -8,9 +8,10 @@ from functools import cached_property
 
 from bot.verify.claims import find_figures, simplified
 
-_LINK_TARGET = re.compile(r"\[([^\[\]\n]*)\]\(https?://[^\s()\[\]]*\)")
-_GAP = re.compile(r"\[[^\[\]]*\]|…|\. ?\. ?\.")
-_FOOTNOTE = re.compile(r"\[\d{1,3}\]")
+# In Markdown, or after the link's text, as documents and chat messages are given to the model.
+_LINK_TARGET = re.compile(r"\[([^\[\]\n]*)\]\([^\s()\[\]]*\)| \((?:https?://|[\w.+-]+@)[^\s()]*\)")
+_GAP = re.compile(r"\[[^\[\]]*\]|\^\d{1,3}\b|…|\. ?\. ?\.")
+_FOOTNOTE = re.compile(r"\[\^?\d{1,3}\]|\^\d{1,3}\b")
 _TOKEN = re.compile(r"(\d++(?:[.,]\d++)*+)|[^\W\d_]+")
 
 

@@ -49,6 +49,20 @@ def test_a_format_is_no_difference(spellings):
         ("67%", "two-thirds", True),
         ("75%", "四分之三", True),
         ("30 cents", "€0.30", True),
+        ("March 31", "Due 3/31, or 4/1", True),
+        ("3/31", "31 March", True),
+        ("Am 31.03. ist Schluss", "[2026-03-31 14:05]", True),
+        ("31. März", "bis 31.03. abgeben", True),
+        ("5. März 2026", "05.03.26", True),
+        ("12:30", "Lunch at 12.30", True),
+        ("around 2 PM", "14:05", True),
+        ("gegen 14 Uhr", "13:50", True),
+        ("PR #1234 and ENG-482", "https://a.test/pull/1234 https://a.test/browse/ENG-482", True),
+        ("PR #1235", "https://a.test/pull/1234", False),
+        ("at 2 PM", "14:05", False),
+        ("around 2 PM", "15:05 or 02:05", False),
+        ("March 30", "3/31", False),
+        ("5. März 2025", "05.03.26", False),
         ("over 300", "298", False),
         ("30 days", "28 days", False),
         ("$5,000", "$5,100", False),
@@ -75,7 +89,7 @@ def test_rounding_is_held_and_another_number_is_not(answer, source, held):
         "[The 2031 plan](https://example.com/77) https://example.com/88?a=99 <@U123> <#456> :100_points:",
         'Run `sleep 99` or\n```\nprint("not a quotation at all", 77)\n```',
         "Today is 15 January 2027 (2027-01-15).",
-        "One of the three reasons is Q3's B2B push, as it's the teams' choice.",
+        "One of the three reasons is Q3's B2B push and the 401(k), as it's the teams' choice.",
         'I searched for "unpaid leave in Spain". It is a "soft limit".',
         '"staff MAY take  twenty-five days" and „the manager\'s well founded refusal“',
         "“[S]taff may take … leave, and [their] refusal is **final**.”",
@@ -107,6 +121,16 @@ def test_a_mark_follows_its_claim_and_outlasts_being_remembered(marked):
         for repeated in (answer, marked):
             assert checked(repeated, POLICY, remembered).text == marked
             assert checked(repeated, POLICY, remembered, only_repeats=True).text == marked
+
+
+@pytest.mark.parametrize(
+    "middle",
+    ["HR (https://a.test/hr)", "HR (hr@a.test)", "[HR](../hr.md)", "HR[1]", "HR[^1]", "HR^1"],
+)
+def test_a_quotation_may_keep_or_leave_out_a_link_s_address_or_a_footnote_s_number(middle):
+    source = f"Always ask {middle} before you book."
+    assert not checked(f'"ask HR before you book", or "ask {middle} before you book"', source).unverified
+    assert checked('"ask HR after you book"', source).unverified
 
 
 def test_only_repeats_leaves_other_figures_alone_and_a_real_source_lifts_the_mark():

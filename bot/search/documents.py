@@ -4,6 +4,7 @@ Each of the three has its own index, so channels share the larger ones and never
 """
 
 import inspect
+import re
 import sys
 import zlib
 from collections import deque
@@ -31,6 +32,7 @@ _EMBEDDING_BATCH = 64
 _CANDIDATES = 20
 _JUDGED = 3  # hits whose coverage is measured
 _NAME_CHARACTERS = 36  # so that the page or heading still shows in a footer
+_NOTION_ID = re.compile(r" [0-9a-f]{32}(?:_all)?(?=[./])")
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Excerpt(NamedTuple):
 
     @property
     def source(self) -> Source:
-        name, place, url = self.document, self.passage.place, self.url
+        name, place, url = _NOTION_ID.sub("", self.document), self.passage.place, self.url
         if len(name) > _NAME_CHARACTERS:
             name = one_line(name if url else name.rpartition("/")[2], _NAME_CHARACTERS)
         if url and place.startswith("page "):

@@ -74,6 +74,13 @@ async def test_the_source_is_the_file_that_holds_the_answer(say, model, redis, t
     assert "needed for parking" not in everything_in(redis)  # but packed, in the document itself
 
 
+async def test_a_notion_page_is_cited_without_its_id(say, model, tmp_path):
+    export = zipped({f"IT {'a' * 32}/Wifi {'0f' * 16}.md": "The wifi password is otter."})
+    await say("/docs add", [written(tmp_path, "export.zip", export)])
+    model.script("It is otter.")
+    assert titles(await say("What is the wifi password?")) == ["IT/Wifi.md"]
+
+
 async def test_other_replicas_follow_a_replacement_a_failure_a_removal_and_undo(say, backends, tmp_path):
     async with terminal(backends) as other:
 

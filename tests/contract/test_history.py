@@ -23,7 +23,7 @@ async def test_the_last_day_with_new_replies_under_older_parents_and_no_copy(cha
 
     def answer(_):
         stored_meanwhile.append(everything_in(redis))
-        return "A deploy was rolled back."
+        return "In the last 24 hours, a deploy was rolled back."
 
     model.script(Call("read_channel"))
     model.respond = answer
@@ -34,6 +34,7 @@ async def test_the_last_day_with_new_replies_under_older_parents_and_no_copy(cha
     assert order == sorted(order)
     assert not any(word in result for word in ("stale", "elsewhere", "Catch me up"))
     assert "Read 4 messages from" in shown.text
+    assert "not in the sources" not in shown.text
     assert chat.link(parent) in shown.footer
     await idle(redis)
     assert "okapi" not in stored_meanwhile[0] + everything_in(redis)

@@ -52,7 +52,8 @@ async def read_channel(
     result, covered, how = await _present(turn, lines, history)
     matching = f" for “{one_line(query, 60)}” among {searched:,}" if query else ""
     elsewhere = " in another channel" if history.where.channel != context.conversation.channel else ""
-    coverage = f"Read {count(len(covered), 'message')}{matching} {_extent(history, zone)}{elsewhere}{how}."
+    extent = _extent(history, zone, by_default=not (since or until))
+    coverage = f"Read {count(len(covered), 'message')}{matching} {extent}{elsewhere}{how}."
     coverage += _left_out(history, zone)
     turn.state.footnotes.append(escape_markdown(coverage))
     return replace(
@@ -117,10 +118,11 @@ def _note_dropped(history: History, number: int, reason: str) -> None:
         history.gaps[f"the earliest {count(number, 'message')} of those fetched"] = reason
 
 
-def _extent(history: History, zone: ZoneInfo) -> str:
+def _extent(history: History, zone: ZoneInfo, *, by_default: bool) -> str:
     if history.linked and not history.since:
         return f"of the linked thread, up to {local(history.until, zone)} ({zone.key})"
-    return f"from {local(history.since, zone)} to {local(history.until, zone)} ({zone.key})"
+    length = ", the last 24 hours" * by_default  # an answer that says so would otherwise be marked
+    return f"from {local(history.since, zone)} to {local(history.until, zone)} ({zone.key}){length}"
 
 
 def _left_out(history: History, zone: ZoneInfo) -> str:

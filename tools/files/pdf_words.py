@@ -20,6 +20,7 @@ UNKNOWN = "\ufffd"
 
 _LINE = re.compile(rf"[^\s{BREAK}][^\r\n{BREAK}]*{BREAK}?")
 _WORD = re.compile(r"\.(?: \.)+|\S+")  # a row of dots is one
+_FIGURE = re.compile(r"\d[\d.,]*\d")
 _LIGATURE = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]")
 _NO_LETTER = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uefff]")
 _HYPHENATED = re.compile(rf"\w{BREAK}|[^\W\d][-\u2010\xad]")
@@ -124,10 +125,23 @@ class PageText:
         if RIGHT_TO_LEFT.search(line[0]):
             return [Phrase([_read_leftwards(glyphs)]) for glyphs in _runs(self._glyphs(line))]
         words = [
-            self._word(_plain(match[0]), match.start(), match.end() - 1)
+            self._word(_plain(self._spelling(match)), match.start(), match.end() - 1)
             for match in _WORD.finditer(self.characters, *line.span())
         ]
         return [Phrase(run) for run in _runs(words)]
+
+    def _spelling(self, word: re.Match[str]) -> str:
+        """With ^ before digits that are raised, or a price of 120 with a footnote would read as 1201."""
+        text = word[0]
+        if text.isalpha():
+            return text
+        for figure in reversed([*_FIGURE.finditer(self.characters, *word.span())]):
+            base, index = self._word("", figure.start(), figure.start()), figure.end()
+            while _is_raised(self._word("", index - 1, index - 1), base):
+                index -= 1
+            if index < figure.end():
+                text = f"{text[: index - word.start()]}^{text[index - word.start() :]}"
+        return text
 
     def _glyphs(self, line: re.Match[str]) -> list[Word]:
         """From left to right, since PDFium's own order is right for only some files. Vowel marks go."""
@@ -165,6 +179,10 @@ def _runs(words: list[Word]) -> Iterator[list[Word]]:
             start = index
     if words:
         yield words[start:]
+
+
+def _is_raised(letter: Word, base: Word) -> bool:
+    return letter.height < 0.85 * base.height and letter.middle < base.middle
 
 
 def _letter_width(word: Word) -> float:

@@ -43,6 +43,20 @@ def lines(*texts, x=72, font="F1"):
     return "".join(at(x, 700 - 15 * number, text, font) for number, text in enumerate(texts))
 
 
+@pytest.mark.parametrize(
+    ("before", "small", "rise", "after", "expected"),
+    [
+        ("Fee: $120", "1", 4, " a day", "Fee: $120^1 a day"),
+        ("Fee: $1,200.", "2,3", 4, "", "Fee: $1,200.^2,3"),
+        ("About 10", "12", 4, ", or so", "About 10^12, or so"),
+        ("Now 19.", "99", 0, " each", "Now 19.99 each"),
+    ],
+)
+def test_raised_digits_stay_apart_from_their_figure(before, small, rise, after, expected):
+    drawn = f"/F1 12 Tf ({before}) Tj /F1 7 Tf {rise} Ts ({small}) Tj /F1 12 Tf 0 Ts ({after}) Tj"
+    assert pdf_text(drawn_pdf(f"BT 72 700 Td {drawn} ET")) == expected
+
+
 def widget(y, entries):
     return f"/Subtype /Widget /Rect [150 {y - 4} 300 {y + 12}] {entries}"
 

@@ -79,7 +79,7 @@ class Settings(BaseModel):
     max_output_tokens: Positive = 8192
     model_stall_seconds: Seconds = 120
     small_model: bool | None = None
-    word_problem_programs: bool | None = None  # the older name of small_model
+    word_problem_programs: bool | None = None
     price_input: Price | None = None
     price_output: Price | None = None
     fallback_model: str | None = None

@@ -49,6 +49,7 @@ async def contender(server: Server) -> AsyncIterator[Contender]:
                 model=server.model,
                 config=ROOT / "examples/threadhand.toml",
                 tools_dir=ROOT / "examples/tools",
+                word_problem_programs=os.environ.get("THREADHAND_WORD_PROBLEM_PROGRAMS", ""),
                 max_output_tokens=OUTPUT_TOKENS,
                 model_stall_seconds=WAIT_SECONDS,
                 turn_seconds=WAIT_SECONDS,

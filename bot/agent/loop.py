@@ -63,9 +63,8 @@ async def _ask_model(scope: Scope, transcript: Transcript, prompt: Prompt, sink:
         return await ask(prompt, [*transcript.messages, Message(role="user", content=content)], Unseen())
 
     reply = await ask(prompt, messages, sink)
-    if not reply.message.tool_calls:
-        context = _reply_context(scope, policy, prompt, messages, offered, ask_again)
-        reply = await policy.profile.revise(reply, context)
+    context = _reply_context(scope, policy, prompt, messages, offered, ask_again)
+    reply = await policy.profile.revise(reply, context)
 
     if reply.message.tool_calls:
         sink.reset()
@@ -91,16 +90,25 @@ def _reply_context(
     tools: Sequence[ToolSchema],
     ask_again: Callable[[str], Awaitable[ModelReply]],
 ) -> ReplyContext:
+    async def ask_afresh(messages: Sequence[Message], tokens: int) -> ModelReply:
+        request = ModelRequest(messages, [], min(tokens, scope.turn.max_output_tokens))
+        return await (await scope.turn.model()).complete(request, Unseen())
+
     speaker = said(scope.turn.incoming.author.label, "")
     names = [tool.name for tool in tools]
     return ReplyContext(
         speaker=speaker,
         question=prompt.question.removeprefix(speaker),
+        background=lambda: prompt.text.replace(prompt.clock, "").replace(prompt.question, ""),
         has_files=bool(prompt.attachments),
+        is_follow_up=bool(prompt.dialogue),
+        is_sub_agent=scope.depth > 0,
         transcript=messages,
         tools=names,
         read_only_tools=[name for name in names if not policy.grants[name].tool.runs_alone],
+        preapproved_tools=[name for name in names if not policy.grants[name].ask],
         ask_again=ask_again,
+        ask_afresh=ask_afresh,
     )
 
 

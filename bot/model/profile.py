@@ -14,11 +14,16 @@ class ReplyContext:
 
     speaker: str  # the label that opens the asker's messages, as in "Sam: "
     question: str
+    background: Callable[[], str]  # the rest of the prompt: instructions, memory and the thread
     has_files: bool
+    is_follow_up: bool
+    is_sub_agent: bool
     transcript: Sequence[Message]  # what has followed the question
     tools: Sequence[str]  # those on offer
     read_only_tools: Sequence[str]  # those of them that change nothing, and call no others
+    preapproved_tools: Sequence[str]  # those of them that run without asking anyone
     ask_again: Callable[[str], Awaitable[ModelReply]]  # with a reminder, and without showing the reply
+    ask_afresh: Callable[[Sequence[Message], int], Awaitable[ModelReply]]  # no tools, and so many tokens
 
     def slip_in(self, reply: ModelReply) -> Slip | None:
         if reply.message.tool_calls or reply.hit_output_limit:
@@ -50,7 +55,7 @@ class Profile:
         return ""
 
     async def revise(self, reply: ModelReply, context: ReplyContext) -> ModelReply:
-        """Has the last word on a reply that calls no tool. One that is no answer is asked for once more."""
+        """Has the last word on a reply. One that is no answer is asked for once more."""
         if slip := context.slip_in(reply):
             return with_slip_named(await context.ask_again(slip.reminder), context)
         return reply

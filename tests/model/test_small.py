@@ -40,7 +40,7 @@ def tools_run(outcome):
 
 
 async def test_an_answer_from_the_models_own_head_is_asked_for_again(ask, model):
-    outcome = await ask(PROBLEM, "Eleven can sit.")
+    outcome = await ask(PROBLEM, "Eleven can sit.", word_problem_programs="false")
     assert tools_run(outcome) == ["calculator"]
     assert "28" in outcome["answer"] and "Eleven" not in outcome["answer"]
     assert [REMINDER in prompt_text(request) for request in model.requests] == [False, True, False]
@@ -159,7 +159,7 @@ def test_no_text_without_a_quantity_is_a_word_problem():
 def test_it_is_on_for_small_models(name):
     assert is_small(name)
     assert not is_small(name, small_model=False)
-    assert not is_small(name, word_problem_programs=False)
+    assert is_small(name, word_problem_programs=False)
 
 
 @pytest.mark.parametrize("name", ["gpt-6-luna", "qwen3", "qwen3:14b", "Qwen3-30B-A3B", "exaone3.5:7.3b"])

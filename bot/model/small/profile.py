@@ -2,12 +2,13 @@
 
 import re
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from bot.config import BUILTIN_MODEL, Settings
 from bot.messages import ToolSchema
 from bot.model.profile import Profile, ReplyContext, with_slip_named
 from bot.model.protocol import ModelError, ModelReply
+from bot.model.small.programs import with_program
 from bot.model.small.wording import needs_working_out, referred_tool
 
 # A name that states under 5 billion parameters: qwen3:4b, but not Qwen3-30B-A3B.
@@ -17,12 +18,16 @@ _COMPUTING_TOOLS = {"calculator", "date", "python"}
 
 
 def profile_for(model: str, settings: Settings) -> Profile:
-    choices = (settings.small_model, settings.word_problem_programs)
-    by_name = model == BUILTIN_MODEL or _SMALL_NAME.search(model)
-    return SmallProfile() if next((c for c in choices if c is not None), by_name) else Profile()
+    small, programs = settings.small_model, settings.word_problem_programs
+    if small is None:
+        small = bool(programs or model == BUILTIN_MODEL or _SMALL_NAME.search(model))
+    return SmallProfile(programs=programs is not False) if small else Profile()
 
 
+@dataclass(frozen=True)
 class SmallProfile(Profile):
+    programs: bool = True  # whether word problems are solved by one
+
     instructions = (
         "You are Threadhand, a team's chat assistant. Reply briefly, in Markdown. "
         "Answer greetings and small talk directly. "
@@ -52,6 +57,11 @@ class SmallProfile(Profile):
         return f"\nAs an amount: {int(number[1]):,}{number[2] or ''}" if number else ""
 
     async def revise(self, reply: ModelReply, context: ReplyContext) -> ModelReply:
+        if not reply.message.tool_calls:
+            reply = await self._revise_answer(reply, context)
+        return await with_program(reply, context) if self.programs and reply.message.tool_calls else reply
+
+    async def _revise_answer(self, reply: ModelReply, context: ReplyContext) -> ModelReply:
         if insistence := _reason_to_insist(reply.message.content, context):
             reminder, wanted = insistence
             with suppress(ModelError):

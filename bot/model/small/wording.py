@@ -7,8 +7,9 @@ _LONGEST_PROBLEM = 1_500
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
 _PREMISE = re.compile(r"(?s:.+)[.!?]\s+(?=\S)|(?i:if|suppose|given|when) .+, ")
 _CODE = re.compile(r"`|[a-z]\(")
+_NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 _QUANTITY = re.compile(
-    r"(?i)\d+(?:,\d{3})*(?:\.\d+)?|\b(?:half|twice|two|three|four|five|six|seven|eight|nine|ten|dozen)\b"
+    rf"(?i){_NUMBER.pattern}|\b(?:half|twice|two|three|four|five|six|seven|eight|nine|ten|dozen)\b"
 )
 _ASKS_FOR_NUMBER = re.compile(
     r"(?i)\b(?:how (?:many|much|old|long|far|fast)|total|percent(?:age)?|average)\b"
@@ -39,7 +40,7 @@ def needs_working_out(question: str) -> bool:
         return False
     if asks_for_date(question):
         return bool(_YEAR.search(question))
-    return bool(_ASKS_FOR_NUMBER.search(_request(question))) and len(_QUANTITY.findall(question)) > 1
+    return bool(_ASKS_FOR_NUMBER.search(_request(question))) and len(quantities(question)) > 1
 
 
 def is_word_problem(question: str) -> bool:
@@ -54,6 +55,15 @@ def asks_for_date(question: str) -> bool:
     request = _request(question)
     asks = _ASKS_FOR_DATE.search(request) or (_ASKS_WHEN.match(request) and _CALENDAR_DAY.search(question))
     return bool(asks) and not _ASKS_FOR_NUMBER.search(request)
+
+
+def quantities(text: str) -> list[str]:
+    """In digits or in words."""
+    return _QUANTITY.findall(text)
+
+
+def numbers(text: str) -> set[float]:
+    return {float(number.replace(",", "")) for number in _NUMBER.findall(text)}
 
 
 def _request(question: str) -> str:

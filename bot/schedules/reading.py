@@ -68,7 +68,8 @@ def read_timing(*, at: str = "", after: str = "", cron: str = "", zone: str, now
     if first > now + SCHEDULE_YEARS_AHEAD * 366 * _DAY:
         raise BadTime(f"That is more than {SCHEDULE_YEARS_AHEAD} years ahead.")
     if first <= now:
-        raise BadTime(f"That time has passed. It is now {show_moment(now, zone)}.")
+        advice = "Give a later one, or `cron` for something that repeats."
+        raise BadTime(f"That time has passed. It is now {show_moment(now, zone)}. {advice}")
     return Timing(zone=zone, first=math.ceil(first))
 
 

@@ -41,7 +41,7 @@ async def _ask_model(scope: Scope, transcript: Transcript, prompt: Prompt, sink:
     state = scope.turn.state
     policy = await scope.turn.policy()
     grants = scope.grants(policy).values() if prompt.with_tools else ()
-    tools = [policy.profile.offer(grant.tool.schema) for grant in grants]
+    tools = [policy.profile.offer(grant.tool.schema, prompt.question) for grant in grants]
     messages = transcript.messages
     last_pass = transcript.going_in_circles or state.rounds >= policy.max_rounds
     if last_pass and tools:

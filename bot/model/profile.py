@@ -46,7 +46,7 @@ class Profile:
     # If set, a question that passages cover is put to the model with these instructions, and no tools.
     reading_instructions = ""
 
-    def offer(self, tool: ToolSchema) -> ToolSchema:
+    def offer(self, tool: ToolSchema, question: str = "") -> ToolSchema:
         """The tool as the model is shown it."""
         return tool
 

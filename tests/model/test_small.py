@@ -8,7 +8,7 @@ from bot.config import Settings
 from bot.model.small.profile import SmallProfile, profile_for, without_speaker
 from bot.model.small.wording import asks_for_date, is_word_problem, referred_tool
 from tests.fakes.model import Call, HttpError, prompt_text, tool_results
-from tests.harness import environment, threadhand
+from tests.harness import ROOT, environment, threadhand
 from tests.terminal import terminal
 
 PROBLEM = "We have 7 desks, and each seats 4. How many can sit?"
@@ -107,6 +107,27 @@ async def test_after_a_failed_call_the_reminder_comes_last(backends, model, tmp_
     ).json
     assert (tools_run(outcome), outcome["answer"]) == (["calculator", "date"], "It is today.")
     assert model.requests[2]["messages"][-1] == {"role": "user", "content": "Call the date tool now."}
+
+
+@pytest.mark.parametrize(
+    ("question", "small", "offered"),
+    [
+        ("Who works on Monday? [attached rota.csv]", "true", False),
+        ("Send me the rota for Excel", "true", True),
+        ("Who works on Monday?", "false", True),
+    ],
+)
+async def test_export_is_offered_only_if_a_file_may_be_wanted(ask, model, question, small, offered):
+    await ask(
+        question,
+        "Sure.",
+        small_model=small,
+        config=ROOT / "examples/threadhand.toml",
+        tools_dir=ROOT / "examples/tools",
+    )
+    tools = {tool["function"]["name"]: tool["function"] for tool in model.requests[0]["tools"]}
+    arguments = tools["working_hours"]["parameters"]["properties"]
+    assert "sql" in arguments and ("export" in arguments) is offered
 
 
 def test_a_word_of_a_tools_name_refers_to_it():

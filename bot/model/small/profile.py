@@ -9,7 +9,7 @@ from bot.messages import ToolSchema
 from bot.model.profile import Profile, ReplyContext, with_slip_named
 from bot.model.protocol import ModelError, ModelReply
 from bot.model.small.programs import with_program
-from bot.model.small.wording import needs_working_out, referred_tool
+from bot.model.small.wording import may_ask_for_file, needs_working_out, referred_tool
 
 # A name that states under 5 billion parameters: qwen3:4b, but not Qwen3-30B-A3B.
 _SMALL_NAME = re.compile(r"[-_:][0-4](?:\.\d+)?b\b", re.IGNORECASE)
@@ -42,14 +42,18 @@ class SmallProfile(Profile):
         "You are Threadhand, a team's chat assistant. Answer in a sentence or two, from the passages alone."
     )
 
-    def offer(self, tool: ToolSchema) -> ToolSchema:
-        """Requires `today` first. Otherwise the model ignores a date that the question calls today."""
+    def offer(self, tool: ToolSchema, question: str = "") -> ToolSchema:
         properties = tool.parameters.get("properties", {})
-        if tool.name != "date" or "today" not in properties:
-            return tool
-        required = [*tool.parameters.get("required", ()), "today"]
-        changes = {"properties": {"today": None} | properties, "required": required}
-        return replace(tool, parameters=tool.parameters | changes)
+        if tool.name == "date" and "today" in properties:
+            # Unless it must give `today` first, the model ignores a date that the question calls today.
+            required = [*tool.parameters.get("required", ()), "today"]
+            changes = {"properties": {"today": None} | properties, "required": required}
+            return replace(tool, parameters=tool.parameters | changes)
+        if {"sql", "export"} <= properties.keys() and not may_ask_for_file(question):
+            # It fills in every argument that it is shown, and so sends files that nobody asked for.
+            kept = {name: schema for name, schema in properties.items() if name != "export"}
+            return replace(tool, parameters=tool.parameters | {"properties": kept})
+        return tool
 
     def hint(self, output: str) -> str:
         """Groups the digits of a long number, since the model garbles them when it does so itself."""

@@ -21,6 +21,7 @@ _CALENDAR_DAY = re.compile(
     r"|\d(?:st|nd|rd|th)? (?:of )?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 )
 _YEAR = re.compile(r"(?<![$£€])\b(?:1[5-9]|2[01])\d\d\b|\d/\d\d?/\d\d")
+_FILE_WORDS = re.compile(r"(?i)export|download|(?<![.a-z])(?:csv|xlsx?|excel|spreadsheet|file)\b")
 _GIVES_UP = re.compile(r"(?i)\b(?:not|cannot|unable|failed)\b|n['’]t\b")
 _REFERRAL = re.compile(r"(?i)\b(?:use|call) (?:the|a) \W?(\w+)\W? (?:tool|function)\b")
 _ADDRESSES_THE_ASKER = re.compile(r"(?i)\b(?:you can|you could|please)\b")
@@ -32,6 +33,10 @@ def referred_tool(answer: str, tools: Sequence[str]) -> str | None:
         return None
     named = [name.lower() for name in _REFERRAL.findall(answer)]
     return next((tool for name in named for tool in tools if name in (tool, *tool.split("_"))), None)
+
+
+def may_ask_for_file(question: str) -> bool:
+    return bool(_FILE_WORDS.search(question))
 
 
 def needs_working_out(question: str) -> bool:

@@ -21,7 +21,7 @@ def _parser(
     parser = argparse.ArgumentParser(
         f"python -m benchmarks.{name}",
         description=about,
-        epilog="parts:\n" + "\n".join(f"  {part:9}{module.__doc__}" for part, module in parts.items()),
+        epilog="parts:\n" + "\n".join(f"  {part:11}{module.__doc__}" for part, module in parts.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     default = f"all but {', '.join(long)}, which is long" if long else "all"

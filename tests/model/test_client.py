@@ -11,22 +11,17 @@ from bot.model.client import Endpoint
 from bot.model.protocol import ModelError, ModelRequest
 from tests.fakes.model import Call, Calls, Cut, HttpError, Raw, Say, Stall, StreamError, sse, tool_results
 from tests.fakes.model_rules import entries
+from tests.fakes.platform import eventually
 from tests.model.support import QUESTION, Sink, calls_of, chunk, connected, follow_up, stream
 
 PICTURE = Message(role="user", content="What is this?", images=("data:image/png;base64,AAAA",))
 REQUEST = ModelRequest([QUESTION], (), 100)
 
 
-async def until(condition):
-    async with asyncio.timeout(20):
-        while not condition():
-            await asyncio.sleep(0.005)
-
-
 async def test_text_reaches_the_sink_before_the_reply_ends(either):
     gate = asyncio.Event()
     asking = asyncio.create_task(either.ask(Say("It is 42.", gate=gate, usage=(30, 4))))
-    await until(lambda: either.sink.text == "It")
+    await eventually(lambda: either.sink.text == "It")
     gate.set()
     reply = await asking
     assert reply.message == Message(role="assistant", content="It is 42.")
@@ -135,7 +130,7 @@ async def test_a_stalled_stream_is_closed(stall):
     async with connected(stall_seconds=0.3) as rig:
         error = await rig.failure(stall)
         assert (error.fault, error.usage.input_tokens > 0) == ("unavailable", True)
-        await until(lambda: rig.server.aborted == 1)
+        await eventually(lambda: rig.server.aborted == 1)
 
 
 async def test_a_slow_stream_is_not_a_stalled_one():
@@ -145,9 +140,9 @@ async def test_a_slow_stream_is_not_a_stalled_one():
 
 async def test_cancelling_closes_the_stream(either):
     asking = asyncio.create_task(either.ask(Stall("Half")))
-    await until(lambda: either.sink.text)
+    await eventually(lambda: either.sink.text)
     asking.cancel()
-    await until(lambda: either.server.aborted == 1)
+    await eventually(lambda: either.server.aborted == 1)
     assert asking.cancelled()
 
 
@@ -155,7 +150,7 @@ async def test_streams_do_not_queue_for_connections(chat):
     gate = asyncio.Event()
     chat.server.respond = lambda body: Say("Hello there", gate=gate)
     replies = asyncio.gather(*(chat.model.complete(REQUEST, Sink()) for _ in range(110)))
-    await until(lambda: chat.server.open_streams == 110)
+    await eventually(lambda: chat.server.open_streams == 110)
     gate.set()
     assert {reply.message.content for reply in await replies} == {"Hello there"}
 

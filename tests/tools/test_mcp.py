@@ -1,4 +1,3 @@
-import asyncio
 import io
 import json
 import os
@@ -17,6 +16,7 @@ from bot.messages import Source
 from bot.tool import TOOL_NAME, ToolError
 from tests.fakes import mcp_server
 from tests.fakes.mcp_server import HttpMcpServer
+from tests.fakes.platform import eventually
 from tests.fakes.redis_servers import free_port
 from tests.harness import ROOT
 from tests.terminal import terminal
@@ -50,12 +50,6 @@ async def call(hub, tool, /, **arguments):
     return await found.run(found.arguments.model_validate(arguments), None)
 
 
-async def until(condition):
-    async with asyncio.timeout(20):
-        while not condition():
-            await asyncio.sleep(0.01)
-
-
 @pytest.fixture
 async def hub():
     async with hub_of(stdio()) as hub:
@@ -74,7 +68,7 @@ async def test_the_example_works_with_the_sdks_own_server():
     folder = ROOT / "examples" / "mcp"
     table = tomllib.loads((folder / "threadhand.toml").read_text())["mcp"]["shopping"]
     async with McpHub({"shopping": McpServer(**table | {"command": sys.executable})}, {}, folder) as hub:
-        await until(hub.tools)
+        await eventually(hub.tools)
         assert [(tool.name, tool.needs_approval, tool.side_effects) for tool in hub.tools()] == [
             ("shopping__add", True, True),
             ("shopping__show", False, False),
@@ -140,7 +134,7 @@ async def test_new_tools_appear_and_a_bad_schema_spoils_only_its_own(hub):
     )
     odd = {"a": {"$ref": "urn:elsewhere"}, "b": {"pattern": r"\p{L}"}}
     await call(hub, "s__grow", name="new", inputSchema={"type": "object", "properties": odd})
-    await until(lambda: find(hub, "s__new"))
+    await eventually(lambda: find(hub, "s__new"))
     assert (await call(hub, "s__new", a=1)).empty and (await call(hub, "s__new", b="é")).empty
     (problem,) = hub.problems()
     assert "'bad' has an invalid schema" in problem
@@ -164,7 +158,7 @@ async def test_a_dead_or_hung_server_is_restarted_and_the_call_is_not_resent(tmp
     async with hub_of(stdio(env={"JOURNAL": "journal"}, timeout=1), folder=tmp_path) as hub:
         with pytest.raises(ToolError, match="may or may not have taken effect"):
             await call(hub, f"s__{fault}")
-        await until(hub.problems)
+        await eventually(hub.problems)
         assert (await call(hub, "s__add", a=1, b=1)).text == "2"
         assert hub.problems() == []
     assert (tmp_path / "journal").read_text().split() == [fault, "add"]
@@ -188,7 +182,7 @@ async def test_broken_servers_take_nothing_else_down(monkeypatch):
         "closed: could not be",
     ]
     async with McpHub(servers, {}, ROOT) as hub:
-        await until(lambda: hub.tools() and all(cause in str(hub.problems()) for cause in causes))
+        await eventually(lambda: hub.tools() and all(cause in str(hub.problems()) for cause in causes))
         assert (await call(hub, "good__add", a=1, b=2)).text == "3"
 
 
@@ -212,7 +206,7 @@ async def test_a_call_to_a_server_that_stays_down_says_so(monkeypatch):
     with HttpMcpServer("t") as remote:
         async with hub_of(McpServer(url=remote.url, headers={"Authorization": "Bearer t"})) as hub:
             remote.token = "revoked"
-            await until(hub.problems)
+            await eventually(hub.problems)
             with pytest.raises(ToolError, match="not available, so nothing was done"):
                 await call(hub, "s__add", a=1, b=2)
 
@@ -294,7 +288,7 @@ async def test_arguments_take_the_type_that_the_schema_wants(hub):
         "$defs": {"Box": {"type": "object", "properties": {"side": {"type": "number"}}}},
     }
     await call(hub, "s__grow", name="typed", inputSchema=schema)
-    await until(lambda: find(hub, "s__typed"))
+    await eventually(lambda: find(hub, "s__typed"))
     read = find(hub, "s__typed").arguments.model_validate({str(n): case[1] for n, case in enumerate(cases)})
     assert list(read.root.values()) == [case[2] for case in cases]
 
@@ -326,10 +320,10 @@ server.run()
 async def test_a_change_is_heard_at_once_on_the_newest_protocol(monkeypatch):
     monkeypatch.setattr("tools.mcp.link.CHECK_SECONDS", 600)
     async with hub_of(McpServer(command=sys.executable, args=["-c", GROWING_SERVER])) as hub:
-        await until(hub.tools)
+        await eventually(hub.tools)
         for name in ("first", "second"):
             await call(hub, "s__grow", name=name)
-            await until(lambda name=name: find(hub, f"s__{name}"))
+            await eventually(lambda name=name: find(hub, f"s__{name}"))
 
 
 @pytest.mark.parametrize("transport", ["stdio", "json"])

@@ -9,6 +9,7 @@ from bot.common.errors import SettingsError
 from bot.common.retry import Retry
 from bot.model.builtin import hub as hub_module
 from bot.model.builtin.weights import PUBLISHER_REPO, READY_MADE_FILE, READY_MADE_REPO, obtain_weights
+from tests.fakes.platform import eventually
 from tests.model.builtin.tiny_model import publisher_files
 
 CONTENT = random.Random(0).randbytes(300_000)
@@ -33,11 +34,6 @@ def files_in(cache):
     return sorted(path.name for path in cache.rglob("*") if path.is_file() and path.suffix != ".lock")
 
 
-async def until(condition):
-    while not condition():
-        await asyncio.sleep(0.005)
-
-
 async def cancel(task):
     task.cancel()
     with pytest.raises(asyncio.CancelledError):
@@ -47,7 +43,7 @@ async def cancel(task):
 async def interrupt_download(hub, cache):
     hub.stall_after = 100_000
     task = asyncio.create_task(obtain_weights(None, cache))
-    await until(lambda: any(path.stat().st_size > 50_000 for path in cache.rglob("*.part")))
+    await eventually(lambda: any(path.stat().st_size > 50_000 for path in cache.rglob("*.part")))
     await cancel(task)
     hub.stall_after = None
 
@@ -127,7 +123,7 @@ async def test_hugging_face_cache_is_reused_and_left_alone(hub, cache, publisher
 
 async def test_cancelled_conversion_leaves_only_its_sources(hub, cache, publisher, children, tiny_gguf):
     task = asyncio.create_task(obtain_weights(None, cache))
-    await until(children)
+    await eventually(children)
     await cancel(task)
     assert children() == []
     assert len(files_in(cache)) == len(hub.files)

@@ -51,13 +51,13 @@ class SlackAdapter:
         self._resources.push_async_callback(tasks.finish, _FINISH_COMMANDS_SECONDS)
         status = Status(api, tasks, available=not scopes or AGENT_SCOPE in scopes)
         people = People(api, identity)
-        listeners = Listeners(self._core, api, status, people, identity, tasks)
+        surface = SlackSurface(api, status, people, identity, settings.slack_edits_per_minute)
+        listeners = Listeners(self._core, api, surface, status, people, identity, tasks)
         if settings.slack_app_token:
             app_token = settings.slack_app_token.get_secret_value()
             self._socket_mode = SocketMode(api, app_token, listeners.bolt_app(None))
         elif settings.slack_signing_secret:
             self._app = listeners.bolt_app(settings.slack_signing_secret.get_secret_value())
-        surface = SlackSurface(api, status, people, identity, settings.slack_edits_per_minute)
         self._core.attach(surface, account(api, identity))
 
     async def listen(self) -> None:

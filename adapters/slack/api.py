@@ -27,6 +27,7 @@ _FAULTS: dict[str, SurfaceFault] = {
     **dict.fromkeys(_BAD_TOKEN, "retry"),
     "external_channel_migrating": "retry",
     "fatal_error": "retry",
+    "file_update_failed": "retry",
     "internal_error": "retry",
     "org_login_required": "retry",
     "rate_limited": "retry",

@@ -19,6 +19,7 @@ _TRANSFER = aiohttp.ClientTimeout(total=120, sock_connect=15, sock_read=30)
 # Enterprise Grid redirects from the first to the second.
 _FILE_HOSTS = (("https", "files.slack.com", 443), ("https", "files-origin.slack.com", 443))
 _MOST_REDIRECTS = 3
+_SHARING_SECONDS = 3  # a file shows a moment after its upload ends, so an earlier look would miss it
 _NO_ACCESS = "Slack would not hand the file over. The app probably lacks the files:read scope."
 _TRANSCRIBING = Retry(first=0.5, longest=3, seconds=20)
 _CUE_TIMES = re.compile(r"\AWEBVTT.*\n|^(?:\d+\r?\n)?[\d:.]+ --> .*\n", re.MULTILINE)
@@ -147,9 +148,13 @@ async def upload(api: Api, where: Conversation, file: File) -> None:
             response.raise_for_status()
     except NETWORK_ERRORS as error:
         raise SlackError("retry", "upload", type(error).__name__) from None
-    await api.query(
-        "files.completeUploadExternal",
-        files=json.dumps([{"id": slot["file_id"], "title": file.name}]),
-        channel_id=where.channel,
-        thread_ts=where.thread or None,
-    )
+    try:
+        await api.query(
+            "files.completeUploadExternal",
+            files=json.dumps([{"id": slot["file_id"], "title": file.name}]),
+            channel_id=where.channel,
+            thread_ts=where.thread or None,
+        )
+    except SlackError as error:
+        error.retry_after = error.retry_after or _SHARING_SECONDS
+        raise

@@ -21,7 +21,7 @@ from bot.common.errors import StoreUnavailable
 from bot.common.tasks import BackgroundTasks
 from bot.core import Core
 from bot.messages import Conversation, Person
-from bot.platform import DELIVERY, CommandReply, SurfaceError
+from bot.platform import CommandReply, Surface, SurfaceError
 
 logger = logging.getLogger(__name__)
 
@@ -31,10 +31,18 @@ _STORE_DOWN = CommandReply("I can't reach my storage, so I did nothing. Please t
 
 class Listeners:
     def __init__(
-        self, core: Core, api: Api, status: Status, people: People, identity: Json, tasks: BackgroundTasks
+        self,
+        core: Core,
+        api: Api,
+        surface: Surface,
+        status: Status,
+        people: People,
+        identity: Json,
+        tasks: BackgroundTasks,
     ) -> None:
         self._core = core
         self._api = api
+        self._surface = surface
         self._status = status
         self._people = people
         self._identity = identity
@@ -120,7 +128,8 @@ class Listeners:
     async def _stop(self, call: CommandCall) -> None:
         reply, _ = await asyncio.gather(self._core.command(call), self._status.show(call.conversation, False))
         if not reply.ok:
-            await self._answer(private.Caller(call.author.id, call.conversation), reply)
+            caller = private.Caller(call.author.id, call.conversation)
+            await private.answer(self._api, self._surface, caller, reply)
 
     async def _on_command(self, ack: AsyncAck, body: Json) -> None:
         where = conversation(self._workspace(body, body.get("team_id")), body["channel_id"])
@@ -151,13 +160,7 @@ class Listeners:
             reply = await self._core.command(call)
         except StoreUnavailable:
             reply = _STORE_DOWN
-        await self._answer(caller, reply)
-
-    async def _answer(self, caller: private.Caller, reply: CommandReply) -> None:
-        try:
-            await private.answer(self._api, caller, reply, DELIVERY)
-        except SurfaceError as error:
-            logger.warning("Could not answer a Slack command: %s", error)
+        await private.answer(self._api, self._surface, caller, reply)
 
 
 async def _on_error(error: Exception) -> None:

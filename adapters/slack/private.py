@@ -1,15 +1,20 @@
 """Answers to commands, which only the caller sees."""
 
 import contextlib
+import itertools
+import logging
+import time
 from dataclasses import dataclass
 from functools import partial
 
-from adapters.slack import blocks, files
+from adapters.slack import blocks
 from adapters.slack.api import NETWORK_ERRORS, Api, SlackError
 from bot.common.retry import Retry
-from bot.messages import Conversation
-from bot.platform import CommandReply, Page, is_passing
+from bot.messages import Address, Conversation, File
+from bot.platform import DELIVERY, CommandReply, Page, Surface, is_passing
 from bot.reply.split import split_markdown
+
+logger = logging.getLogger(__name__)
 
 _ONCE = Retry(tries=1)
 _UPLOADS = Retry(first=0.2, longest=5, seconds=30)  # after that, the words go without their file
@@ -24,21 +29,33 @@ class Caller:
     starts_thread: bool = False
 
 
-async def answer(api: Api, caller: Caller, reply: CommandReply, retry: Retry = _ONCE) -> None:
+async def answer(api: Api, surface: Surface, caller: Caller, reply: CommandReply) -> None:
+    """Never raises: a second try at the whole would repeat parts, so each is retried by itself."""
     text = reply.text
     for file in reply.files:
         try:
-            await _UPLOADS.call(partial(files.upload, api, caller.where, file), is_passing)
+            await _upload(surface, Address(conversation=caller.where), file)
         except SlackError as error:
-            text += f"\n\nI could not attach the file ({error.code}). Am I a member of this channel?"
+            advice = "" if is_passing(error) else " Am I a member of this channel?"
+            text += f"\n\nI could not attach the file ({error.code}).{advice}"
     pieces = split_markdown(blocks.defuse(text), blocks.PAGE_BYTES, blocks.measure)
+    retry = _ONCE if reply.interim else DELIVERY  # late progress is of no use
     for number, piece in enumerate(pieces, start=1):
         page = Page(piece, buttons=reply.buttons if number == len(pieces) else ())
         if number == 1 and reply.replaces and caller.pressed_private_reply:
             with contextlib.suppress(SlackError):
                 await _respond(api, caller, page, replace=True)
                 continue
-        await retry.call(partial(_send, api, caller, page), is_passing)  # by page, so that none repeats
+        try:
+            await retry.call(partial(_send, api, caller, page), is_passing)
+        except SlackError as error:
+            logger.warning("Could not send a private reply on Slack: %s", error)
+            return
+
+
+async def _upload(surface: Surface, to: Address, file: File) -> None:
+    began, tries = time.time(), itertools.count()
+    await _UPLOADS.call(lambda: surface.upload(to, file, "", began if next(tries) else None), is_passing)
 
 
 async def _send(api: Api, caller: Caller, page: Page) -> None:

@@ -5,7 +5,6 @@ import logging
 from collections import deque
 from collections.abc import AsyncIterator, Collection, Iterable
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from adapters.slack import blocks, content, files, private
@@ -200,12 +199,9 @@ class SlackSurface:
         if to.scheduled:  # its owner may be away, and would then never see an ephemeral message
             await self._tell_by_dm(to, reply)
             return
-        # This may be a second try.
-        unsent = [file for file in reply.files if not await self._has_arrived(to.address, file, float(to.id))]
-        reply = replace(reply, files=tuple(unsent))
         where = to.conversation
         caller = private.Caller(to.author.id, where, starts_thread=where.thread == to.id)
-        await private.answer(self._api, caller, reply)
+        await private.answer(self._api, self, caller, reply)
 
     async def _tell_by_dm(self, to: Incoming, reply: CommandReply) -> None:
         """Only a post reveals the DM's id with no further scope, so an earlier try is looked for after."""

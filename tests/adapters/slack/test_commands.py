@@ -1,7 +1,7 @@
 import pytest
 
 from bot.messages import File
-from bot.platform import Button, CommandReply, Page, SurfaceError
+from bot.platform import Button, CommandReply, Page
 from tests.fakes.platform import eventually
 
 SWITCH = (Button("Off", "tools disable date"),)
@@ -80,14 +80,24 @@ async def test_a_typed_command_is_answered_where_the_caller_will_see_it(slack, s
     assert slack.replies(thread) == []
 
 
-async def test_a_second_try_at_a_typed_commands_reply_sends_no_second_file(slack, surface, ask):
+async def test_a_typed_commands_file_and_pages_each_come_once_through_trouble(slack, surface, ask):
     thread, incoming = await ask("/steps json")
-    reply = CommandReply("Attached.", files=(File("trace.json", b"{}"),))
-    slack.fail("chat.postEphemeral", "rate_limit")
-    with pytest.raises(SurfaceError):
-        await surface.tell(incoming, reply)
-    await surface.tell(incoming, reply)
-    assert len(slack.replies(thread)) == len(slack.told("alice")) == 1
+    text = "\n".join(f"{number} " + "漢" * 60 for number in range(70))
+    slack.fail("files.completeUploadExternal", "drop_response")
+    slack.fail("chat.postEphemeral", "rate_limit", skip=1)
+    await surface.tell(incoming, CommandReply(text, files=(File("trace.json", b"{}"),)))
+    assert len(slack.replies(thread)) == 1
+    assert "\n".join(page.text for page in slack.told("alice")) == text
+
+
+@pytest.mark.parametrize("fault", ["drop_response", "file_update_failed"])
+async def test_a_slash_commands_file_comes_once_though_slack_shows_it_late(slack, core, ask, fault):
+    earlier, _ = await ask()
+    core.reply = CommandReply("Attached.", files=(File("trace.json", b"{}"),))
+    slack.api.sharing_seconds = 1
+    slack.fail("files.completeUploadExternal", fault)
+    assert (await slack.command("steps")).text == "Attached."
+    assert [post.files for post in slack.posts(earlier)] == [{"trace.json": b"{}"}]
 
 
 async def test_a_command_says_so_when_the_store_is_down(adapter, slack, core):

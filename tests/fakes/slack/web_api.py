@@ -28,6 +28,7 @@ class WebApi:
         self.revoked = False
         self.page_size = 200  # Slack may return fewer than asked for, and gives a throttled app 15
         self.retry_after = 0.3
+        self.sharing_seconds = 0  # from the end of an upload until history lists its file
         self.calls = Counter()
         self.rate_limited = Counter()
         self._slack = slack
@@ -302,12 +303,16 @@ class WebApi:
         upload = self._uploads.pop(file["id"])
         require(len(upload["content"]) == upload["length"], "file_not_found", "not the announced length")
         posted = self._state.add_from_bot(channel, thread, {"text": ""})
-        posted.data["files"] = [self._state.add_file(upload["name"], upload["content"], self._slack.url)]
+        shared = {"files": [self._state.add_file(upload["name"], upload["content"], self._slack.url)]}
+        if self.sharing_seconds:
+            asyncio.get_running_loop().call_later(self.sharing_seconds, posted.data.update, shared)
+        else:
+            posted.data.update(shared)
         posted.seen.files[upload["name"]] = upload["content"]
         posted.seen.alt_texts.append(upload["alt"])
         self._slack.private_replies.add_file(posted)
         self._slack.changed(posted, {"subtype": "file_share", **posted.data})
-        return {"files": posted.data["files"]}
+        return shared
 
     async def serve_download(self, request):
         self.calls["download"] += 1

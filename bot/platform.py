@@ -165,8 +165,8 @@ class Surface(Protocol):
         """Whether every member of the workspace can read its channel. False where that is unknown."""
         return False
 
-    def channel_name(self, conversation: Conversation) -> str:
-        """What people call its channel, or else the channel's id."""
+    async def channel_name(self, conversation: Conversation) -> str:
+        """What people call its channel, or else its id, perhaps as the mention `<#ID>`. Never raises."""
         return conversation.channel
 
     def link(self, conversation: Conversation, message_id: str) -> str:

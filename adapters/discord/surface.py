@@ -135,7 +135,7 @@ class DiscordSurface:
         everyone = channel.permissions_for(channel.guild.default_role)
         return everyone.view_channel and everyone.read_message_history and not hidden
 
-    def channel_name(self, conversation: Conversation) -> str:
+    async def channel_name(self, conversation: Conversation) -> str:
         channel = self._client.get_channel(int(conversation.channel))
         return f"#{channel.name}" if isinstance(channel, discord.abc.GuildChannel) else conversation.channel
 

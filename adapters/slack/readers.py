@@ -42,7 +42,7 @@ class Readers:
         here = await self._describe(where.channel)
         # Another organisation decides who joins on its side, and anyone can look into a public channel.
         is_shared = any(here.get(f"is_{kind}") for kind in ("shared", "ext_shared", "org_shared"))
-        if is_shared or (_is_public(here) and not _is_public(source)):
+        if is_shared or (is_public(here) and not is_public(source)):
             raise Refused(OTHERS_MAY_NOT)
         viewers, complete = await self._members(where.channel)
         if not complete:
@@ -51,7 +51,7 @@ class Readers:
             raise Refused(OTHERS_MAY_NOT)
 
     async def _may_read(self, source: Json, non_members: set[str]) -> bool:
-        if non_members and not _is_public(source):
+        if non_members and not is_public(source):
             return False
         if len(non_members) > _MOST_LOOKUPS:
             raise Refused(_TOO_MANY)
@@ -79,5 +79,5 @@ def next_cursor(page: Json) -> str | None:
     return (page.get("response_metadata") or {}).get("next_cursor")
 
 
-def _is_public(channel: Json) -> bool:
+def is_public(channel: Json) -> bool:
     return channel.get("is_private") is False and not channel.get("is_mpim")

@@ -13,6 +13,7 @@ from adapters.slack.groups import Groups
 from adapters.slack.history import HistoryReader
 from adapters.slack.incoming import PLATFORM
 from adapters.slack.people import People
+from adapters.slack.readers import is_public
 from adapters.slack.status import Status
 from bot.common.limits import THREAD_MESSAGES_READ
 from bot.history import History
@@ -178,8 +179,12 @@ class SlackSurface:
     async def is_public(self, conversation: Conversation) -> bool:
         return False  # asking needs a further scope; see visibility.py
 
-    def channel_name(self, conversation: Conversation) -> str:
-        return conversation.channel  # its name needs a further scope
+    async def channel_name(self, conversation: Conversation) -> str:
+        with suppress(SlackError):  # the scope is optional
+            channel = (await self._api.query("conversations.info", channel=conversation.channel))["channel"]
+            if is_public(channel) and channel.get("name"):
+                return f"#{channel['name']}"
+        return f"<#{conversation.channel}>"  # Slack shows the name to those who may know it
 
     def link(self, conversation: Conversation, message_id: str) -> str:
         channel, thread = conversation.channel, conversation.thread

@@ -1,5 +1,7 @@
 """`budget ...`, `usage`, `pause` and `resume`."""
 
+import asyncio
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
@@ -15,6 +17,7 @@ from bot.store.ledger import Payer
 
 _MOST_DAYS = 62
 _MOST_ROWS = 15
+_CHANNEL_MENTION = re.compile(r"<#\w+>")
 _PERSON = argument("For each person by themselves, not for everyone together", False)
 
 
@@ -131,17 +134,18 @@ async def _channel_table(context: CommandContext, channels: Mapping[str, Counter
     """Names this channel and the busiest public ones. The rest are added up, so that none stands out."""
     here = context.where
     direct = {room.channel for room in await context.rooms(workspace=True) if room.direct}
-    named: list[tuple[str, Mapping[str, float]]] = []
+    named: dict[Conversation, Counter[str]] = {}
     pooled: dict[str, Counter[str]] = {}
     for id, row in sorted(channels.items(), key=lambda item: -item[1]["tokens"]):
         channel = Conversation(platform=here.platform, workspace=here.governing_workspace, channel=id)
         if id in direct:
             pooled.setdefault("(DMs)", Counter()).update(row)
         elif id == here.channel or (len(named) < _MOST_ROWS and await context.is_public(channel)):
-            named.append((context.surface.channel_name(channel), row))
+            named[channel] = row
         else:
             pooled.setdefault("(others)", Counter()).update(row)
-    return _use_table("Channel", [*named, *pooled.items()])
+    names = await asyncio.gather(*map(context.surface.channel_name, named))
+    return _use_table("Channel", [*zip(names, named.values(), strict=True), *pooled.items()])
 
 
 def _paused(context: CommandContext, workspace: bool) -> str:
@@ -191,6 +195,9 @@ def _use_table(subject: str, rows: Iterable[tuple[str, Mapping[str, float]]]) ->
 
 
 def _table(header: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
-    body = [(escape_markdown(one_line(name, 40)), *figures) for name, *figures in rows]
+    def label(name: str) -> str:
+        return name if _CHANNEL_MENTION.fullmatch(name) else escape_markdown(one_line(name, 40))
+
+    body = [(label(name), *figures) for name, *figures in rows]
     rule = ("---", *["--:"] * (len(header) - 1))
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *body))

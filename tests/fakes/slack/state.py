@@ -39,6 +39,7 @@ class Channel:
     id: str
     team: str
     kind: str
+    name: str = ""
     members: set[str] | None = None  # None: everyone whom Slack knows
     is_ext_shared: bool = False
 
@@ -122,7 +123,7 @@ class State:
         key = (workspace, name, user if name == "dm" else "")
         if key not in self._named_channels:
             kind = {"dm": "im", "group-dm": "mpim"}.get(name, "channel")
-            channel = Channel(self.new_id("D" if kind == "im" else "C"), self.team(workspace), kind)
+            channel = Channel(self.new_id("D" if kind == "im" else "C"), self.team(workspace), kind, name)
             self._named_channels[key] = self.channels[channel.id] = channel
         return self._named_channels[key]
 

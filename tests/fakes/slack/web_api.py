@@ -208,7 +208,7 @@ class WebApi:
         channel = self._readable(arguments, "read")
         kinds = {"is_private": channel.kind != "channel", "is_mpim": channel.kind == "mpim"}
         shared = {"context_team_id": channel.team, "is_ext_shared": channel.is_ext_shared}
-        return {"channel": {"id": channel.id, **kinds, **shared}}
+        return {"channel": {"id": channel.id, "name": channel.name, **kinds, **shared}}
 
     def _list_members(self, arguments):
         members = sorted(self._readable(arguments, "read").members or self._state.users)

@@ -13,6 +13,13 @@ DECLINED = [
     "```\nNO_REPLY\n```",
     "no_reply",
     "alice: NO_REPLY",
+    *(
+        f"NO_REPLY{end}"
+        for end in ("?", ",", ";", "…", "！", " 🙂", " (only thanks)", " - they are chatting.\n")
+    ),
+    "~~NO_REPLY~~",
+    "_NO_REPLY._",
+    "```text\nNO_REPLY\n```",
 ]
 
 
@@ -23,7 +30,18 @@ def test_no_part_of_the_word_is_shown(reply):
 
 
 @pytest.mark.parametrize(
-    "reply", ["No.", "No reply.", "NO_REPLY_ADDRESS is unset.", "Set it to `NO_REPLY`.", "  a  b\n", "..."]
+    "reply",
+    [
+        "No.",
+        "No reply.",
+        "NO_REPLY_ADDRESS is unset.",
+        "Set it to `NO_REPLY`.",
+        "  a  b\n",
+        "...",
+        "NO_REPLY.txt is empty.",
+        "Flags:\n- NO_REPLY",
+        "NO_REPLY: off\nDEBUG: on",
+    ],
 )
 def test_an_answer_that_resembles_it_is_kept_whole(reply):
     assert spoken(reply) == reply
@@ -36,3 +54,9 @@ def test_the_word_on_a_line_around_an_answer_never_shows():
         reply = choose(["", "NO_REPLY\n", "'NO_REPLY.'\n\n"]) + answer + choose(["", "\n\nNO_REPLY\n"])
         assert spoken(reply) == answer
         assert not any("NO" in spoken_so_far(reply[:end]) for end in range(len(reply) + 1))
+
+
+def test_the_word_after_a_sentence_never_shows():
+    reply = "It is 4. Bye! NO_REPLY."
+    assert spoken(reply) == "It is 4. Bye!"
+    assert not any("N" in spoken_so_far(reply[:end]) for end in range(len(reply) + 1))

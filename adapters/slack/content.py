@@ -2,7 +2,10 @@
 
 import html
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
 from adapters.slack.api import Json
@@ -13,8 +16,9 @@ _TOKEN = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 _WORD = re.compile(r"[^\W_]+")
 # Where blocks and attachments keep their words, in the order in which Slack shows them.
 _TEXT_KEYS = (
-    *("pretext", "author_name", "title", "subtitle", "text", "body", "description", "value", "alt_text"),
-    *("fields", "elements", "blocks", "footer"),
+    *("pretext", "author_name", "title", "rich_text_title", "subtitle", "text", "body", "description"),
+    *("value", "alt_text", "details", "output", "fields", "elements", "blocks", "child_blocks", "tasks"),
+    *("rows", "items", "block", "subtext", "footer"),
 )
 _RICH_TOKENS = {
     "user": "<@{user_id}>",
@@ -189,8 +193,11 @@ def _inline(section: Json) -> str:
 
 def _element(element: Json) -> str:
     if token := _RICH_TOKENS.get(element.get("type", "")):
-        return token.format_map(element)
+        return token.format_map(defaultdict(str, element))
     text = _escape(str(element.get("text") or element.get("fallback") or element.get("value") or ""))
+    if not text and "timestamp" in element:
+        with suppress(TypeError, ValueError, OverflowError, OSError):
+            text = f"{datetime.fromtimestamp(element['timestamp'], UTC):%Y-%m-%d %H:%M} UTC"
     if url := element.get("url"):
         return f"<{_escape(url).replace('|', '%7C')}|{text}>"
     return f"~~{text}~~" if (element.get("style") or {}).get("strike") else text

@@ -57,6 +57,26 @@ def test_an_alerts_text_stays_if_its_blocks_lack_it():
     assert read({"bot_id": "B1", "text": "Sev 2", "blocks": blocks})[0] == "Sev 2\nQueue <eu>\n*Depth:* 912"
 
 
+def test_blocks_inside_blocks_are_read():
+    def said(text):
+        return {"type": "section", "text": {"type": "mrkdwn", "text": text}}
+
+    task = {"type": "task_card", "title": "Migrate", "output": rich(section(words("3 rows failed")))}
+    blocks = [
+        {"type": "container", "title": raw("Incident"), "child_blocks": [said("db-3 is down")]},
+        {"type": "layout", "rows": [{"items": [{"block": said("left")}, {"block": said("right")}]}]},
+        {"type": "plan", "title": "Steps", "tasks": [task]},
+    ]
+    expected = ["Incident", "db-3 is down", "left", "right", "Steps", "Migrate", "3 rows failed"]
+    assert read({"bot_id": "B1", "blocks": blocks})[0].splitlines() == expected
+
+
+def test_a_date_is_read_and_an_odd_element_loses_nothing_else():
+    dates = [{"type": "date", "timestamp": stamp} for stamp in (1_700_000_000, 10**30)]
+    alert = rich(section(words("Due "), *dates, {"type": "emoji"}))
+    assert read({"bot_id": "B1", "blocks": [alert]})[0].startswith("Due 2023-11-14 22:13 UTC")
+
+
 def test_a_pasted_table_keeps_its_columns():
     rows = [
         [raw("Item"), raw("In"), raw("Out")],

@@ -234,6 +234,26 @@ def test_layouts(text, header, body):
 
 
 @pytest.mark.parametrize(
+    ("lines", "kept"),
+    [
+        ("N,a,5 / N,b,4 / ,,9", [5, 4]),
+        ("N,a,5 / N,b,4 / All,,9", [5, 4]),
+        ("N,a,5 / N,b,4 / 总计,,9", [5, 4]),
+        ("Total,,9 / N,a,5 / N,b,4", [5, 4]),
+        ("N,a,5 / N,b,4 / N,Total,9 / S,a,2 / S,Total,2", [5, 4, 2]),
+        ("N,a,5 / N,b,4 / N Result,,9 / S,a,2 / S Result,,2 / Total Result,,11", [5, 4, 2]),
+        ("N,a,5 / N,b,4 / ,,7", [5, 4, 7]),
+        ("N,a,5 / N,b,4 / N,,9", [5, 4, 9]),
+        ("N,a,5 / All,b,5", [5, 5]),
+        ("Total,a,8 / Shell,a,5 / BP,a,4", [8, 5, 4]),
+        ("N,Shell,5 / N,BP,4 / S,Total,7", [5, 4, 7]),
+    ],
+)
+def test_rows_that_add_up_others_are_left_out(lines, kept):
+    assert [row[-1] for row in rows("area,item,n\n" + lines.replace(" / ", "\n"))] == kept
+
+
+@pytest.mark.parametrize(
     "text",
     [
         '[{"name": "desk", "price": 200}, {"price": "30", "name": "lamp"}]',
@@ -287,6 +307,17 @@ def test_a_workbook_keeps_what_its_formats_mean():
     assert list(book.tables[0].rows()) == [["02134", 7, None], ["10001", 1.125, None]]
     assert book.tables[0].columns[1].unit == "%"
     assert "no saved result were read as empty, first D3" in book.notes[0]
+
+
+def test_amounts_in_several_currencies_are_not_added_up():
+    def edit(book):
+        euros, dollars = "#,##0.00 [$€-407]", '"$"#,##0.00'
+        for cell, code in {"A2": euros, "A3": dollars, "B2": euros, "B3": euros}.items():
+            book["Costs"][cell].number_format = code
+
+    table = read(xlsx({"Costs": [["Paid", "Booked"], [10, -1.125], [20, 1850.5]]}, edit)).tables[0]
+    assert list(table.rows()) == [["10€", -1.125], ["20$", 1850.5]]
+    assert "differ in unit" in table.columns[0].warning and table.columns[1].unit == "€"
 
 
 def test_limits_on_unpacked_size_and_rows(monkeypatch):

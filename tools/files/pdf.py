@@ -1,7 +1,9 @@
 """Extracts a PDF's text. Runs in a child process, since PDFium is native code and not thread-safe."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import pypdfium2  # type: ignore[import-untyped, unused-ignore]
@@ -19,10 +21,8 @@ _PARTLY_READ = f"Some letters on this page are unreadable, and are shown as {UNK
 _MOSTLY_PICTURE = "This page is mostly a picture, and any text in the picture was not read."
 _CAPTION_CHARACTERS = 100
 _BROKEN_WORD = re.compile(rf"(?<![\w-])([\w-]+){BREAK}(\w+)")
-# A page's foot and the next one's head, of two short lines each, may lie inside a word.
-_LOWER = "[a-zß-öø-žά-ώа-џ]"
-_OPEN_END = re.compile(rf"[-{BREAK}](?<=[^\W\d].)(?=(?:\n(?!{_LOWER}).{{,60}}){{,2}}\Z)")
-_FIRST_WORD = re.compile(rf"(?:.{{,60}}\n){{,2}}?({_LOWER}\S*)\s?")
+_OPEN_END = re.compile(rf"[^\W\d][-{BREAK}]\Z")
+_MARGIN_LINES, _MARGIN_CHARACTERS = 4, 60
 _COMPOUND = re.compile(r"\b\w+-\w+")
 _KEEPS_HYPHEN = re.compile(r"self|well|half|third|.|.*[-\d].*", re.IGNORECASE)
 _IN_ADDRESS = re.compile(r"(?:://|www\.|@)\S*\Z")
@@ -91,14 +91,35 @@ def _problem(page: pypdfium2.PdfPage, printed: PageText, text: str) -> str:
 
 
 def _join_over_pages(pages: list[Page]) -> list[Page]:
-    """Moves the rest of a word back to the page on which it starts."""
-    for index in range(1, len(pages)):
-        last, page = pages[index - 1], pages[index]
-        if (hyphen := _OPEN_END.search(last.text)) and (end := _FIRST_WORD.match(page.text)):
-            joined = last.text[: hyphen.start()] + BREAK + end[1] + last.text[hyphen.end() :]
-            pages[index - 1] = last._replace(text=joined)
-            pages[index] = page._replace(text=page.text[: end.start(1)] + page.text[end.end() :])
-    return pages
+    """Moves the rest of a word back to the page on which it starts, past any running foot and head."""
+    texts = [page.text.split("\n") for page in pages]
+    margins = Counter(
+        line
+        for lines in texts
+        for line in {*map(_unnumbered, lines[:_MARGIN_LINES] + lines[-_MARGIN_LINES:])}
+    )
+
+    def find(lines: list[str], indexes: range, wanted: Callable[[str], object]) -> int | None:
+        for index in indexes[:_MARGIN_LINES]:
+            if margins[_unnumbered(line := lines[index])] < 2:
+                if wanted(line):
+                    return index
+                if len(line) > _MARGIN_CHARACTERS or line[:1].islower():
+                    break
+        return None
+
+    for above, below in pairwise(texts):
+        last = find(above, range(len(above))[::-1], _OPEN_END.search)
+        first = find(below, range(len(below)), lambda line: line[:1].islower())
+        if last is not None and first is not None:
+            end, *rest = below[first].split(" ", 1)
+            above[last] = above[last][:-1] + BREAK + end
+            below[first : first + 1] = rest
+    return [page._replace(text="\n".join(lines)) for page, lines in zip(pages, texts, strict=True)]
+
+
+def _unnumbered(line: str) -> str:
+    return re.sub(r"\d+", "", line)
 
 
 def _join_broken_words(pages: list[Page]) -> list[Page]:

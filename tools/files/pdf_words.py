@@ -207,7 +207,9 @@ def _plain(text: str) -> str:
 
 def _join_hyphenated(start: Word, end: Word) -> None:
     """Moves the rest of a word up to its start, with BREAK between them."""
-    follows = end.text[:1].isalnum() and end.text not in _AFTER_OPEN_HYPHEN and end.left < start.right
-    is_page_foot = end.middle - start.middle > _LINE_GAP * start.height
-    if follows and not is_page_foot and _HYPHENATED.fullmatch(start.text[-2:]):
+    drop, most = end.middle - start.middle, _LINE_GAP * start.height
+    is_next_line = end.left < start.right and drop <= most  # and not the page's foot
+    is_next_column = drop < -most and end.text[:1].islower()
+    follows = (is_next_line or is_next_column) and end.text[:1].isalnum()
+    if follows and end.text not in _AFTER_OPEN_HYPHEN and _HYPHENATED.fullmatch(start.text[-2:]):
         start.text, end.text = start.text[:-1] + BREAK + end.text, ""

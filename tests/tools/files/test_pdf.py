@@ -168,6 +168,18 @@ async def test_words_broken_over_lines_are_whole():
     assert [page.text for page in read_pages(numbered)] == ["the refurbishment\n1", "Handbook\nends"]
 
 
+def test_a_word_is_whole_over_two_columns():
+    left = lines("The lift is out of use while", "the engineers do their", "work, and the whole refur-")
+    right = at(330, 720, "bishment takes a fortnight") + at(330, 706, "or so, from the first of May.")
+    assert "refurbishment" in pdf_text(drawn_pdf(left + right))
+
+
+@pytest.mark.parametrize("head", ["example.org, page", "The staff handbook of the firm, " * 2 + "page"])
+def test_a_running_head_is_no_part_of_a_broken_word(head):
+    pages = drawn_pdf(lines(f"{head} 1", "the refur-"), lines(f"{head} 2", "bishment ends"))
+    assert [page.text for page in read_pages(pages)] == [f"{head} 1\nthe refurbishment", f"{head} 2\nends"]
+
+
 @pytest.mark.parametrize(
     ("letters", "drawn", "text"),
     [

@@ -85,6 +85,18 @@ async def test_what_is_missing_comes_with_what_to_write(run):
         assert await run(day + mended) == result
 
 
+async def test_a_method_can_be_passed_as_a_function(run):
+    for code, result in [
+        ("votes = {'tea': 1, 'milk': 3}\nmax(votes, key=votes.get)", "milk"),
+        ("words = ['b', 'a', 'C', 'a']\nwords.sort(key=str.lower)\nmax(words, key=words.count)", "a"),
+        ("list(map('-'.join, ['ab'])), list(filter(str.isdigit, 'a1'))", "(['a-b'], ['1'])"),
+        ("list(map(math.sqrt, [4])), list(map(dict.fromkeys, ['a']))", "([2.0], [{'a': None}])"),
+        ("from datetime import date\nmax(map(date.fromisoformat, ['2027-01-02'])).day", "2"),
+        ("from datetime import date\nmax([date(2027, 1, 2)], key=date.weekday).day", "2"),
+    ]:
+        assert await run(code) == result
+
+
 async def test_code_from_a_phone_or_in_quotes(run):
     for code, result in [
         ("print(“tea”)", "tea"),

@@ -46,9 +46,9 @@ class LazyGenerators(ast.NodeTransformer):
                 return self._in_steps(
                     generator, lambda step, items: _call(f"_threadhand_{name}", step, items)
                 )
-        if len(node.args) == 1 and _called(node) in _READS_ALL:
+        if len(node.args) == 1 and called_name(node) in _READS_ALL:
             self._read_to_the_end.add(node.args[0])
-        elif node.args and _called(node) == "next" and _called(node.args[0]) in _GIVES_A_LIST:
+        elif node.args and called_name(node) == "next" and called_name(node.args[0]) in _GIVES_A_LIST:
             node.args[0] = _call("iter", node.args[0])
         self.generic_visit(node)
         return node
@@ -91,7 +91,7 @@ def _call(name: str, *arguments: ast.expr) -> ast.Call:
     return ast.Call(ast.Name(name), list(arguments), [])
 
 
-def _called(node: ast.expr) -> str:
+def called_name(node: ast.expr) -> str:
     match node:
         case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
             return name

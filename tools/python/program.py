@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bot.tool import ToolError
-from tools.python import generators, typography
+from tools.python import generators, methods, typography
 
 MAX_CHARACTERS = 50_000
 VALUE = "_threadhand_value"
@@ -71,6 +71,8 @@ def _adapt(source: str) -> tuple[str, dict[int, int]]:
             match node:
                 case ast.Attribute(ast.Name("datetime") | ast.Attribute(attr="datetime"), "today"):
                     node.attr = "now"
+                case ast.Call():
+                    methods.wrap_passed_methods(node, generators.called_name(node))
         if ast.dump(tree) == before:
             return source, {}
         adapted = ast.unparse(tree)

@@ -327,6 +327,12 @@ def test_a_stated_zone_settles_a_repeated_or_skipped_hour(arguments, utc):
     assert ask(**arguments, to_zone="UTC").endswith(f"T{utc}+00:00)")
 
 
+def test_a_second_zone_after_in_is_the_one_to_convert_to():
+    assert ask(date="2027-01-05 3pm PT in Berlin").endswith("(2027-01-06T00:00+01:00)")
+    assert ask(date="2027-01-05 3pm New York time in UTC").endswith("(2027-01-05T20:00+00:00)")
+    assert ask(date="2027-01-05 3pm in Berlin").endswith("(2027-01-05T15:00+01:00)")
+
+
 def test_the_repeated_hour_has_its_length():
     assert ask(date="2024-11-03 01:30 EDT", until="2024-11-03 01:30 EST").startswith("1 hour from")
     assert ask(date="2024-11-03 01:30 EST to UTC").endswith("T06:30+00:00)")

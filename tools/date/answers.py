@@ -22,9 +22,8 @@ _HOLIDAYS = re.compile(
 
 def answer(arguments: Arguments, options: Options, channel_zone: str, now: datetime) -> str:
     home = ZoneInfo(channel_zone)
-    moment, _, target = arguments.date.rpartition(" to ")
-    if moment and not arguments.to_zone and find_zone(target):
-        arguments = arguments.model_copy(update={"date": moment, "to_zone": target})
+    if not arguments.to_zone:
+        arguments = arguments.model_copy(update=_conversion(arguments.date))
     now = now.astimezone(require_zone(arguments.zone) if arguments.zone else home).replace(microsecond=0)
     calendar = Calendar(arguments.country or options.country)
     days = DayReader(now.date(), calendar, _date_order(options, calendar, home), notes=[])
@@ -43,6 +42,17 @@ def answer(arguments: Arguments, options: Options, channel_zone: str, now: datet
     except OverflowError:
         raise ToolError("That date is outside the years 1 to 9999.") from None
     return "\n".join([*lines, *dict.fromkeys(days.notes)])
+
+
+def _conversion(text: str) -> dict[str, str]:
+    """Splits "9am to UTC" and "9am PT in Berlin". In "9am in Berlin", the zone is that of the time."""
+    moment, _, target = text.rpartition(" to ")
+    if not moment:
+        moment, _, target = text.rpartition(" in ")
+        words = moment.split()
+        if not any(find_zone(" ".join(words[start:])) for start in range(1, len(words))):
+            return {}
+    return {"date": moment, "to_zone": target} if find_zone(target) else {}
 
 
 def _has_only_the_year_wrong(written: str, read: datetime, now: datetime) -> bool:

@@ -11,6 +11,9 @@ from tools.files.contents import Column, Value
 from tools.files.text import counted, quote
 
 MOMENT = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d")
+_OFFSET = re.compile(r":\d\d(?:\.\d+)?[-+](?!00:00)\d\d:\d\d\Z")
+_FIGURE = re.compile(r"\d")
+_SAMPLE = 1000
 DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -19,7 +22,7 @@ class Cells:
 
     def __init__(self, column: Column, values: Sequence[Value], *, as_text: bool = False) -> None:
         self.column, self.values, self._stored = column, values, values
-        is_varied = len(set(values[:1000])) > MOST_SPELLINGS  # spares counting a long column
+        is_varied = len(set(values[:_SAMPLE])) > MOST_SPELLINGS  # spares counting a long column
         self.truths = {} if as_text or is_varied else read_booleans(self._counts)
         self.is_boolean = bool(self.truths) and column.type in ("text", "boolean")
         texts = [cell for cell in (values if is_varied else self._counts) if isinstance(cell, str)]
@@ -48,6 +51,14 @@ class Cells:
 
     def has_digits(self) -> bool:
         return any(str(cell).isdigit() for cell in self._counts)
+
+    def has_offsets(self) -> bool:
+        return self.has_times and any(_OFFSET.search(str(cell)) for cell in self._stored)
+
+    def has_uneven_figures(self) -> bool:
+        """As $900K and $15M have, or Jan 2027 and Dec 2026. A-100 and A-101 sort rightly as text."""
+        texts = [str(cell) for cell in self._stored[:_SAMPLE] if cell is not None]
+        return all(map(_FIGURE.search, texts)) and len({_FIGURE.sub("0", text) for text in texts}) > 1
 
     def examples(self) -> str:
         return ", ".join([quote(cell) for cell in self._usual() if cell is not None][:6])

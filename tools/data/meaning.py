@@ -10,7 +10,7 @@ from bot.common.errors import Refused
 from tools.data.cells import MOMENT, Cells
 from tools.data.references import TOKEN, table_aliases, without_fence
 from tools.files.contents import Table
-from tools.files.dates import read_date
+from tools.files.dates import read_date, read_time
 from tools.files.names import identifier
 from tools.files.text import quote
 
@@ -24,11 +24,23 @@ _DEFAULTS = ("coalesce", "ifnull", "nullif")
 _DATE_FUNCTIONS = ("date", "datetime", "julianday", "unixepoch")
 _BEFORE_CONDITION = ("where", "having", "and", "or", "not", "when")
 _AFTER_CONDITION = ("", ";", ")", "and", "or", "then", "group", "order", "limit", "union")
+_ARITHMETIC = ("+", "-", "*", "/", "%")
+_KEEPS_TYPE = ("min", "max", "date", "time")
+_AS_NUMBER = {
+    "date": "Put a date in quotes: '2026-01-31'. For days between, use julianday(a) - julianday(b).",
+    "time": "Put a time in quotes: '08:30'. As hours, it is "
+    "CAST({0} AS INTEGER) + substr({0}, instr({0}, ':') + 1, 2) / 60.0.",
+}
+_DATE_PART = re.compile(r"'%[YmdHMSjwWuVG]'", re.IGNORECASE)
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_MONTH = re.compile(r"'\d{4}(?:-\d\d)?'")  # or a year
 _DAY = re.compile(r"'\d{4}-\d\d-\d\d'")
 
 
 def compare_days(first: str, second: str) -> int:
-    return (first[:10] > second[:10]) - (first[:10] < second[:10])
+    """Or months or years, if one side has no more."""
+    length = min(len(first), len(second), 10)
+    return (first[:length] > second[:length]) - (first[:length] < second[:length])
 
 
 def with_known_names(sql: str, tables: Sequence[Table]) -> str:
@@ -81,6 +93,8 @@ class Query:
                 self._mend_column(index, cells)
             elif token[0] == "'" and len(token) > 1 and (cells := self._subject(index)):
                 self._mend_text(index, cells)
+            elif token.lower() == "strftime":
+                self._compare_as_number(index)
             if has_times:
                 self._compare_by_day(index)
         self.sql = "".join(space + token for space, token in zip(self._spaces, self._mended, strict=False))
@@ -169,6 +183,66 @@ class Query:
             raise Refused(
                 f"{name} holds text, not true and false. Compare it with one of {cells.examples()}."
             )
+        elif cells.is_text:
+            self._mend_text_column(index, cells)
+
+    def _mend_text_column(self, index: int, cells: Cells) -> None:
+        start, name = self._start(index), cells.column.name
+        before, after = self._word(start - 1), self._word(index + 1)
+        function = self._word(start - 2) if before == "(" else ""
+        kind = "" if name in self.computed else cells.column.type  # an alias may hold anything
+        if kind in _AS_NUMBER and self._is_used_as_number(start, index):
+            raise Refused(
+                f"{name} holds {kind}s, not numbers: {cells.examples()}. {_AS_NUMBER[kind].format(name)}"
+            )
+        in_strftime = (self._word(start - 4), before) == ("strftime", ",") and self._word(start - 2) != "'%s'"
+        names_zone = self._word(index + 2) in ("'utc'", "'localtime'")
+        if (in_strftime or function in ("date", "time")) and after in (")", ",") and not names_zone:
+            if cells.has_offsets():  # SQLite would give the day in UTC
+                self._mended[start] = f"substr({self._mended[start]}"
+                self._mended[index] += ", 1, 19)"
+        elif kind == "text":
+            is_sorted = (self._word(start - 2), before) == ("order", "by") or after in _ORDERINGS
+            is_figure = function in ("min", "max", "cast") or self._is_used_as_number(start, index)
+            if (is_sorted or is_figure) and cells.has_uneven_figures():
+                self.notes.append(
+                    f"{name} holds text: {cells.examples()}. It sorts letter by letter, and as a number "
+                    "it is only its leading digits."
+                )
+
+    def _is_used_as_number(self, start: int, end: int) -> bool:
+        """SQLite takes 2026-01-31 for 2026, and 08:30 for 8."""
+        if self._word(end) in ("when", "end") and "case" in map(str.lower, self._tokens):
+            return False  # as likely the keyword as a column
+        first = start - (2 if self._word(start - 1) == "(" and self._word(start - 2) in _KEEPS_TYPE else 0)
+        end += first < start
+        before, after = self._word(first - 1), self._word(end + 1)
+        if after in (*_EQUALITIES, *_ORDERINGS) and _NUMBER.fullmatch(self._word(end + 2)):
+            return True
+        is_added_up = (before, after) == ("(", ")") and self._word(first - 2) in ("sum", "total", "avg")
+        return is_added_up or before in _ARITHMETIC or after in _ARITHMETIC
+
+    def _compare_as_number(self, index: int) -> None:
+        """strftime() gives text, and '03' equals neither 3 nor '3'."""
+        end = self._closing(index + 1)
+        operator = end + (2 if self._word(end + 1) == "not" else 1)
+        other = self._word(operator + (2 if self._word(operator) == "in" else 1))
+        if (
+            _DATE_PART.fullmatch(self._word(index + 2))
+            and self._word(index - 1) != "|"
+            and self._word(operator) in (*_EQUALITIES, *_ORDERINGS, "in")
+            and other.strip("'").isdigit()
+        ):
+            self._mended[index] = f"CAST({self._mended[index]}"
+            self._mended[end] += " AS INTEGER)"
+
+    def _closing(self, index: int) -> int:
+        """Of the bracket that opens here."""
+        depth = 1
+        while depth and index + 1 < len(self._tokens):
+            index += 1
+            depth += (self._word(index) == "(") - (self._word(index) == ")")
+        return index
 
     def _is_used_as_date(self, index: int, cells: Cells) -> bool:
         """SQLite takes a bare number for days since 4714 BC, and ranks it below any date."""
@@ -209,6 +283,11 @@ class Query:
             if (truth := cells.truth(text, self._word(index - 1))) is not None:
                 self._mended[index] = str(truth)
             return
+        if self._word(index - 1) not in ("like", "glob") and self._word(index + 1) != "|":
+            if column.type == "time" and (time := read_time(text)):
+                self._mended[index] = f"'{time}'"
+            elif column.type == "date" and _MONTH.fullmatch(self._tokens[index]):
+                self._mended[index] += f" COLLATE {BY_DAY}"
         date = read_date(text)
         if date and column.type == "number":
             raise _not_dates(cells)
@@ -222,10 +301,7 @@ class Query:
         """Where one side is a date with no time, the other's time must not count."""
         word, cells, start, end = self._word(index), self._column(index), self._start(index), index
         if word == "date" and self._word(index + 1) == "(":
-            end, depth = index + 1, 1
-            while depth and end + 1 < len(self._tokens):
-                end += 1
-                depth += (self._word(end) == "(") - (self._word(end) == ")")
+            end = self._closing(index + 1)
         elif cells:
             if cells.has_times and "in" in (self._word(index + 1), self._word(index + 2)):
                 first = index + (3 if self._word(index + 1) == "in" else 4)
@@ -242,5 +318,4 @@ class Query:
             or self._ends_between(start)
         ):
             self._mended[end] += f" COLLATE {BY_DAY}"
-            if not self.notes:
-                self.notes.append("A date with no time was taken as that whole day.")
+            self.notes.append("A date with no time was taken as that whole day.")

@@ -80,7 +80,7 @@ def run(
     notes += dict.fromkeys(column.warning for column in used.values() if column.warning)
     notes += _unit_notes(used)
     notes += dict.fromkeys(remark for cells in named.values() for remark in cells.remarks())
-    notes += query.notes + unmatched_text(tokens, loaded)
+    notes += [*dict.fromkeys(query.notes), *unmatched_text(tokens, loaded)]
     if "/" in tokens and not re.search(r"\d\.\d|\bas (?:real|float)", sql, re.IGNORECASE):
         notes.append("SQLite drops the fraction when it divides two whole numbers; 1.0 * a / b keeps it.")
     names = [name.replace("`", "") for name, *_ in cursor.description]  # quoting that was added here

@@ -188,6 +188,64 @@ def test_a_spreadsheets_day_numbers_are_never_taken_for_sqlites(condition):
     assert hours(jobs("due", 86400, 1), "date(due, 'unixepoch') = '1970-01-02'") == 1
 
 
+@pytest.mark.parametrize("time", ["", " 00:30", " 00:30+02:00", " 23:30-08:00"])
+@pytest.mark.parametrize(
+    ("condition", "expected"),
+    [
+        ("due <= '2026-06'", 3),
+        ("due = '2026-07'", 4),
+        ("due BETWEEN '2026-05' AND '2026-06'", 3),
+        ("due <= '2026'", 7),
+        ("date(j.due) = '2026-07-01'", 4),
+        ("strftime('%Y-%m', due) = '2026-06'", 3),
+        ("strftime('%Y', due) = 2026", 7),
+        ("strftime('%m', due) = '6'", 3),
+        ("strftime('%m', due) IN (7, 8)", 4),
+        ("strftime('%m', due) NOT IN ('07')", 3),
+        ("strftime('%d', due) BETWEEN 2 AND 30", 2),
+        ("strftime('%Y', due) || strftime('%m', due) = '202607'", 4),
+        ("julianday(due) - julianday('2026-06-01') > 10", 6),
+    ],
+)
+def test_months_and_years_are_those_written(time, condition, expected):
+    days = [day + time for day in ("2026-06-01", "2026-06-30", "2026-07-01")]
+    assert hours(jobs("due", *days), condition) == expected
+
+
+@pytest.mark.parametrize(
+    "sql", ["max(due) - min(due)", "date('now') - date(due)", "due >= 2026-06-15", "avg(due)"]
+)
+def test_a_date_is_not_taken_for_its_year(sql):
+    with pytest.raises(Refused, match="julianday"):
+        ask(jobs("due", "2026-06-01", "2026-06-30"), f"SELECT {sql} FROM jobs")
+
+
+def test_a_day_may_take_its_columns_name():
+    table = jobs("due", "2026-07-01 00:30+02:00")
+    assert ask(table, "SELECT date(due) AS due FROM jobs")[0] == [["2026-07-01"]]
+
+
+def test_a_column_may_be_called_end():
+    assert hours(jobs("end", "2026-06-01", "2026-06-30"), "CASE WHEN end < '2026-06-02' THEN 1 END * 2") == 1
+
+
+def test_a_time_is_not_taken_for_its_hour():
+    table = jobs("took", "7:30", "10:15")
+    assert (hours(table, "took > '8:00'"), hours(table, "took = '07:30:00'")) == (2, 1)
+    for sql in ("took * 60", "took > 8", "sum(took)"):
+        with pytest.raises(Refused, match="As hours") as refusal:
+            ask(table, f"SELECT {sql} FROM jobs")
+    advice = str(refusal.value).partition("it is ")[2].rstrip(".")
+    assert ask(table, f"SELECT sum({advice}) FROM jobs")[0] == [["17.75"]]
+
+
+@pytest.mark.parametrize("sql", ["job FROM jobs ORDER BY v", "max(v) FROM jobs", "v * 2 FROM jobs"])
+def test_figures_in_text_are_pointed_out_where_their_size_counts(sql):
+    for cells in (("$900K", "$15M"), ("Jan 2027", "Dec 2026")):
+        assert "letter by letter" in ask(jobs("v", *cells), f"SELECT {sql}")[1]
+    assert not ask(jobs("v", "A-100", "A-101"), f"SELECT {sql}")[1]
+
+
 def test_frames_that_were_stored_wrongly_are_read_again():
     turned = stored([("name",), ("0",), ("1",)], [["job", "a", "b"], ["hours", "1", "2"]])
     split = {"columns": ["job", "hours"], "index": [0, 1], "data": [["a", 1], ["b", 2]]}

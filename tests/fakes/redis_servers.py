@@ -1,5 +1,6 @@
 """Real Redis servers on loopback, for tests and benchmarks: standalone, TLS, Sentinel and Cluster."""
 
+import atexit
 import contextlib
 import re
 import shutil
@@ -17,6 +18,8 @@ from redis.retry import Retry
 from bot.store.redis.embedded import bundled_server
 
 HOST = "127.0.0.1"
+_HELD_PORTS = contextlib.ExitStack()
+atexit.register(_HELD_PORTS.close)
 
 
 class TlsUnsupported(Exception):
@@ -28,9 +31,11 @@ def server_binary():
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind((HOST, 0))
-        return probe.getsockname()[1]
+    """Held for as long as this process lives, so that no other socket takes it while its server is down."""
+    holder = _HELD_PORTS.enter_context(socket.socket())
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("", 0))  # never listening. BSD lets a server share the port only with the wildcard address
+    return holder.getsockname()[1]
 
 
 def wait_until(condition, what, seconds=30):

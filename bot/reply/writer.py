@@ -172,11 +172,11 @@ class Writer:
 
     async def _show(self, view: View | None, *, final: bool) -> None:
         if view is None:
-            await self._remove_from(0)
+            await self._take_back()
             return
         commands = [button.command for button in view.buttons]
         if view.notify and commands != self._sent.notified_for:
-            await self._remove_from(0)  # an edit notifies nobody, so the pages are posted anew
+            await self._take_back()  # an edit notifies nobody, so the pages are posted anew
             self._sent.notified_for = commands
         pages, slots = paginate(view, self._surface.style, self._limit, final=final), self._sent.slots
         index = 0
@@ -250,6 +250,10 @@ class Writer:
     async def _remove_from(self, index: int) -> None:
         while len(self._sent.slots) > index:
             await self._remove(-1)
+
+    async def _take_back(self) -> None:
+        await self._remove_duplicates()
+        await self._remove_from(0)
 
     async def _remove_duplicates(self) -> None:
         for slot in self._sent.slots:

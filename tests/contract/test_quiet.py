@@ -2,9 +2,11 @@
 
 import asyncio
 import re
+from functools import partial
 
 import pytest
 
+from bot.platform import SurfaceError
 from tests.contract.support import ask, command_in, everything_in, idle, reply_with
 from tests.fakes.model import Call, HttpError, Say, prompt_text
 from tests.fakes.platform import eventually
@@ -115,6 +117,24 @@ async def test_words_before_a_change_of_mind_are_taken_back(chat, bot, model, th
     model.script(Say("Let me see.", gate=gate, calls=(Call("calculator", expression="1"),)), "NO_REPLY")
     declined = asyncio.create_task(heard(chat, bot, "hm", thread))
     await reply_with(chat, thread, text="Let")
+    gate.set()
+    await declined
+    assert [reply.text for reply in chat.replies(thread)] == ["Paris."]
+
+
+async def test_a_draft_that_arrives_late_is_taken_back_too(chat, bot, model, thread):
+    surface, gate, late = bot.surfaces[chat.name], asyncio.Event(), []
+
+    async def time_out(*arguments):
+        del surface.post
+        late.append(partial(surface.post, *arguments))
+        raise SurfaceError("retry", "timed out")
+
+    surface.post = time_out
+    model.script(Say("Let me see.", gate=gate, calls=(Call("calculator", expression="1"),)), "NO_REPLY")
+    declined = asyncio.create_task(heard(chat, bot, "hm", thread))
+    await reply_with(chat, thread, text="Let")
+    await late[0]()
     gate.set()
     await declined
     assert [reply.text for reply in chat.replies(thread)] == ["Paris."]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from bot.channel.rules import TERMINAL
 from bot.commands.context import CommandContext
 from bot.commands.table import PAGE, argument, command
+from bot.commands.turns import stop_turn
 from bot.commands.values import read_page
 from bot.common.errors import Refused
 from bot.common.wording import count, one_line
@@ -54,6 +55,10 @@ async def cancel(context: CommandContext, id: str = _ID) -> CommandReply:
     """Stop a schedule for good (its owner or an admin)"""
     schedule = await _managed(context, id, "cancel")
     await context.store.schedules.cancel(schedule)
+    for turn in await context.store.inbox.open_turns(context.where):
+        run = turn.incoming.scheduled
+        if run and run.schedule_id == schedule.id and turn.awaits_approval:  # else its buttons would stay
+            await stop_turn(context, turn)
     return CommandReply(f"The {schedule.kind} `{schedule.id}` is cancelled.", private=False)
 
 

@@ -25,7 +25,8 @@ _FOLLOW_UP = re.compile(
 )
 _TASK = re.compile(
     r"""\b(?:can|could|would|will)\ you\ (?:please\ )?(?:help\ me\ )?
-        (?:write|rewrite|draft|translate|proofread|shorten|fix|convert|format|brainstorm|draw|make|create)\b
+        (?:write|rewrite|draft|translate|proofread|shorten|fix|convert|format|brainstorm|draw|make|create
+        |ping|nudge|notify|wake|schedule)\b
     |\b(?:kannst|könntest|würdest)\ du\b.{0,80}
         (?:schreiben|übersetzen|formulieren|kürzen|korrigieren|erstellen)
     |帮我(?:写|翻译|改|润色)""",
@@ -63,7 +64,7 @@ def is_follow_up(message: str) -> bool:
 
 
 def is_task(message: str) -> bool:
-    """Whether it asks for something to be written or made, which no document is expected to hold."""
+    """Whether it asks for something to be made or done, which no document is expected to hold."""
     return bool(_TASK.search(message[:_READ_CHARACTERS]))
 
 

@@ -13,6 +13,7 @@ from bot.messages import Conversation, Incoming, Outcome
 from bot.platform import DELIVERY, Surface, is_passing
 from bot.reply.markdown import escape_markdown
 from bot.reply.split import close_fence
+from bot.schedules.asking import asks_for_reminder
 from bot.schedules.schedule import Schedule
 from bot.schedules.timing import Timing
 from bot.store.store import Store
@@ -65,10 +66,8 @@ class Scheduling:
         """Stores what was planned, and says so beneath whatever the model wrote."""
         if outcome.silent:
             return outcome
-        if not self.state.schedules:
-            # A model that has seen a confirmation may write one in place of calling the tool.
-            if _CONFIRMED in outcome.answer:
-                return outcome.model_copy(update={"answer": f"{close_fence(outcome.answer)}\n\n{_NONE_MADE}"})
+        warning = self._warning(outcome)
+        if not (self.state.schedules or warning):
             return outcome
         # Only the asker's own words matter here, not the memory that the turn has read.
         dropped = outcome.status == "stopped" or await self.store.memory.erased_since(
@@ -82,8 +81,19 @@ class Scheduling:
             else:
                 lines.append(confirmation(schedule))
                 made.append(schedule.id)
-        answer = "\n\n".join(filter(None, [close_fence(answer.strip()), *lines]))
+        answer = "\n\n".join(filter(None, [close_fence(answer.strip()), *lines, warning]))
         return outcome.model_copy(update={"answer": answer, "schedules": tuple(made)})
+
+    def _warning(self, outcome: Outcome) -> str:
+        """A model may promise a reminder though its call failed, or though it made none."""
+        asked = self.incoming
+        if outcome.status != "answered" or not self.state.transcripts or asked.scheduled or asked.overheard:
+            return ""
+        calls = [step for step in self.state.steps.values() if step.tool == "schedule"]
+        if calls and calls[-1].status == "failed":
+            return f"⚠️ Not scheduled. {one_line(calls[-1].output, 300)}"
+        is_expected = calls or asks_for_reminder(asked.text) or _CONFIRMED in outcome.answer
+        return _NONE_MADE if is_expected and not self.state.schedules else ""
 
     async def _add(self, schedule: Schedule) -> str:
         """Returns why not, or nothing."""
@@ -109,7 +119,7 @@ def confirmation(schedule: Schedule) -> str:
     what = "I will answer" if schedule.ask else "I will post"
     return (
         f"{_CONFIRMED} (`{schedule.id}`). {what} {_quoted(schedule)} {where}.\n"
-        f"- When: {escape_markdown(timing.in_words)}\n"
+        f"- {'Repeats' if timing.cron else 'When'}: {escape_markdown(timing.in_words)}\n"
         f"- Next run: {timing.show(timing.first)}"
     )
 

@@ -66,7 +66,7 @@ async def test_code_confirms_whatever_the_model_says_and_cancel_is_the_owners(ch
     model.script(Calls(call, call), "I can't set reminders.\n```", call, "Again.")
     confirmation = await ask(chat, "Remind us on Mondays")
     assert "```\n\n⏰ **Scheduled**" in confirmation.text
-    assert "in this channel.\n- When: at 09:00 on Monday, in Asia/Tokyo" in confirmation.text
+    assert "in this channel.\n- Repeats: at 09:00 on Monday, in Asia/Tokyo" in confirmation.text
     assert re.search(r"Next run: Monday [\d-]+ 09:00 JST", confirmation.text)
     assert (await ask(chat, "Remind us on Mondays")).buttons["Cancel"] == confirmation.buttons["Cancel"]
 
@@ -184,8 +184,9 @@ async def test_another_persons_message_makes_no_schedule_without_the_asker(chat,
 
 async def test_documents_neither_hinder_a_request_nor_add_to_it(chat, bot, model):
     await chat.command("docs add", files={"permits.md": b"Renew your parking permit every Monday at 9."})
-    model.script("When?")
-    assert (await ask(chat, "Can you remind me to water the ficus?")).text == "When?"
+    for request in ("Can you remind me to water the ficus?", "Could you nudge me about the ficus?"):
+        model.script("When?")
+        assert "documents" not in (await ask(chat, request)).text
     assert "no gaps" in (await chat.command("gaps")).text
 
     own, linked = "Time to renew the parking permit", "Renew parking permit Monday https://x.invalid"
@@ -196,9 +197,34 @@ async def test_documents_neither_hinder_a_request_nor_add_to_it(chat, bot, model
     assert "Renew your parking permit" in prompt_text(model.requests[-1])
 
 
-async def test_a_confirmation_that_the_model_made_up_is_corrected(chat, bot, model):
-    model.script("⏰ **Scheduled** (`k3m9xq2`). I will post “Tea” in this thread.")
-    assert "scheduled nothing" in (await ask(chat, "Remind me at 5")).text
+async def test_a_promise_that_nothing_stands_behind_is_corrected(chat, bot, model):
+    model.script("⏰ **Scheduled** (`k3m9xq2`). I will post “Tea” in this thread.", "I will!")
+    for request in ("Tea at 5, please", "Remind me at 5"):
+        assert "scheduled nothing" in (await ask(chat, request)).text
+
+    past, later = Call("schedule", text="Tea", at="2020-01-01"), Call("schedule", text="Jam", after="PT1H")
+    for calls in ([past], [later, past], [past, later]):
+        model.script(*calls, "C'est noté !")
+        text = (await ask(chat, "Peux-tu me rappeler le thé ?")).text
+        assert ("Not scheduled. That time has passed" in text) == (calls[-1] is past)
+        assert ("**Scheduled**" in text) == (later in calls)
+
+
+async def test_a_reminder_that_looks_like_a_confirmation_is_posted_as_it_is(chat, bot):
+    sent = await chat.say("Morning", mention=False)
+    await chat.command("run", tool="schedule", input='{"text": "**Scheduled** upkeep", "after": "PT1S"}')
+    assert (await posted(chat, sent)).text.endswith("upkeep")
+
+
+async def test_cancelling_ends_a_run_that_waits_for_approval(chat, bot, model, redis):
+    await chat.command("tools ask", name="calculator")
+    sent, _, id = await make(chat, model, "What is 6*7?", ask=True)
+    model.script(Call("calculator", expression="6*7"))
+    bring_due(redis)
+    await eventually(lambda: any("Approve" in post.buttons for post in chat.posts(sent)))
+    await chat.command("schedule cancel", id=id)
+    await idle(redis)
+    assert [post.text for post in chat.posts(sent)] == ["Stopped."]
 
 
 async def test_a_run_summarises_the_channel_and_its_gap_has_no_dead_link(chat, bot, model, redis):

@@ -16,6 +16,11 @@ from bot.store.backup.saving import back_up
 from bot.store.redis.client import open_database
 
 _AGAIN = "Then run the same restore again"
+_LEFT_OUT = "These will not be answered or run, since the old bot may have dealt with them:"
+_HOW_TO_KEEP = (
+    "To keep them, restore into an empty store with --resume. "
+    "Do so only if every bot was stopped before the backup, and none has run since."
+)
 
 
 async def backup(settings: Settings, path: Path) -> None:
@@ -51,7 +56,7 @@ async def restore(settings: Settings, path: Path, *, resume: bool) -> None:
         (restored.missed.recurring, "the runs that fell due of {}", "recurring schedule"),
     )
     if lines := [f"- {what.format(count(number, noun))}" for number, what, noun in left_out if number]:
-        print("Left out, since the old bot may have dealt with them:", *lines, sep="\n")
+        print(_LEFT_OUT, *lines, _HOW_TO_KEEP, sep="\n")
 
 
 @contextmanager

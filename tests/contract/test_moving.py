@@ -182,6 +182,7 @@ async def test_due_schedules_and_approvals_go_on_only_with_resume(
     await restore(store(backends), file, resume=resume)
     said = capsys.readouterr().out
     assert ("1 one-time schedule" in said, "1 recurring schedule" in said) == (not resume, not resume)
+    assert ("will not be answered or run" in said and "--resume" in said) == (not resume)
 
     async with start(**WITH_EXAMPLES):
         if resume:

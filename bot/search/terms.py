@@ -18,6 +18,7 @@ _LANGUAGES = (  # those with a stemmer and stop words. The earlier wins a tie
 _HAN = re.compile("[\u3400-\u9fff]")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 _WORD = re.compile(r"[^\W_]+")
+_HYPHENATED = re.compile(r"\b([^\W\d_]++)-([^\W\d_]++)\b")
 _SAMPLE_CHARACTERS = 300
 _SHORT_WORD = 5  # letters. Most stop words have no more, and asking about every word is slow
 _PART = 5  # letters: the least that two words must share to be related
@@ -59,7 +60,8 @@ def language_of(text: str) -> str:
 
 def terms(text: str, language: str) -> list[str]:
     spaced, characters = _split(text)
-    return _stemmer(language).analyze(spaced) + characters
+    joined = " ".join(map("".join, _halves(spaced)))  # so that "email" finds "e-mail"
+    return _stemmer(language).analyze(f"{spaced} {joined}") + characters
 
 
 def query_words(query: str, languages: Collection[str]) -> list[Word]:
@@ -70,8 +72,10 @@ def query_words(query: str, languages: Collection[str]) -> list[Word]:
     votes = Counter(language for word in asked for language in _stop_word_in(word) if language in languages)
     votes["english"] += 1  # as in `language_of`
     stop_language = max(_LANGUAGES, key=votes.__getitem__)
+    # Either half of "long-term" is also held by "longterm", which a PDF's line break may have made of it.
+    joined = {half: "".join(halves) for halves in _halves(spaced.lower()) for half in halves}
     words = [
-        frozenset(stem for language in languages for stem in _stemmer(language).analyze(word))
+        _stems(f"{word} {joined.get(word, '')}", languages)
         for word in asked
         if stop_language not in _stop_word_in(word)
     ]
@@ -112,11 +116,20 @@ def excerpt(text: str, query: str, length: int) -> str:
     return f"{'…' if best else ''}{text[best : best + length]}{'…' if best + length < len(text) else ''}"
 
 
+def _halves(text: str) -> list[tuple[str, str]]:
+    """Of each hyphenated word. The pattern is too slow to run over the whole text."""
+    return [halves for word in text.split() if "-" in word for halves in _HYPHENATED.findall(word)]
+
+
+def _stems(text: str, languages: Collection[str]) -> Word:
+    return frozenset(stem for language in languages for stem in _stemmer(language).analyze(text))
+
+
 def _split(text: str) -> tuple[str, list[str]]:
     """The text in scripts with spaces, and the terms of the rest."""
     if text.isascii():
         return text, []
-    text = unicodedata.normalize("NFKC", text).replace("\N{SOFT HYPHEN}", "")
+    text = unicodedata.normalize("NFKC", text).replace("\N{SOFT HYPHEN}", "").replace("\N{HYPHEN}", "-")
     found: list[str] = []
     for run in _UNSPACED.findall(text):
         found += [first + second for first, second in pairwise(run)]

@@ -45,6 +45,17 @@ async def test_each_language_is_found_by_a_short_query(index):
     assert index.search("what is the", 5) == index.search("", 5) == []
 
 
+@pytest.mark.parametrize(
+    "spellings", [("long-term", "longterm"), ("E-Mail", "email"), ("follow\u2011up", "followups")]
+)
+async def test_a_word_is_found_with_and_without_its_hyphen(index, spellings):
+    for written, asked in (spellings, reversed(spellings)):
+        text = f"The {written} rule"
+        await index.update([Entry("rule", text, "rule")])
+        assert [hit.item for hit in index.search(asked, 5)] == ["rule"]
+        assert index.coverage(asked, text) == 1
+
+
 async def test_a_removed_or_replaced_entry_is_not_found(index):
     await index.update([Entry("de", "Parking is free", "new")], removed=["en"])
     assert index.search("invoices Verträge", 5) == []

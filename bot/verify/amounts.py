@@ -7,7 +7,16 @@ from decimal import Decimal
 
 from bot.verify.dates import RANGE, times_of
 from bot.verify.figure import Figure
-from bot.verify.numerals import CHINESE, DIGITS, SCALE, WORDS, chinese_value, digit_values, spelled_value
+from bot.verify.numerals import (
+    AND_A_HALF,
+    CHINESE,
+    DIGITS,
+    SCALE,
+    WORDS,
+    chinese_value,
+    digit_values,
+    spelled_value,
+)
 
 _PERCENT = r"%|per ?cent\b|prozent\b|pct\b"
 _DURATIONS = {
@@ -20,7 +29,8 @@ _DURATIONS = {
 }
 _UNIT = "|".join([*_DURATIONS, r"(?:dollars?|euros?|pounds?|eur|usd)\b|[€元岁]|[美欧]元"])
 _AMOUNT = re.compile(
-    rf"(?P<per_hundred>百分之)?(?:(?P<digits>{DIGITS})(?P<fraction> ?[¼½¾])?(?P<scale>{SCALE})?"
+    rf"(?P<per_hundred>百分之)?"
+    rf"(?:(?:(?P<and_a_half>{AND_A_HALF})|(?P<digits>{DIGITS})(?P<fraction> ?[¼½¾])?)(?P<scale>{SCALE})?"
     rf"|(?P<words>{WORDS})|(?P<chinese>{CHINESE}))(?: {{0,3}}(?P<percent>{_PERCENT}))?"
 )
 _UNIT_AFTER = re.compile(rf"[ -]{{0,3}}(?:(?:working|business|calendar) )?({_UNIT})")
@@ -46,7 +56,9 @@ _FRACTION = re.compile(
 def find_amounts(text: str) -> Iterator[Figure]:
     for found in _AMOUNT.finditer(text):
         digits = found["digits"]
-        if found["words"]:
+        if found["and_a_half"]:
+            yield _amount(found, [spelled_value(found["whole"] or "one") + Decimal("0.5")])
+        elif found["words"]:
             yield _amount(found, [spelled_value(text[found.start() : _end_of_words(found)])])
         elif found["chinese"]:
             yield _amount(found, [chinese_value(found["chinese"])])

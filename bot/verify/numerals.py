@@ -57,6 +57,9 @@ WORDS = (
     rf"(?:[ -]?{_SCALE}|(?:(?<=red|and|ion|ert|end)) ?(?:[au]nd ?)?{_BELOW_100}(?! hundred and)){{0,8}}"
     r"(?P<ordinal>th|s?te[mnrs]?|(?<=te)[mnrs])?(?![a-zäöüß])"
 )
+AND_A_HALF = (
+    rf"(?<![\w.,])(?:(?P<whole>{_BELOW_100}|\d{{1,3}})(?:[ -]and[ -]a[ -]half|einhalb)|anderthalb)(?![a-z])"
+)
 CHINESE = (
     rf"(?:{_CHINESE_DIGIT}|{_CHINESE_SCALE}){{1,24}}"
     rf"(?:点{_CHINESE_DIGIT}{{1,6}}{_CHINESE_SCALE}{{0,2}})?"

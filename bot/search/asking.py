@@ -20,7 +20,7 @@ _PREPOSITION = r"""(?:(?:in|on|at|to|for|from|by|with|of|until|since|under|durin
 # After a question word, these make an exclamation or a clause: "what a day", "when I get back".
 _NO_SUBJECT = r"(?!\s(?:an?|i|we|you|he|she|it|they|the|ich|wir|du|ihr|er|sie|es|man|immer|gesagt|auch)\b)"
 _FORM = _pattern(
-    rf"""[?？]
+    rf"""[?？؟]
     |{_CLAUSE}{_PREPOSITION}(?:
         (?:what|when|where|who|whom|whose|why|how|(?<!,\s)which)
         |wer|we[mn]|wessen|wann|warum|wieso|weshalb|wieviele?|wie|welche[mnrs]?
@@ -65,7 +65,7 @@ _NOT_PROSE = _pattern(
     r"(?s)```.*?```|https?://\S+|<[@!#][^<>]*>|(?<!\w)@\w+|(?<!\w):[a-z_+-]+:|(?m:^>[^\n]*)"
 )
 _FORUM_TITLE = re.compile(r"\[post: (.*)\]")
-_SENTENCE_END = re.compile(r"(?:(?<=\w{4}\.)|(?<=[!?]))\s+|(?<=[。！？])|\n")  # not after "Dr." or "e.g."
+_SENTENCE_END = re.compile(r"(?:(?<=\w{4}\.)|(?<=[!?؟]))\s+|(?<=[。！？])|\n")  # not after "Dr." or "e.g."
 _READ_CHARACTERS = 2000
 _MOST_SENTENCES = 3
 _LEAST_WORDS = 2  # of a sentence that is looked up by itself

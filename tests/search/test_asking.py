@@ -31,6 +31,7 @@ Bis wann muss ich Spesen einreichen
 可以带狗来办公室吗
 请问打印机在哪
 能不能远程办公
+أين الطابعة؟
 ¿Dónde está la impresora?"""
 CHATTER = """thanks everyone!
 good morning, how is everyone doing?

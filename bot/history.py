@@ -24,8 +24,8 @@ OTHERS_MAY_NOT = (
 )
 SOMEONES_DM = "That link leads to a DM, which I read only when asked in it."
 NOT_A_LINK = (
-    "That is not a link to a message or channel here. With no link, I read this channel. "
-    "For another, I need its link, not its name."
+    "That is not a link to a message or channel here, nor the #name of a channel that you are in. "
+    "With no link, I read this channel."
 )
 NO_SUCH_MESSAGE = "I can't find the message behind that link. It may have been deleted."
 EARLIER = "earlier messages"

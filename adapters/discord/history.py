@@ -50,6 +50,8 @@ class HistoryReader:
 
     async def read(self, link: str) -> None:
         here, found = self.asked.conversation, _LINK.search(link)
+        if link.startswith("#") and not found:
+            found = _LINK.search(await self._channel_named(link[1:]))
         if link and not found:
             raise Refused(NOT_A_LINK)
         self.history.linked = (found["message"] if found else "") or ""
@@ -59,11 +61,8 @@ class HistoryReader:
             return
         if found and found["server"] not in (None, here.governing_workspace):
             raise Refused(SOMEONES_DM if found["server"] == "@me" else _ELSEWHERE)
-        if not here.governing_workspace.isdigit():
-            raise Refused(_ELSEWHERE)
 
-        server_id = int(here.governing_workspace)
-        server = await self._need(partial(self.client.fetch_guild, server_id, with_counts=False))
+        server = await self._server()
         source = await self._channel(server, target)
         channel = (
             await self._channel(server, source.parent_id) if isinstance(source, discord.Thread) else source
@@ -76,6 +75,26 @@ class HistoryReader:
         if here.private and not link:
             with self.history.reading(REPLIES):
                 await self._add_span(self.client.get_partial_messageable(int(here.thread)), here.thread)
+
+    async def _server(self) -> discord.Guild:
+        if not (id := self.asked.conversation.governing_workspace).isdigit():
+            raise Refused(_ELSEWHERE)
+        return await self._need(partial(self.client.fetch_guild, int(id), with_counts=False))
+
+    async def _channel_named(self, name: str) -> str:
+        """Its id, or nothing. Only those that the asker can see count, so a guess reveals no private one."""
+        server = await self._server()
+        asker = await self._need(partial(server.fetch_member, int(self.asked.author.id)))
+        ids = [
+            channel.id
+            for channel in await self._need(server.fetch_channels)
+            if isinstance(channel, discord.TextChannel | discord.ForumChannel)
+            and channel.name == name.lower()
+            and channel.permissions_for(asker).view_channel
+        ]
+        if len(ids) > 1:
+            raise Refused("Several channels have that name. Paste a link to the one that you mean.")
+        return str(ids[0]) if ids else ""
 
     async def _require_access(self, channel: Channel, source: Channel | discord.Thread) -> None:
         where, server = self.asked.conversation, channel.guild

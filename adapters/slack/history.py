@@ -43,13 +43,16 @@ class HistoryReader:
     history: History
 
     async def read(self, asked: Incoming, link: str) -> None:
-        history, found = self.history, _LINK.search(link)
-        if link and not found:
-            raise Refused(NOT_A_LINK)
+        history, readers = self.history, Readers(self.api, self.people, asked, self.history)
         try:
+            found = _LINK.search(link)
+            if link.startswith("#") and not found:
+                found = _LINK.search(await readers.channel_named(link[1:]))
+            if link and not found:
+                raise Refused(NOT_A_LINK)
             # All who can see an answer can read the channel that it is in.
             if found and found["channel"] != asked.conversation.channel:
-                await Readers(self.api, self.people, asked, history).require_access_to(found["channel"])
+                await readers.require_access_to(found["channel"])
                 history.where = history.where.model_copy(
                     update={"channel": found["channel"], "thread": "", "direct": False}
                 )

@@ -12,7 +12,7 @@ from bot.messages import Incoming
 ELSEWHERE = "I can't see that conversation. It is in another workspace, or private and without me."
 _TOO_MANY = "This channel has too many people for me to check that all may read that. Ask in a DM with me."
 _MOST_LOOKUPS = 100  # Slack describes about that many people a minute
-_MEMBER_PAGES = 10
+_MOST_PAGES = 10
 
 
 class Readers:
@@ -21,6 +21,24 @@ class Readers:
         self._people = people
         self._asked = asked
         self._history = history
+
+    async def channel_named(self, name: str) -> str:
+        """Its id, or nothing. Only the asker's channels are listed, so a guess reveals no private one."""
+        request = partial(
+            self._api.query,
+            "users.conversations",
+            user=self._asked.author.id,
+            team_id=self._asked.conversation.workspace,
+            types="public_channel,private_channel",
+            limit=999,
+        )
+        cursor = None
+        for _ in range(_MOST_PAGES):
+            page = await self._history.fetch(partial(request, cursor=cursor))
+            ids = {channel["name"]: channel["id"] for channel in page["channels"]}
+            if name.lower() in ids or not (cursor := next_cursor(page)):
+                break
+        return str(ids.get(name.lower(), ""))
 
     async def require_access_to(self, channel: str) -> None:
         """Raises Refused. A public channel is open to full members; all else, only to those in it."""
@@ -66,7 +84,7 @@ class Readers:
         """Their ids, and whether that is all of them."""
         members: set[str] = set()
         cursor = None
-        for _ in range(_MEMBER_PAGES):
+        for _ in range(_MOST_PAGES):
             request = partial(self._api.query, "conversations.members", channel=channel, limit=1000)
             page = await self._history.fetch(partial(request, cursor=cursor))
             members.update(page["members"])

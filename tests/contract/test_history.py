@@ -96,6 +96,20 @@ async def test_a_private_channel_reaches_only_its_own_people(chat, bot, model):
     assert "okapi" not in prompt_text(model.requests[-1])
 
 
+async def test_a_channel_is_read_by_its_name_under_the_same_rules_and_a_guess_reveals_nothing(chat, bot):
+    chat.make_private("board", "alice", "ada")
+    chat.wrote("okapi merger", user="ada", channel="board")
+    chat.wrote("It was DNS", channel="ops")
+    chat.wrote("okapi", channel="ops", workspace="other")
+    text = await run_read_channel(chat, link="#Ops")
+    assert ("It was DNS" in text, "in another channel" in text, "okapi" in text) == (True, True, False)
+    assert "Not everyone" in await run_read_channel(chat, link="#board")
+    assert "okapi merger" in await run_read_channel(chat, channel="board", link="#board")
+    guesses = {await run_read_channel(chat, user="bob", link=name) for name in ("#board", "#no-such")}
+    [refusal] = guesses
+    assert "a channel that you are in" in refusal
+
+
 async def test_no_link_leads_into_a_dm_another_workspace_or_a_channel_where_it_is_off(chat, bot):
     dm = chat.link(chat.wrote("okapi", user="alice", channel="dm"))
     assert "okapi" in await run_read_channel(chat, channel="dm", link=dm)

@@ -36,7 +36,7 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True)]
 async def read_channel(
     context: ScopedContext, link: Text = "", since: Text = "", until: Text = "", query: Text = ""
 ) -> ToolResult:
-    """Read this channel's messages (default: last day; ISO local times), or a message link's thread."""
+    """Read this channel's messages (default: last day; ISO local times), or a link's or a #channel's."""
     turn = context.scope.turn
     zone = ZoneInfo(turn.asker_zone)
     history = History(context.conversation, *_span(since, until, zone))

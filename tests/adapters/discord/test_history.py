@@ -36,6 +36,14 @@ async def test_a_private_thread_is_read_only_in_itself_or_in_a_members_dm(chat):
     assert "okapi" in (await chat.command("run", user="alice", thread=thread, tool="read_channel")).text
 
 
+async def test_a_name_that_two_channels_have_is_refused(chat):
+    for name in ("ops", "twin"):
+        sent = chat.wrote("okapi", channel=name)
+    assert "okapi" in await run_read_channel(chat, channel="dm", link="#ops")
+    chat.world.channels[sent.channel_id].name = "ops"
+    assert "Several channels" in await run_read_channel(chat, link="#ops")
+
+
 async def test_an_archived_thread_is_read(chat):
     parent = chat.wrote("A question", hours_ago=90)
     chat.wrote("okapi", hours_ago=3, thread=parent)

@@ -42,6 +42,15 @@ async def test_the_released_scopes_read_this_channel_and_name_what_others_need(c
     assert "channels:read" in await run_read_channel(chat, link=chat.link(chat.wrote("okapi", channel="ops")))
 
 
+async def test_a_name_is_found_on_a_later_page_and_needs_the_same_scopes(chat):
+    for name in ("one", "two", "three", "ops"):
+        chat.wrote(f"okapi in {name}", channel=name)
+    chat.api.page_size = 2
+    assert "okapi in ops" in await run_read_channel(chat, channel="dm", link="#ops")
+    chat.api.scopes -= LINK_SCOPES.keys()
+    assert "channels:read" in await run_read_channel(chat, link="#ops")
+
+
 async def test_a_throttled_app_gives_the_latest_and_says_what_is_missing(chat):
     for number in range(20):
         last = chat.wrote(f"item-{number}.", hours_ago=1)

@@ -45,6 +45,7 @@ class Rest:
             ("GET", "/gateway/bot", "gateway", self.gateway_advice),
             ("GET", "/users/@me/guilds", "servers", self.list_guilds),
             ("GET", "/guilds/{guild_id}", "servers", self.get_guild),
+            ("GET", "/guilds/{guild_id}/channels", "channels", self.list_channels),
             ("GET", "/guilds/{guild_id}/members/{user_id}", "member", self.get_member),
             ("GET", "/guilds/{guild_id}/threads/active", "threads", self.active_threads),
             ("GET", channel + "/threads/archived/public", "threads", self.archived_threads),
@@ -100,6 +101,9 @@ class Rest:
 
     def get_guild(self, call):
         return self._guild(call).payload()
+
+    def list_channels(self, call):
+        return [channel.payload() for channel in self._guild(call).channels.values()]
 
     def get_member(self, call):
         guild = self._guild(call)

@@ -54,6 +54,7 @@ class WebApi:
             "files.getUploadURLExternal": (self._begin_upload, "files:write"),
             "files.info": (self._describe_file, "files:read"),
             "usergroups.list": (self._list_groups, "usergroups:read"),
+            "users.conversations": (self._list_channels, None),
             "users.info": (self._describe_user, "users:read"),
         }
 
@@ -212,10 +213,30 @@ class WebApi:
 
     def _list_members(self, arguments):
         members = sorted(self._readable(arguments, "read").members or self._state.users)
+        return self._page("members", members, arguments)
+
+    def _list_channels(self, arguments):
+        """A person's channels. Of the private ones, only those that the bot is in too."""
+        require(int(arguments.get("limit", 100)) < 1000, "invalid_limit", "a limit over 999")
+        types = arguments.get("types", "public_channel").split(",")
+        kinds = [{"public_channel": "channel", "private_channel": "group"}[name] for name in types]
+        for kind in kinds:
+            self._check_scope(f"{kind}s:read")
+        channels = [
+            {"id": channel.id, "name": channel.name}
+            for channel in self._state.channels.values()
+            if channel.kind in kinds
+            and channel.team == arguments["team_id"]
+            and arguments["user"] in (channel.members or self._state.users)
+            and (channel.kind == "channel" or BOT_USER in (channel.members or {BOT_USER}))
+        ]
+        return self._page("channels", channels, arguments)
+
+    def _page(self, name, items, arguments):
         start = int(arguments.get("cursor") or 0)
         end = start + min(int(arguments.get("limit", 100)), self.page_size)
-        cursor = str(end) if end < len(members) else ""
-        return {"members": members[start:end], "response_metadata": {"next_cursor": cursor}}
+        cursor = str(end) if end < len(items) else ""
+        return {name: items[start:end], "response_metadata": {"next_cursor": cursor}}
 
     def _history(self, arguments):
         """Newest first, and without the replies in threads."""

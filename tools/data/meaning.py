@@ -39,7 +39,7 @@ _DAY = re.compile(r"'\d{4}-\d\d-\d\d'")
 
 def compare_days(first: str, second: str) -> int:
     """Or months or years, if one side has no more."""
-    length = min(len(first), len(second), 10)
+    length = next((n for n in (len("YYYY"), len("YYYY-MM")) if n in (len(first), len(second))), 10)
     return (first[:length] > second[:length]) - (first[:length] < second[:length])
 
 

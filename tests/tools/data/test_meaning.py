@@ -278,3 +278,15 @@ def test_any_query_gives_a_result_or_a_refusal(words):
         ask(table, " ".join(words))
     except Refused as error:
         assert str(error)
+
+
+@pytest.mark.parametrize(
+    ("condition", "expected"),
+    [("due <> ''", 3), ("NOT due = ''", 3), ("date(seen) > ''", 7), ("date(seen) <> '2'", 7)],
+)
+def test_only_a_whole_year_or_month_stands_for_its_days(condition, expected):
+    text = (
+        "due,seen,hours\n2026-04-01,2026-04-01 09:30,1\n2026-05-02,2026-04-02 10:00,2\n,2026-04-03 11:00,4\n"
+    )
+    contents = named(read_data("jobs.csv", text.encode(), Options()))
+    assert hours(contents, f"{condition} AND seen IS NOT NULL") == expected

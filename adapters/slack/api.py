@@ -1,8 +1,11 @@
 """Slack's Web API over one connection pool, with its errors sorted into the core's faults."""
 
 import asyncio
+import itertools
 import logging
-from collections.abc import Callable, Mapping
+import operator
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from functools import partial
 from typing import Any
 
 import aiohttp
@@ -16,6 +19,7 @@ from bot.common.retry import Retry
 from bot.platform import SurfaceError, SurfaceFault
 
 Json = dict[str, Any]
+Fetch = Callable[[Callable[[], Awaitable[Json]]], Awaitable[Json]]
 
 CALL_SECONDS = 15
 REPLY_BYTES = 16 * 1024 * 1024
@@ -112,6 +116,17 @@ class Api:
         """For the methods that take no JSON."""
         return await self._call(method, params=arguments)
 
+    async def pages(
+        self, method: str, arguments: Json, *, most: int | None = None, fetch: Fetch = operator.call
+    ) -> AsyncIterator[Json]:
+        """Follows a query's cursor. Each request goes through `fetch`, which may retry it."""
+        cursor = None
+        for _ in itertools.islice(itertools.count(), most):
+            page = await fetch(partial(self.query, method, cursor=cursor, **arguments))
+            yield page
+            if not (cursor := next_cursor(page)):
+                return
+
     async def identify(self) -> tuple[Json, set[str]]:
         """Whose the bot token is, and its scopes."""
         response = await self._authenticate("auth.test", self.client.token or "", bad_bot_token)
@@ -159,6 +174,10 @@ class Api:
             raise SlackError("retry", method, f"a reply of over {REPLY_BYTES // 2**20} MB") from None
         except NETWORK_ERRORS as error:
             raise SlackError("retry", method, type(error).__name__) from None
+
+
+def next_cursor(page: Json) -> str | None:
+    return (page.get("response_metadata") or {}).get("next_cursor")
 
 
 def _body(response: AsyncSlackResponse) -> Json:

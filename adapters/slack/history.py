@@ -4,11 +4,10 @@ import asyncio
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
-from functools import partial
 
 from adapters.slack.api import Api, Json, SlackError
 from adapters.slack.people import People
-from adapters.slack.readers import ELSEWHERE, Readers, next_cursor
+from adapters.slack.readers import ELSEWHERE, Readers
 from adapters.slack.setup import LINK_SCOPES
 from bot.common.errors import Refused
 from bot.history import EARLIER, NO_SUCH_MESSAGE, NOT_A_LINK, REPLIES, History, Post
@@ -116,10 +115,6 @@ class HistoryReader:
 
     async def _pages(self, method: str, **window: str) -> AsyncIterator[list[Json]]:
         """A throttled app gets 15 messages a page, whatever it asks for."""
-        request = partial(self.api.query, method, channel=self.history.where.channel, limit=_PAGE, **window)
-        cursor = None
-        while True:
-            page = await self.history.fetch(partial(request, inclusive=True, cursor=cursor))
+        arguments = {"channel": self.history.where.channel, "limit": _PAGE, "inclusive": True, **window}
+        async for page in self.api.pages(method, arguments, fetch=self.history.fetch):
             yield page["messages"]
-            if not (cursor := next_cursor(page)):
-                return

@@ -1,9 +1,9 @@
 """Whether everyone who can see an answer may read another conversation."""
 
 import asyncio
-from functools import partial
+from collections.abc import AsyncIterator
 
-from adapters.slack.api import Api, Json
+from adapters.slack.api import Api, Json, next_cursor
 from adapters.slack.people import People
 from bot.common.errors import Refused
 from bot.history import ASKER_MAY_NOT, OTHERS_MAY_NOT, SOMEONES_DM, History
@@ -24,21 +24,17 @@ class Readers:
 
     async def channel_named(self, name: str) -> str:
         """Its id, or nothing. Only the asker's channels are listed, so a guess reveals no private one."""
-        request = partial(
-            self._api.query,
+        async for page in self._pages(
             "users.conversations",
             user=self._asked.author.id,
             team_id=self._asked.conversation.workspace,
             types="public_channel,private_channel",
             limit=999,
-        )
-        cursor = None
-        for _ in range(_MOST_PAGES):
-            page = await self._history.fetch(partial(request, cursor=cursor))
-            ids = {channel["name"]: channel["id"] for channel in page["channels"]}
-            if name.lower() in ids or not (cursor := next_cursor(page)):
-                break
-        return str(ids.get(name.lower(), ""))
+        ):
+            for channel in page["channels"]:
+                if channel["name"] == name.lower():
+                    return str(channel["id"])
+        return ""
 
     async def require_access_to(self, channel: str) -> None:
         """Raises Refused. A public channel is open to full members; all else, only to those in it."""
@@ -82,19 +78,11 @@ class Readers:
 
     async def _members(self, channel: str) -> tuple[set[str], bool]:
         """Their ids, and whether that is all of them."""
-        members: set[str] = set()
-        cursor = None
-        for _ in range(_MOST_PAGES):
-            request = partial(self._api.query, "conversations.members", channel=channel, limit=1000)
-            page = await self._history.fetch(partial(request, cursor=cursor))
-            members.update(page["members"])
-            if not (cursor := next_cursor(page)):
-                break
-        return members, not cursor
+        pages = [page async for page in self._pages("conversations.members", channel=channel, limit=1000)]
+        return {id for page in pages for id in page["members"]}, not next_cursor(pages[-1])
 
-
-def next_cursor(page: Json) -> str | None:
-    return (page.get("response_metadata") or {}).get("next_cursor")
+    def _pages(self, method: str, **arguments: object) -> AsyncIterator[Json]:
+        return self._api.pages(method, arguments, most=_MOST_PAGES, fetch=self._history.fetch)
 
 
 def is_public(channel: Json) -> bool:

@@ -227,19 +227,14 @@ class SlackSurface:
         """Of a thread, oldest first, or else of the channel. None if the bot may not read there."""
         method = "conversations.replies" if where.thread else "conversations.history"
         window |= {"channel": where.channel, "ts": where.thread or None, "limit": _MESSAGES_PER_READ}
-        cursor = None
-        for _ in range(_MOST_READS):
-            try:
-                page = await self._api.query(method, cursor=cursor, **window)
-            except SlackError as error:
-                if error.fault == "retry":
-                    raise
-                logger.warning("Could not read a Slack conversation: %s", error)
-                return
-            for message in page["messages"]:
-                yield message
-            if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
-                return
+        try:
+            async for page in self._api.pages(method, window, most=_MOST_READS):
+                for message in page["messages"]:
+                    yield message
+        except SlackError as error:
+            if error.fault == "retry":
+                raise
+            logger.warning("Could not read a Slack conversation: %s", error)
 
 
 def _metadata(key: str) -> Json:

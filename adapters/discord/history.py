@@ -50,25 +50,28 @@ class HistoryReader:
 
     async def read(self, link: str) -> None:
         here, found = self.asked.conversation, _LINK.search(link)
-        if link.startswith("#") and not found:
-            found = _LINK.search(await self._channel_named(link[1:]))
-        if link and not found:
+        name = link[1:] if link.startswith("#") and not found else ""
+        if link and not (found or name):
             raise Refused(NOT_A_LINK)
         self.history.linked = (found["message"] if found else "") or ""
         target = found["channel"] if found else here.channel
-        if here.direct and target == here.channel:
+        if here.direct and target == here.channel and not name:
             await self._read(self.client.get_partial_messageable(int(target)))
             return
         if found and found["server"] not in (None, here.governing_workspace):
             raise Refused(SOMEONES_DM if found["server"] == "@me" else _ELSEWHERE)
+        if not here.governing_workspace.isdigit():
+            raise Refused(_ELSEWHERE)
 
-        server = await self._server()
-        source = await self._channel(server, target)
+        server_id = int(here.governing_workspace)
+        server = await self._need(partial(self.client.fetch_guild, server_id, with_counts=False))
+        asker = await self._find(partial(server.fetch_member, int(self.asked.author.id)))
+        source = await (self._channel_named(name, asker) if name else self._channel(server, target))
         channel = (
             await self._channel(server, source.parent_id) if isinstance(source, discord.Thread) else source
         )
         assert not isinstance(channel, discord.Thread)
-        await self._require_access(channel, source)
+        await self._require_access(asker, channel, source)
         if link:
             self.history.where = translate.in_server(server.id, source, None)
         await self._read(source)
@@ -76,29 +79,27 @@ class HistoryReader:
             with self.history.reading(REPLIES):
                 await self._add_span(self.client.get_partial_messageable(int(here.thread)), here.thread)
 
-    async def _server(self) -> discord.Guild:
-        if not (id := self.asked.conversation.governing_workspace).isdigit():
+    async def _channel_named(self, name: str, asker: discord.Member | None) -> Channel:
+        """Only those that the asker can see count, so a guess reveals no private one."""
+        if asker is None:
             raise Refused(_ELSEWHERE)
-        return await self._need(partial(self.client.fetch_guild, int(id), with_counts=False))
-
-    async def _channel_named(self, name: str) -> str:
-        """Its id, or nothing. Only those that the asker can see count, so a guess reveals no private one."""
-        server = await self._server()
-        asker = await self._need(partial(server.fetch_member, int(self.asked.author.id)))
-        ids = [
-            channel.id
-            for channel in await self._need(server.fetch_channels)
+        named = [
+            channel
+            for channel in await self._need(asker.guild.fetch_channels)
             if isinstance(channel, discord.TextChannel | discord.ForumChannel)
             and channel.name == name.lower()
             and channel.permissions_for(asker).view_channel
         ]
-        if len(ids) > 1:
+        if len(named) > 1:
             raise Refused("Several channels have that name. Paste a link to the one that you mean.")
-        return str(ids[0]) if ids else ""
+        if not named:
+            raise Refused(NOT_A_LINK)
+        return named[0]
 
-    async def _require_access(self, channel: Channel, source: Channel | discord.Thread) -> None:
+    async def _require_access(
+        self, asker: discord.Member | None, channel: Channel, source: Channel | discord.Thread
+    ) -> None:
         where, server = self.asked.conversation, channel.guild
-        asker = await self._find(partial(server.fetch_member, int(self.asked.author.id)))
         if asker is None or not channel.permissions_for(asker) >= READ:
             raise Refused(ASKER_MAY_NOT)
         # A private thread's members are no part of its permissions.

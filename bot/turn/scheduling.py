@@ -67,8 +67,11 @@ class Scheduling:
         if outcome.silent:
             return outcome
         warning = self._warning(outcome)
-        if not (self.state.schedules or warning):
-            return outcome
+        if self.state.schedules:
+            outcome = await self._store_planned(outcome, began_ms)
+        return _adding(outcome, warning) if warning else outcome
+
+    async def _store_planned(self, outcome: Outcome, began_ms: int) -> Outcome:
         # Only the asker's own words matter here, not the memory that the turn has read.
         dropped = outcome.status == "stopped" or await self.store.memory.erased_since(
             self.incoming, began_ms, 0
@@ -81,8 +84,7 @@ class Scheduling:
             else:
                 lines.append(confirmation(schedule))
                 made.append(schedule.id)
-        answer = "\n\n".join(filter(None, [close_fence(answer.strip()), *lines, warning]))
-        return outcome.model_copy(update={"answer": answer, "schedules": tuple(made)})
+        return _adding(outcome.model_copy(update={"answer": answer, "schedules": tuple(made)}), *lines)
 
     def _warning(self, outcome: Outcome) -> str:
         """A model may promise a reminder though its call failed, or though it made none."""
@@ -111,6 +113,11 @@ class Scheduling:
             and await DELIVERY.call(lambda: self.surface.has_top_level(where), is_passing)
         )
         return where.model_copy(update={"thread": ""}) if leaves_thread else where
+
+
+def _adding(outcome: Outcome, *lines: str) -> Outcome:
+    answer = "\n\n".join(filter(None, [close_fence(outcome.answer.strip()), *lines]))
+    return outcome.model_copy(update={"answer": answer})
 
 
 def confirmation(schedule: Schedule) -> str:

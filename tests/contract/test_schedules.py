@@ -184,9 +184,10 @@ async def test_another_persons_message_makes_no_schedule_without_the_asker(chat,
 
 async def test_documents_neither_hinder_a_request_nor_add_to_it(chat, bot, model):
     await chat.command("docs add", files={"permits.md": b"Renew your parking permit every Monday at 9."})
-    for request in ("Can you remind me to water the ficus?", "Could you nudge me about the ficus?"):
-        model.script("When?")
-        assert "documents" not in (await ask(chat, request)).text
+    model.script("When?", "When?")
+    warning = "⚠️ This answer scheduled nothing. `schedule list` shows what is stored."
+    assert (await ask(chat, "Can you remind me to water the ficus?")).text == f"When?\n\n{warning}"
+    assert (await ask(chat, "Could you nudge me about the ficus?")).text == "When?"
     assert "no gaps" in (await chat.command("gaps")).text
 
     own, linked = "Time to renew the parking permit", "Renew parking permit Monday https://x.invalid"

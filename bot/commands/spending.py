@@ -88,10 +88,10 @@ async def usage(
         *_results(_summed({"": day.total} for day in used)[""]),
         _use_table("Day", [(str(day.day), day.total) for day in used if day.total]),
         *([await _channel_table(context, _summed(day.channels for day in used))] if workspace else []),
-        _use_table("Person", [(names.get(person, person), row) for person, row in people]),
+        _use_table("Person", [(_label(names.get(person, person)), row) for person, row in people]),
     ]
     if tools:
-        rows = [(tool, f"{row['calls']:,.0f}", f"{row['failures']:,.0f}") for tool, row in tools]
+        rows = [(_label(tool), f"{row['calls']:,.0f}", f"{row['failures']:,.0f}") for tool, row in tools]
         sections.append(_table(("Tool", "Calls", "Failures"), rows))
     return "\n\n".join(sections)
 
@@ -145,7 +145,8 @@ async def _channel_table(context: CommandContext, channels: Mapping[str, Counter
         else:
             pooled.setdefault("(others)", Counter()).update(row)
     names = await asyncio.gather(*map(context.surface.channel_name, named))
-    return _use_table("Channel", [*zip(names, named.values(), strict=True), *pooled.items()])
+    labels = [name if _CHANNEL_MENTION.fullmatch(name) else _label(name) for name in names]
+    return _use_table("Channel", [*zip(labels, named.values(), strict=True), *pooled.items()])
 
 
 def _paused(context: CommandContext, workspace: bool) -> str:
@@ -195,9 +196,9 @@ def _use_table(subject: str, rows: Iterable[tuple[str, Mapping[str, float]]]) ->
 
 
 def _table(header: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
-    def label(name: str) -> str:
-        return name if _CHANNEL_MENTION.fullmatch(name) else escape_markdown(one_line(name, 40))
-
-    body = [(label(name), *figures) for name, *figures in rows]
     rule = ("---", *["--:"] * (len(header) - 1))
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *body))
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *rows))
+
+
+def _label(name: str) -> str:
+    return escape_markdown(one_line(name, 40))

@@ -11,10 +11,10 @@ from tools.files.contents import Column, Value
 from tools.files.text import counted, quote
 
 MOMENT = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d")
+DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _OFFSET = re.compile(r":\d\d(?:\.\d+)?[-+](?!00:00)\d\d:\d\d\Z")
 _FIGURE = re.compile(r"\d")
 _SAMPLE = 1000
-DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class Cells:

@@ -18,7 +18,8 @@ BY_DAY = "by_day"  # a collation
 
 _EQUALITIES = ("=", "==", "!=", "<>", "is")
 _ORDERINGS = ("<", "<=", ">", ">=", "between")
-_COMPARISONS = (*_EQUALITIES, *_ORDERINGS, "like", "glob")
+_OPERATORS = (*_EQUALITIES, *_ORDERINGS)
+_COMPARISONS = (*_OPERATORS, "like", "glob")
 _TEXT_FUNCTIONS = ("lower", "upper", "trim")
 _DEFAULTS = ("coalesce", "ifnull", "nullif")
 _DATE_FUNCTIONS = ("date", "datetime", "julianday", "unixepoch")
@@ -39,7 +40,8 @@ _DAY = re.compile(r"'\d{4}-\d\d-\d\d'")
 
 def compare_days(first: str, second: str) -> int:
     """Or months or years, if one side has no more."""
-    length = next((n for n in (len("YYYY"), len("YYYY-MM")) if n in (len(first), len(second))), 10)
+    shorter = min(len(first), len(second))
+    length = shorter if shorter in (4, 7) else 10  # YYYY, YYYY-MM or YYYY-MM-DD
     return (first[:length] > second[:length]) - (first[:length] < second[:length])
 
 
@@ -217,7 +219,7 @@ class Query:
         first = start - (2 if self._word(start - 1) == "(" and self._word(start - 2) in _KEEPS_TYPE else 0)
         end += first < start
         before, after = self._word(first - 1), self._word(end + 1)
-        if after in (*_EQUALITIES, *_ORDERINGS) and _NUMBER.fullmatch(self._word(end + 2)):
+        if after in _OPERATORS and _NUMBER.fullmatch(self._word(end + 2)):
             return True
         is_added_up = (before, after) == ("(", ")") and self._word(first - 2) in ("sum", "total", "avg")
         return is_added_up or before in _ARITHMETIC or after in _ARITHMETIC
@@ -230,7 +232,7 @@ class Query:
         if (
             _DATE_PART.fullmatch(self._word(index + 2))
             and self._word(index - 1) != "|"
-            and self._word(operator) in (*_EQUALITIES, *_ORDERINGS, "in")
+            and self._word(operator) in (*_OPERATORS, "in")
             and other.strip("'").isdigit()
         ):
             self._mended[index] = f"CAST({self._mended[index]}"
@@ -249,7 +251,7 @@ class Query:
         start, after = self._start(index), self._word(index + 1)
         if cells.column.name in self.computed:
             return False
-        if after in (*_EQUALITIES, *_ORDERINGS):
+        if after in _OPERATORS:
             return self._word(index + 2) == "current_date" or (
                 self._word(index + 2) in ("date", "datetime") and self._word(index + 3) == "("
             )
@@ -311,10 +313,9 @@ class Query:
                 return
         elif word != "current_date" and not _DAY.fullmatch(self._mended[index]):
             return
-        operators = (*_EQUALITIES, *_ORDERINGS)
         if (
-            self._word(start - 1) in operators
-            or self._word(end + 1) in operators
+            self._word(start - 1) in _OPERATORS
+            or self._word(end + 1) in _OPERATORS
             or self._ends_between(start)
         ):
             self._mended[end] += f" COLLATE {BY_DAY}"

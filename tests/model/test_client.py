@@ -1,6 +1,5 @@
 import asyncio
 import copy
-import socket
 
 import pytest
 
@@ -12,6 +11,7 @@ from bot.model.protocol import ModelError, ModelRequest
 from tests.fakes.model import Call, Calls, Cut, HttpError, Raw, Say, Stall, StreamError, sse, tool_results
 from tests.fakes.model_rules import entries
 from tests.fakes.platform import eventually
+from tests.fakes.redis_servers import free_port
 from tests.model.support import QUESTION, Sink, calls_of, chunk, connected, follow_up, stream
 
 PICTURE = Message(role="user", content="What is this?", images=("data:image/png;base64,AAAA",))
@@ -189,12 +189,10 @@ def test_a_key_that_cannot_be_a_header_is_a_settings_error():
 
 
 async def test_no_connection():
-    with socket.socket() as unheard:
-        unheard.bind(("127.0.0.1", 0))
-        endpoint = Endpoint(f"http://127.0.0.1:{unheard.getsockname()[1]}/v1", None)
-        with pytest.raises(ModelError, match=r"unavailable: .*connect") as caught:
-            await (await endpoint.model("any")).complete(REQUEST, Sink())
-        await endpoint.close()
+    endpoint = Endpoint(f"http://127.0.0.1:{free_port()}/v1", None)
+    with pytest.raises(ModelError, match=r"unavailable: .*connect") as caught:
+        await (await endpoint.model("any")).complete(REQUEST, Sink())
+    await endpoint.close()
     assert caught.value.usage == Usage()
 
 

@@ -11,9 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 import redis
-from redis.backoff import NoBackoff
 from redis.crc import key_slot
-from redis.retry import Retry
 
 from bot.store.redis.embedded import bundled_server
 
@@ -83,11 +81,14 @@ class RedisServer(_Running):
 
     def command(self, *words):
         """Runs one command on a connection of its own, and returns the reply as the server sent it."""
-        with redis.Redis.from_url(
-            self.url, protocol=2, socket_timeout=5, retry=Retry(NoBackoff(), 0), driver_info=None
-        ) as client:
-            client.response_callbacks.clear()
-            return client.execute_command(*words)
+        # The pool's own check would mistake the session tickets that follow a TLS handshake for a reply.
+        pool = redis.ConnectionPool.from_url(self.url, protocol=2, socket_timeout=5, driver_info=None)
+        connection = pool.make_connection()
+        try:
+            connection.send_command(*words)
+            return connection.read_response()
+        finally:
+            connection.disconnect()
 
     def start(self):
         if self.process:

@@ -8,9 +8,6 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 import aiohttp
-from redis import Redis
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
 from tests.fakes.model import Call, tool_results
 from tests.fakes.model_rules import entries, text_of
@@ -46,7 +43,6 @@ class Stage:
         self.reply = answer_to
         self.stack = AsyncExitStack()
         self._started = 0
-        self._clients = {}
         model.respond = self._respond
         discord.rest.nonce_seconds = 0  # as after a long wait, so that only looking can prevent a second post
 
@@ -119,7 +115,7 @@ class Stage:
         servers = getattr(self.redis, "nodes", [self.redis])
         if isinstance(self.redis, RedisSentinel):
             servers = [self.redis.master]
-        return sum(self._client(server.url).eval(_COUNT_WAITING, 0) for server in servers)
+        return sum(server.command("EVAL", _COUNT_WAITING, 0) for server in servers)
 
     def leases_end(self):
         """The time at which the leases now held end, unless they are renewed."""
@@ -128,12 +124,6 @@ class Stage:
             for due in self.redis.command("KEYS", "*:due")
         )
         return max(float(milliseconds) for _, milliseconds in latest) / 1000
-
-    def _client(self, url):
-        if url not in self._clients:
-            client = Redis.from_url(url, protocol=2, retry=Retry(NoBackoff(), 5), driver_info=None)
-            self._clients[url] = self.stack.enter_context(client)
-        return self._clients[url]
 
     async def expect(self, threads, *names, notice=""):
         """Each thread ends up with just the answers to these questions, in this order, and no placeholder."""

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from redis.asyncio.connection import SSLConnection
 
 from bot.common.errors import SettingsError, StoreUnavailable
 from bot.common.redaction import redact
@@ -12,6 +13,7 @@ from bot.config import Settings
 from bot.store.redis import database
 from bot.store.redis.client import open_database
 from bot.store.redis.url import parse_redis_url
+from tests.fakes import platform
 from tests.fakes.redis_servers import RedisCluster, RedisSentinel, RedisServer, TlsUnsupported, free_port
 from tests.terminal import terminal
 
@@ -176,20 +178,40 @@ async def test_unix_socket(tmp_path):
             assert b"db=1" in await db.call("CLIENT", "INFO")
 
 
-async def test_tls_checks_the_certificate(tmp_path):
+@pytest.fixture
+def tls_server(tmp_path):
     with ExitStack() as stack:
         try:
             server = stack.enter_context(RedisServer(tmp_path, tls=True))
         except TlsUnsupported:
             pytest.skip("no server with TLS")
-        untrusted = server.url.partition("?")[0]
-        for url in (server.url, f"{untrusted}?ssl_cert_reqs=none"):
-            async with connect(url) as db:
-                assert await db.call("PING") is True
-        for url in (untrusted, f"{server.url}.missing"):
-            with pytest.raises(SettingsError, match=r"REDIS_URL.*ssl_ca_certs"):
-                async with connect(url):
-                    pass
+        yield server
+
+
+async def test_tls_checks_the_certificate(tls_server):
+    untrusted = tls_server.url.partition("?")[0]
+    for url in (tls_server.url, f"{untrusted}?ssl_cert_reqs=none"):
+        async with connect(url) as db:
+            assert await db.call("PING") is True
+    for url in (untrusted, f"{tls_server.url}.missing"):
+        with pytest.raises(SettingsError, match=r"REDIS_URL.*ssl_ca_certs"):
+            async with connect(url):
+                pass
+
+
+async def test_tls_session_tickets_are_not_taken_for_a_reply(tls_server, monkeypatch):
+    """On a busy machine they arrive before the first command is sent."""
+    connect_now = SSLConnection.connect
+
+    async def connect_and_wait_for_tickets(connection):
+        if not connection.is_connected:
+            await connect_now(connection)
+            tls = connection._writer.get_extra_info("ssl_object")
+            await platform.eventually(lambda: tls.session.has_ticket)
+
+    monkeypatch.setattr(SSLConnection, "connect", connect_and_wait_for_tickets)
+    async with connect(tls_server.url) as db:
+        assert await db.run(COUNT, "k") == 1
 
 
 async def test_sentinel_follows_a_failover(tmp_path):

@@ -1,8 +1,17 @@
+import gc
 import os
 
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = ["tests.fixtures"]
+
+# Modules and collected tests live to the end, so searching them for garbage only makes pauses.
+gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
 
 settings.register_profile(
     "seeded",

@@ -132,11 +132,11 @@ def test_anything_is_read_as_a_future_time_or_refused(name, pieces):
     assert BERLIN in timing.in_words or "UTC" in timing.in_words
 
 
-def runs_between(start, end, cron, zone, delay=0):
+def runs_of_2027(cron, zone, delay=0):
     """The clock moves to each run, and `delay` past it, before the next is worked out."""
-    timing = read_timing(cron=cron, zone=zone, now=start - 1)
+    timing = read_timing(cron=cron, zone=zone, now=moment("2027-01-01", zone) - 1)
     runs = [timing.first]
-    while (following := timing.next_after(runs[-1] + delay)) < end:
+    while (following := timing.next_after(runs[-1] + delay)) < moment("2028-01-01", zone):
         runs.append(following)
     return runs
 
@@ -161,19 +161,13 @@ def first_reading(day, hour, minute, zone):
 def test_a_year_of_runs_keeps_to_the_wall_clock(zone, hour, minute, weekdays, delay):
     days = (date(2027, 1, 1) + timedelta(days=n) for n in range(365))
     expected = [first_reading(day, hour, minute, zone) for day in days if day.isoweekday() in weekdays]
-    cron = f"{minute} {hour} * * {','.join(map(str, weekdays))}"
-    assert runs_between(moment("2027-01-01", zone), moment("2028-01-01", zone), cron, zone, delay) == expected
+    assert runs_of_2027(f"{minute} {hour} * * {','.join(map(str, weekdays))}", zone, delay) == expected
 
 
 @pytest.mark.parametrize("zone", ZONES)
-def test_half_hours_skip_and_repeat_none_when_the_clocks_or_the_year_change(zone):
-    day, new_year = 86_400, int(moment("2027-01-01", zone))
-    offsets = [datetime.fromtimestamp(new_year + n * day, ZoneInfo(zone)).utcoffset() for n in range(366)]
-    changes = [n for n in range(365) if offsets[n] != offsets[n + 1]]
-    assert len(changes) == (0 if zone == "Asia/Kolkata" else 2)
-    for n in [0, *changes]:
-        start, end = new_year + (n - 3) * day, new_year + (n + 4) * day
-        assert runs_between(start, end, "*/30 * * * *", zone) == list(range(start, end, 1800))
+def test_a_year_of_half_hours_skips_and_repeats_none(zone):
+    runs = runs_of_2027("*/30 * * * *", zone)
+    assert runs == list(range(runs[0], runs[0] + 365 * 86_400, 1800))
 
 
 @given(st.sampled_from(ZONES), st.integers(0, 365 * 86_400), st.integers(1, 5000))

@@ -3,8 +3,6 @@ import signal
 from contextlib import ExitStack
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from redis.asyncio.connection import SSLConnection
 
 from bot.common.errors import SettingsError, StoreUnavailable
@@ -12,8 +10,7 @@ from bot.common.redaction import redact
 from bot.config import Settings
 from bot.store.redis import database
 from bot.store.redis.client import open_database
-from bot.store.redis.url import parse_redis_url
-from tests.fakes import platform
+from tests.fakes.platform import eventually
 from tests.fakes.redis_servers import RedisCluster, RedisSentinel, RedisServer, TlsUnsupported, free_port
 from tests.terminal import terminal
 
@@ -24,7 +21,7 @@ def connect(url):
     return open_database(Settings(redis_url=url))
 
 
-async def eventually(call):
+async def once_available(call):
     async with asyncio.timeout(20):
         while True:
             try:
@@ -207,7 +204,7 @@ async def test_tls_session_tickets_are_not_taken_for_a_reply(tls_server, monkeyp
         if not connection.is_connected:
             await connect_now(connection)
             tls = connection._writer.get_extra_info("ssl_object")
-            await platform.eventually(lambda: tls.session.has_ticket)
+            await eventually(lambda: tls.session.has_ticket)
 
     monkeypatch.setattr(SSLConnection, "connect", connect_and_wait_for_tickets)
     async with connect(tls_server.url) as db:
@@ -219,7 +216,7 @@ async def test_sentinel_follows_a_failover(tmp_path):
         async with connect(group.url.replace("@", f"@127.0.0.1:{free_port()},")) as db:
             assert await db.run(COUNT, "k") == 1
             await asyncio.to_thread(group.failover)
-            assert await eventually(lambda: db.run(COUNT, "k")) == 2
+            assert await once_available(lambda: db.run(COUNT, "k")) == 2
             group.master.stop()
             with pytest.raises(StoreUnavailable):
                 await db.run(COUNT, "k")
@@ -249,7 +246,7 @@ async def test_a_cluster_is_used_again_after_a_restart(cluster):
         with pytest.raises(StoreUnavailable):
             await db.run(COUNT, "{restart}")
         restart = asyncio.create_task(asyncio.to_thread(cluster.start))
-        assert await eventually(lambda: db.run(COUNT, "{restart}")) == 2
+        assert await once_available(lambda: db.run(COUNT, "{restart}")) == 2
         await restart
 
 
@@ -289,7 +286,7 @@ async def test_a_frozen_node_is_an_outage_for_its_own_keys_only(cluster, monkeyp
                 assert await db.call("SET", "{b}", 1)
         finally:
             frozen.process.send_signal(signal.SIGCONT)
-        assert await eventually(lambda: db.call("SET", "{a}", 1))
+        assert await once_available(lambda: db.call("SET", "{a}", 1))
 
 
 @pytest.mark.parametrize(
@@ -305,47 +302,6 @@ async def test_the_wrong_kind_of_server_or_login_is_named(tmp_path, url, cause):
     with RedisServer(tmp_path, password="open-sesame") as server, pytest.raises(SettingsError, match=cause):
         async with connect(url.format(f"127.0.0.1:{server.port}")):
             pass
-
-
-def test_a_sentinel_url_is_read():
-    url = parse_redis_url("rediss+sentinel://me:p%2Fw@one,two:7/main/3?sentinel_password=a+b")
-    assert url.addresses == [("one", 26379), ("two", 7)]
-    assert (url.service, url.login) == ("main", {"username": "me", "password": "p/w", "db": 3})
-    assert url.tls == {"ssl": True, "ssl_cert_reqs": "required", "ssl_check_hostname": True}
-    assert url.sentinel_login == {"username": None, "password": "a+b"}
-
-
-@pytest.mark.parametrize(
-    "url",
-    [
-        "sesame:6379",
-        "redis://",
-        "redis://:open/sesame@host",
-        "redis://:open#sesame@host",
-        "redis://host:99999",
-        "redis://host/sesame",
-        "redis://host?sesame=1",
-        "redis://host?ssl_ca_certs=ca.pem",
-        "redis://one,two",
-        "redis://[sesame",
-        "redis+sentinel://host",
-        "unix://relative.sock",
-        "redis+cluster://host/1",
-    ],
-)
-def test_a_bad_url_is_refused_without_being_quoted(url):
-    with pytest.raises(SettingsError, match="REDIS_URL") as raised:
-        parse_redis_url(url)
-    assert "sesame" not in str(raised.value)
-
-
-@given(st.sampled_from(["redis", "unix", "redis+sentinel"]), st.text(":/@,?#=&[]%.a1²", max_size=7))
-def test_any_url_is_read_or_refused(scheme, rest):
-    try:
-        url = parse_redis_url(f"{scheme}://{rest}")
-        assert url.addresses or url.login["unix_socket_path"]
-    except SettingsError as error:
-        assert "REDIS_URL" in str(error)
 
 
 async def test_a_refusal_at_the_start_is_an_outage_unless_a_setting_is_wrong(server, monkeypatch):

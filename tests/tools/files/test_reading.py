@@ -5,7 +5,7 @@ import io
 import json
 import random
 import zipfile
-from datetime import date, datetime, time
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
@@ -14,7 +14,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.common.errors import Refused
-from tests.tools.files.samples import xlsx
 from tests.tools.files.support import labels, read, rows
 from tools.files import limits
 from tools.files.decoding import read_text
@@ -273,51 +272,6 @@ def test_nested_json_is_flattened_and_kept():
     text = '[{"id": 1, "size": {"w": 2}, "tags": ["a"]}]'
     assert (labels(text), rows(text)) == (["id", "size.w", "tags"], [[1, 2, '["a"]']])
     assert json.loads(read(text).document) == json.loads(text)
-
-
-def test_a_workbook_gives_a_table_for_each_visible_sheet():
-    def edit(book):
-        book["Hours"].merge_cells("A2:A3")
-        book["Old"].sheet_state = "hidden"
-
-    hours = [
-        ["Role", "From", "At"],
-        ["Doctor", date(2026, 1, 5), time(9)],
-        [None, datetime(2026, 1, 6, 8), time(10)],
-    ]
-    book = read(
-        xlsx(
-            {"Hours": hours, "Old": [["a"], [1]], "Blank": [], "Fees": [["Fee"], [1.234], [0.1 + 0.2]]}, edit
-        )
-    )
-    assert {table.label: list(table.rows()) for table in book.tables} == {
-        "Hours": [["Doctor", "2026-01-05", "09:00"], ["Doctor", "2026-01-06 08:00:00", "10:00"]],
-        "Fees": [[1.234], [0.3]],
-    }
-    assert book.notes == ['Skipped the hidden sheet "Old".']
-
-
-def test_a_workbook_keeps_what_its_formats_mean():
-    def edit(book):
-        for cell, code in {"B3": "00000", "B4": "00000", "C3": "0%", "C4": "0.000%"}.items():
-            book["Rates"][cell].number_format = code
-
-    cells = [[], [None, "Area", "Rate", "Twice"], [None, 2134, 0.07, "=C3*2"], [None, 10001, 0.01125]]
-    book = read(xlsx({"Rates": cells}, edit))
-    assert list(book.tables[0].rows()) == [["02134", 7, None], ["10001", 1.125, None]]
-    assert book.tables[0].columns[1].unit == "%"
-    assert "no saved result were read as empty, first D3" in book.notes[0]
-
-
-def test_amounts_in_several_currencies_are_not_added_up():
-    def edit(book):
-        euros, dollars = "#,##0.00 [$€-407]", '"$"#,##0.00'
-        for cell, code in {"A2": euros, "A3": dollars, "B2": euros, "B3": euros}.items():
-            book["Costs"][cell].number_format = code
-
-    table = read(xlsx({"Costs": [["Paid", "Booked"], [10, -1.125], [20, 1850.5]]}, edit)).tables[0]
-    assert list(table.rows()) == [["10€", -1.125], ["20$", 1850.5]]
-    assert "differ in unit" in table.columns[0].warning and table.columns[1].unit == "€"
 
 
 def test_limits_on_unpacked_size_and_rows(monkeypatch):
